@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+UV := .tools/bin/uv
+SYNC := UV_PROJECT_ENVIRONMENT=$(VENV) $(UV) sync --quiet --inexact --python $(PYTHON)
+PROJECTS := pyproject.toml $(wildcard packages/*/pyproject.toml)
+
+.PHONY: demo test lint format wheels bench record clean
+
+demo: $(VENV)/.demo  ## Record a LangChain agent, then replay it with the model gone
+	@$(BIN)/python -m examples.demo
+
+test: $(VENV)/.dev  ## Run the test suite
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.dev
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+wheels: $(UV)  ## Build the four wheels into dist/
+	rm -rf dist
+	$(UV) build --quiet --all-packages --wheel
+
+clean:
+	rm -rf .venv* .tools dist build uv.lock
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "AgentTape needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+$(VENV)/.demo: $(PROJECTS) | $(UV)
+	$(SYNC) --no-default-groups --group demo
+	@touch $@
+
+$(VENV)/.dev: $(PROJECTS) | $(UV)
+	$(SYNC) --compile-bytecode
+	@touch $@
