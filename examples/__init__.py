@@ -1,0 +1,1 @@
+"""Example agents, their cassettes and the local model that they are recorded from."""

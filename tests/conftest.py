@@ -1,0 +1,68 @@
+"""Cuts the suite off from real services, and holds the fixtures that every test may use."""
+
+import os
+import socket
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.process import is_provider_key
+from tests.support.server import FakeProvider
+
+pytest_plugins = ["pytester"]
+
+# Bound but never listening: connections are refused, and no other program can take the port.
+_closed = socket.socket()
+_closed.bind(("127.0.0.1", 0))
+_CLOSED_URL = f"http://127.0.0.1:{_closed.getsockname()[1]}"
+
+# This happens on import, because frameworks read their environment when test modules are collected.
+for _name in list(os.environ):
+    if is_provider_key(_name) or _name in (
+        "AGENTTAPE_MODE",
+        "AGENTTAPE_LIVE",
+        "AGENTTAPE_LOCKED",
+        "ANTHROPIC_API_URL",
+        "AZURE_OPENAI_ENDPOINT",
+        "LANGCHAIN_HANDLER",
+        "LANGCHAIN_TRACING",
+    ):
+        del os.environ[_name]
+os.environ.update(
+    LANGSMITH_TRACING="false",
+    LANGSMITH_TRACING_V2="false",
+    LANGCHAIN_TRACING_V2="false",
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    OPENAI_BASE_URL=f"{_CLOSED_URL}/v1",
+    OPENAI_API_BASE=f"{_CLOSED_URL}/v1",
+    ANTHROPIC_BASE_URL=_CLOSED_URL,
+)
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=50,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+def pytest_unconfigure():
+    _closed.close()
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """A running FakeProvider, with the SDKs' variables pointing at it."""
+    with FakeProvider() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Where a test's cassette goes."""
+    return tmp_path / "cassette.yaml"
