@@ -1,0 +1,65 @@
+"""The model APIs' wire formats, to and from neutral events. Pure functions: no SDK is imported.
+
+    codec = wire.find("POST", "/v1/chat/completions")     # or wire.CHAT
+    kind, name, request = codec.dump_request(asked)        # `asked` is the request's JSON body
+    response = codec.dump_reply(body, asked)               # or dump_stream(events, asked)
+    body = codec.load_reply(response, asked)               # or load_stream, load_sse
+
+`Codec` has the whole interface. The `neutral_*` and `*_messages` functions are the pieces of
+`dump_request`, for adapters that never see a request's body.
+"""
+
+from __future__ import annotations
+
+from agenttape.wire.anthropic import Messages
+from agenttape.wire.arguments import parse_arguments
+from agenttape.wire.chat import Chat
+from agenttape.wire.codec import Codec
+from agenttape.wire.embeddings import Embeddings
+from agenttape.wire.messages import anthropic_messages, chat_messages, responses_messages
+from agenttape.wire.neutral import neutral_call, neutral_content, neutral_params, neutral_tool
+from agenttape.wire.responses import Responses
+
+__all__ = [
+    "CHAT",
+    "EMBEDDINGS",
+    "MESSAGES",
+    "RESPONSES",
+    "Codec",
+    "anthropic_messages",
+    "chat_messages",
+    "find",
+    "neutral_call",
+    "neutral_content",
+    "neutral_params",
+    "neutral_tool",
+    "parse_arguments",
+    "responses_messages",
+]
+
+CHAT: Codec = Chat()
+RESPONSES: Codec = Responses()
+EMBEDDINGS: Codec = Embeddings()
+MESSAGES: Codec = Messages()
+
+# How a path ends, its codec, and keys of which a body for that API has at least one.
+_ROUTES = (
+    ("/chat/completions", CHAT, ("messages",)),
+    ("/responses", RESPONSES, ("input", "model", "prompt")),
+    ("/embeddings", EMBEDDINGS, ("input",)),
+    ("/v1/messages", MESSAGES, ("messages",)),
+)
+
+
+def find(method: str, path: str, body: object = ...) -> Codec | None:
+    """The codec for a request, under any prefix and query; `None` if it is not a model call.
+
+    Give the parsed `body` too where the path may belong to some other service.
+    """
+    if method.upper() == "POST":
+        path = "/" + path.partition("?")[0].rstrip("/")
+        for ending, codec, keys in _ROUTES:
+            if path.endswith(ending):
+                fits = body is ... or (isinstance(body, dict) and any(key in body for key in keys))
+                return codec if fits else None
+    return None

@@ -1,0 +1,116 @@
+"""What every API's codec offers."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from agenttape.cassette.event import Json
+from agenttape.wire import failures, sse
+
+_DEPLOYMENT = re.compile(r"/(?:deployments|models?)/([^/:?]+)")
+
+
+class Codec:
+    """Translates one API's traffic to and from the neutral shapes of docs/format.md.
+
+    `asked` is always the request's JSON body. Replies repeat parts of it, which are then not stored. Where
+    there is no body, `{"model": name}` will do. No method changes its arguments, but a result may share
+    values with them.
+    """
+
+    dialect: str
+    """The key under a response's `native`, such as `openai-chat`."""
+    provider: str
+    """`openai` or `anthropic`."""
+    kind = "llm"
+
+    def dump_request(self, asked: Json, path: str = "") -> tuple[str, str, Json]:
+        """The kind, name and neutral request. `path` names the model where the body does not, as on Azure."""
+        found = None if asked.get("model") else _DEPLOYMENT.search(path)
+        name = unquote(found[1]) if found else str(asked.get("model") or "default")
+        try:
+            return self.kind, name, self._request(asked)
+        except (AttributeError, TypeError):
+            # The provider will refuse this body, and that refusal is worth recording too.
+            empty = "messages" if self.kind == "llm" else "texts"
+            return self.kind, name, {empty: [], "native": {self.dialect: asked}}
+
+    def _request(self, asked: Json) -> Json:
+        raise NotImplementedError
+
+    def dump_reply(self, body: Any, asked: Json) -> Json:
+        """The neutral response for a reply's JSON body."""
+        raise NotImplementedError
+
+    def load_reply(self, response: Json, asked: Json) -> Any:
+        """The reply's JSON body for a response: recorded, edited, streamed, or with no `native` at all."""
+        raise NotImplementedError
+
+    def dump_stream(self, events: Iterable[Json | sse.Event], asked: Json, *, partial: bool = False) -> Json:
+        """The neutral response for a stream, whole or cut short: its server-sent events, or just their JSON.
+
+        Say `partial` for a stream that is known to have failed, even if it looks whole.
+        """
+        raise NotImplementedError
+
+    def load_stream(self, response: Json, asked: Json, *, partial: bool = False) -> list[Json]:
+        """The JSON of each event of a response's stream. With `partial`, no ending is made up."""
+        raise NotImplementedError
+
+    def load_sse(self, response: Json, asked: Json, *, partial: bool = False) -> list[sse.Event]:
+        """As `load_stream`, ready for `sse.write`: with event names, comments and `[DONE]`."""
+        raise NotImplementedError
+
+    def is_whole(self, events: Iterable[Json | sse.Event], asked: Json | None = None) -> bool:
+        """Whether a reader that stopped after these events had seen the whole reply."""
+        return False
+
+    def dump_error(self, status: int, headers: Mapping[str, str], body: Any) -> Json:
+        """The `error` for an error reply, whose body is bytes or parsed JSON. Cookies are left out."""
+        return failures.dump_error(status, headers, body)
+
+    def load_error(self, error: Json) -> tuple[int, dict[str, str], bytes]:
+        """The status, headers and body for an `error`. With no `body`, one is made in the API's shape."""
+        return failures.load_error(error, self.provider)
+
+    def dump_error_event(self, event: sse.Event) -> Json | None:
+        """The `error`, with a `body` and no `status`, if this event is one that the SDKs raise on."""
+        if event.event != "error" and '"error"' not in (event.data or ""):
+            return None
+        try:
+            body = json.loads(event.data or "")
+        except ValueError:
+            body = event.data
+        inline = isinstance(body, dict) and bool(body.get("error"))
+        if not (event.event == "error" if self.provider == "anthropic" else inline):
+            return None
+        return {"message": failures.message_of(body) or "The stream failed.", "body": body}
+
+    def load_error_event(self, error: Json) -> sse.Event:
+        """The event that reports an `error` in mid-stream."""
+        body = failures.error_body(error, self.provider)
+        data = body if isinstance(body, str) else json.dumps(body, default=str)
+        return sse.Event(data, "error" if self.provider == "anthropic" else None)
+
+    def dump_headers(self, response: Json, headers: Mapping[str, str], *, every: bool = False) -> Json:
+        """The response with the reply's request id, or with `every` header that is safe to keep."""
+        kept = failures.kept_headers(headers)
+        if not every:
+            kept = {name: kept[name] for name in ("x-request-id", "request-id") if name in kept}
+        if not kept:
+            return response
+        return {**response, "native": {self.dialect: {**self._native(response), "$headers": kept}}}
+
+    def load_headers(self, response: Json) -> dict[str, str]:
+        """The headers that `dump_headers` kept."""
+        headers = self._native(response).get("$headers") or {}
+        return failures.kept_headers({name: str(value) for name, value in headers.items()})
+
+    def _native(self, response: Json) -> Json:
+        native = response.get("native")
+        found = native.get(self.dialect) if isinstance(native, dict) else None
+        return found if isinstance(found, dict) else {}
