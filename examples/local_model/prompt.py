@@ -45,7 +45,7 @@ def render(messages: list[Json], tools: list[Json]) -> list[dict[str, str]]:
     if tools:
         system.append(_TOOLS % json.dumps(tools))
     turns = [("system", text) for text in system]
-    calls = {}
+    calls: dict[str, Json] = {}
     for message in messages:
         calls |= {call["id"]: call["function"] for call in message.get("tool_calls") or []}
         if message["role"] == "tool":
