@@ -1,0 +1,266 @@
+"""What the three chat APIs share: a reply is its neutral fields, plus how it differs from the usual one.
+
+Under `native`, keys that begin with `$` say how to build the usual reply (`$layout`, `$bare`) or its stream
+(`$stream`). The others are a patch of that reply.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from agenttape.cassette.event import Json
+from agenttape.cassette.text import canonical, digest
+from agenttape.wire import patch, repeats, sse
+from agenttape.wire.codec import Codec
+from agenttape.wire.grammar import DONE, ENVELOPE, OTHER, Folded, Grammar, is_json
+from agenttape.wire.layout import Path
+from agenttape.wire.skeleton import Teller
+
+CREATED = 1_767_225_600
+"""The time of a reply that was never recorded."""
+
+_SPOKEN = ("content", "reasoning", "tool_calls", "finish_reason")
+_OPAQUE = (*patch.MISSHAPEN, RecursionError)
+
+
+class LlmCodec(Codec):
+    grammar: Grammar
+    owned: ClassVar[dict[str, tuple[Path, ...]]]
+    """Where each neutral field stands in a body."""
+
+    def _read(self, body: Json) -> Json:
+        """A body's neutral fields, empty ones too."""
+        raise NotImplementedError
+
+    def _shape(self, body: Json) -> Json:
+        """The `$` keys with which `_build` lays out the neutral fields as this body does."""
+        raise NotImplementedError
+
+    def _build(self, response: Json, asked: Json, shape: Json, seed: str) -> Json:
+        """The usual body: with every key that the provider sends, or under `$bare` with the required ones."""
+        raise NotImplementedError
+
+    def dump_reply(self, body: Any, asked: Json) -> Json:
+        response, native = self._dump(body, asked)
+        return self._with_native(response, native)
+
+    def load_reply(self, response: Json, asked: Json) -> Any:
+        return self._load(_complete(response, asked), self._unpacked(response), asked)
+
+    def dump_stream(self, events: Iterable[Json | sse.Event], asked: Json, *, partial: bool = False) -> Json:
+        given = list(events)
+        parsed = [self._parse(event) for event in given]
+        whole = self.grammar.is_whole(parsed, asked)
+        if whole and not partial and not self.grammar.named and all(isinstance(e, dict) for e in given):
+            parsed.append(DONE)
+        try:
+            folded = self.grammar.fold(parsed)
+        except _OPAQUE:
+            folded = Folded(labels=[OTHER] * len(parsed))
+        response, native = self._dump(folded.body, asked)
+        stored: Json = {}
+        try:
+            channels = self.grammar.content_channels(folded.body)
+            chunks = [len(piece) for channel in channels for piece in folded.pieces.get(channel, ())]
+            if chunks and sum(chunks) == len(response.get("content", "")):
+                response["chunks"] = chunks
+            Teller(self.grammar, folded.body, asked, stored, response.get("chunks")).learn(parsed, folded)
+        except _OPAQUE:
+            stored = {}
+            Teller(self.grammar, {}, asked, stored, None).learn(parsed, Folded(labels=[OTHER] * len(parsed)))
+        if partial and whole:
+            stored["failed"] = True
+        return self._with_native(response, {**native, "$stream": stored} if stored else native)
+
+    def load_stream(self, response: Json, asked: Json, *, partial: bool = False) -> list[Json]:
+        events = self._tell(response, asked, partial)
+        return [_bare(event) for event in events if is_json(event) and event.get("type") != "ping"]
+
+    def load_sse(self, response: Json, asked: Json, *, partial: bool = False) -> list[sse.Event]:
+        return [self._render(event) for event in self._tell(response, asked, partial)]
+
+    def is_whole(self, events: Iterable[Json | sse.Event], asked: Json | None = None) -> bool:
+        # A stream's ending is in its last few events.
+        return self.grammar.is_whole([self._parse(event) for event in list(events)[-8:]], asked or {})
+
+    def _neutral(self, body: Any, asked: Json) -> Json:
+        try:
+            fields = self._read(body)
+        except _OPAQUE:
+            return {}
+        if fields["finish_reason"] == ("tool_calls" if fields["tool_calls"] else "stop"):
+            del fields["finish_reason"]
+        if fields["model"] == asked.get("model"):
+            del fields["model"]
+        texts = ("content", "reasoning", "finish_reason", "model")
+        return {
+            key: value for key, value in fields.items() if value and (key not in texts or type(value) is str)
+        }
+
+    def _dump(self, body: Any, asked: Json) -> tuple[Json, Json]:
+        response = self._neutral(body, asked)
+        complete, seed = _complete(response, asked), _seed(response, asked)
+        try:
+            usual = self._shape(self._build(complete, asked, {}, seed))
+            shape = {key: value for key, value in self._shape(body).items() if value != usual.get(key)}
+            self._build(complete, asked, shape, seed)
+        except _OPAQUE:
+            shape = {}
+        natives = [
+            {**patch.diff(self._build(complete, asked, choice, seed), body), **choice}
+            for choice in (shape, {**shape, "$bare": True})
+        ]
+        return response, min(natives, key=lambda native: len(repr(native)))
+
+    def _load(self, response: Json, native: Json, asked: Json) -> Any:
+        seed = _seed(response, asked)
+        with suppress(*_OPAQUE):
+            usual = self._build(response, asked, native, seed)
+            change = {key: value for key, value in native.items() if key not in _SHAPE_KEYS}
+            body = patch.apply(usual, change)
+            stale = self._stale(body, response, asked, self.owned) if native else ()
+            # The patch spoke of a field that has been edited since.
+            for path in (path for field in stale for path in self.owned[field]):
+                body = patch.put(body, path, patch.dig(usual, path))
+            if not stale or not self._stale(body, response, asked, stale):
+                return body
+        return self._build(response, asked, {}, seed)
+
+    def _stale(self, body: Any, response: Json, asked: Json, fields: Iterable[str]) -> list[str]:
+        """The fields in which a body does not say what the response does."""
+        said = _complete(self._neutral(body, asked), asked)
+        return [field for field in fields if not _agree(field, said.get(field), response.get(field))]
+
+    def _tell(self, response: Json, asked: Json, partial: bool) -> list[Json]:
+        native, complete = self._unpacked(response), _complete(response, asked)
+        body = self._load(complete, native, asked)
+        stored, chunks = native.get("$stream") or {}, response.get("chunks")
+        with suppress(*_OPAQUE):
+            if "events" in stored or (stored and not partial):
+                events = self._as_recorded(body, complete, asked, stored)
+                whole = events and self.grammar.is_whole(events, asked)
+                if events is not None and not (partial and whole and not stored.get("failed")):
+                    return events
+            cuts = {key: stored[key] for key in ("cuts", "spelling") if key in stored}
+            return Teller(self.grammar, body, asked, cuts, chunks).as_usual(partial=partial)
+        return Teller(self.grammar, self._load(complete, {}, asked), asked, {}, chunks).as_usual(
+            partial=partial
+        )
+
+    def _as_recorded(self, body: Json, response: Json, asked: Json, stored: Json) -> list[Json] | None:
+        """The recorded events, unless an edit has left them saying something else than the response."""
+        try:
+            events = Teller(self.grammar, body, asked, stored, response.get("chunks")).as_recorded()
+        except _OPAQUE:
+            return None
+        if events is None or not stored.keys() & {"events", "patches", "every"}:
+            return events
+        try:
+            told = self.grammar.fold(events).body
+        except _OPAQUE:
+            told = {}
+        return None if self._stale(told, response, asked, _SPOKEN) else events
+
+    def _with_native(self, response: Json, native: Json) -> Json:
+        return {**response, "native": {self.dialect: repeats.pack(native, response)}} if native else response
+
+    def _unpacked(self, response: Json) -> Json:
+        try:
+            return dict(repeats.unpack(self._native(response), response))
+        except _OPAQUE:
+            return {}
+
+    def _parse(self, event: Json | sse.Event) -> Json:
+        if isinstance(event, dict):
+            return event
+        fields = {key: value for key, value in event._asdict().items() if value is not None}
+        try:
+            data = json.loads(event.data or "")
+        except (ValueError, RecursionError):
+            data = None
+        if not isinstance(data, dict) or not data or ENVELOPE in data:
+            return {ENVELOPE: fields}
+        del fields["data"]
+        if fields.pop("event", None) != self._name(data):
+            fields["event"] = event.event
+        return {**data, ENVELOPE: fields} if fields else data
+
+    def _render(self, event: Json) -> sse.Event:
+        if not is_json(event):
+            return sse.Event(**event[ENVELOPE])
+        data = json.dumps(_bare(event), ensure_ascii=False, separators=(",", ":"), default=str)
+        return sse.Event(data, **{"event": self._name(event), **event.get(ENVELOPE, {})})
+
+    def _name(self, event: Json) -> Any:
+        return event.get("type") if self.grammar.named else None
+
+
+_SHAPE_KEYS = frozenset({"$layout", "$content", "$reasoning", "$bare", "$stream", "$headers"})
+
+
+def usage_of(usage: Any, input_key: str, output_key: str) -> Json:
+    counts = {"input_tokens": patch.dig(usage, [input_key]), "output_tokens": patch.dig(usage, [output_key])}
+    return {key: count for key, count in counts.items() if type(count) is int and count >= 0}
+
+
+def counts_of(response: Json) -> tuple[int, int]:
+    usage = response.get("usage") or {}
+    return usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
+
+
+def with_ids(response: Json, prefix: str, seed: str) -> Json:
+    """The response with an id for each call that was typed without one."""
+    calls = response.get("tool_calls") or ()
+    if all(call.get("id") is not None for call in calls):
+        return response
+    named = [
+        call if call.get("id") is not None else {**call, "id": f"{prefix}{seed}{n}"}
+        for n, call in enumerate(calls)
+    ]
+    return {**response, "tool_calls": named}
+
+
+def _bare(event: Json) -> Json:
+    return {key: value for key, value in event.items() if key != ENVELOPE} if ENVELOPE in event else event
+
+
+def _complete(response: Json, asked: Json) -> Json:
+    """The response with the fields that the format leaves out when they are as expected."""
+    finish = response.get("finish_reason") or ("tool_calls" if response.get("tool_calls") else "stop")
+    return {
+        **response,
+        "finish_reason": finish,
+        "model": response.get("model") or asked.get("model") or "default",
+    }
+
+
+def _agree(field: str, said: Any, wanted: Any) -> bool:
+    if field == "usage":
+        return all((said or {}).get(key) == count for key, count in (wanted or {}).items())
+    if field != "tool_calls":
+        return patch.same(said or None, wanted or None)
+    return len(said or ()) == len(wanted or ()) and all(
+        patch.same(one.get(key), other[key])
+        for one, other in zip(said or (), wanted or (), strict=True)
+        for key in ("id", "name", "arguments")
+        if other.get(key) is not None
+    )
+
+
+def _seed(response: Json, asked: Json) -> str:
+    """The stem of a made-up reply's ids. It is the same in every run, and differs from step to step."""
+    turns = asked.get("messages") or asked.get("input") or ""
+    last = turns[-1:] if isinstance(turns, list) else turns
+    calls = [(call.get("id"), call.get("name")) for call in response.get("tool_calls") or ()]
+    parts = (
+        len(str(turns) if not isinstance(turns, list) else turns),
+        asked.get("previous_response_id"),
+        calls,
+    )
+    try:
+        return digest(canonical([parts, last, response.get("content") or ""]), 10).hex()
+    except TypeError:
+        return digest(repr(parts), 10).hex()
