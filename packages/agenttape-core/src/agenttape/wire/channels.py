@@ -66,6 +66,10 @@ class Channels:
     def spent(self) -> bool:
         return not any(self._left.values())
 
+    def unsent(self) -> bool:
+        """Whether there is content that no event asked for."""
+        return any(self._source(channel) for channel in self._shares if channel not in self._left)
+
     def _source(self, channel: str) -> Any:
         held = patch.dig(self._body, channel.split("."))
         if isinstance(held, dict):

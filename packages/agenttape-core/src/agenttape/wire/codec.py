@@ -58,7 +58,7 @@ class Codec:
         raise NotImplementedError
 
     def load_stream(self, response: Json, asked: Json, *, partial: bool = False) -> list[Json]:
-        """The JSON of each event of a response's stream, pings apart. With `partial`, no ending is made up."""
+        """The JSON of each event of the stream, pings apart. With `partial`, no ending is made up."""
         raise NotImplementedError
 
     def load_sse(self, response: Json, asked: Json, *, partial: bool = False) -> list[sse.Event]:

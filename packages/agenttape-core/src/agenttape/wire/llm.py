@@ -61,19 +61,21 @@ class LlmCodec(Codec):
         except _OPAQUE:
             folded = Folded(labels=[OTHER] * len(parsed))
         response, native = self._dump(folded.body, asked)
-        stored: Json = {}
-        try:
+        marks = {"failed": True} if partial and whole else {}
+        with suppress(*_OPAQUE):
             channels = self.grammar.content_channels(folded.body)
             chunks = [len(piece) for channel in channels for piece in folded.pieces.get(channel, ())]
             if chunks and sum(chunks) == len(response.get("content", "")):
                 response["chunks"] = chunks
+            stored = dict(marks)
             Teller(self.grammar, folded.body, asked, stored, response.get("chunks")).learn(parsed, folded)
-        except _OPAQUE:
-            stored = {}
-            Teller(self.grammar, {}, asked, stored, None).learn(parsed, Folded(labels=[OTHER] * len(parsed)))
-        if partial and whole:
-            stored["failed"] = True
-        return self._with_native(response, {**native, "$stream": stored} if stored else native)
+            dumped = self._with_native(response, {**native, "$stream": stored} if stored else native)
+            if patch.same(self._tell(dumped, asked, False), parsed):
+                return dumped
+        # A shape that the grammar cannot say: each event is kept as it came, with its texts joined.
+        stored = {**marks, "unsent": True}
+        Teller(self.grammar, {}, asked, stored, None).learn(parsed, Folded(labels=[OTHER] * len(parsed)))
+        return self._with_native(response, {**native, "$stream": stored})
 
     def load_stream(self, response: Json, asked: Json, *, partial: bool = False) -> list[Json]:
         events = self._tell(response, asked, partial)

@@ -2,11 +2,12 @@
 
 | key | holds |
 | --- | --- |
-| `events` | runs of events: `label`, `label *count`, or either with a patch. Left out if their order is usual |
+| `events` | runs of events: `label`, `label *count`, or either with a patch. Absent if in the usual order |
 | `patches` | in place of `events`: the patch for each label that has one |
 | `every` | the part of the patch that all events share |
 | `joined` | by path, the texts that differ from event to event, as one text and its lengths |
 | `padding` | OpenAI's `obfuscation` of each event |
+| `unsent` | true if the content did not come in deltas |
 | `cuts`, `spelling`, `instead` | see channels.py |
 """
 
@@ -33,7 +34,11 @@ class Teller:
         self, grammar: Grammar, body: Json, asked: Json, stored: Json, chunks: list[int] | None
     ) -> None:
         self._grammar, self._body, self._asked, self._stored = grammar, body, asked, stored
-        self._channels = Channels(body, stored, grammar.content_channels(body), chunks)
+        try:
+            content = grammar.content_channels(body)
+        except patch.MISSHAPEN:
+            content = []
+        self._channels = Channels(body, stored, content, chunks)
         self._padding: Iterator[str] = iter(stored["padding"].split(" ") if "padding" in stored else ())
         self._number = 0
 
@@ -49,6 +54,8 @@ class Teller:
         for event, label in zip(events, labels, strict=True):
             patches.append(patch.diff(self._usual(label) or {}, event))
             self._count(event)
+        if self._channels.unsent():
+            self._stored["unsent"] = True
         if joined := _join(events, patches):
             self._stored["joined"] = joined
         if every := _hoist([change for label, change in zip(labels, patches, strict=True) if _shares(label)]):
@@ -78,7 +85,8 @@ class Teller:
                     event = patch.apply(event, step) if step else event
                 events.append(event)
                 self._count(event)
-        return events if self._channels.spent() else None
+        unsent = self._channels.unsent() and not self._stored.get("unsent")
+        return events if self._channels.spent() and not unsent else None
 
     def as_usual(self, *, partial: bool) -> list[Json]:
         """The events that the provider would send."""
