@@ -1,0 +1,84 @@
+"""Record a real run of an AI agent once, then replay it in tests: offline, free, and with no side effects.
+
+Importing this package changes nothing and loads nothing: each name is imported when it is first used.
+"""
+
+import importlib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agenttape import messages as messages
+    from agenttape import snapshots as snapshots
+    from agenttape.api.cassette import use_cassette as use_cassette
+    from agenttape.api.environment import env as env
+    from agenttape.api.script import use_script as use_script
+    from agenttape.api.tools import tool as tool
+    from agenttape.api.trial_runs import trials as trials
+    from agenttape.cassette.event import Event as Event
+    from agenttape.cassette.objects import register_codec as register_codec
+    from agenttape.cassette.run import Cassette as Cassette
+    from agenttape.drift import diff as diff
+    from agenttape.errors import CassetteError as CassetteError
+    from agenttape.errors import LoopError as LoopError
+    from agenttape.errors import MismatchError as MismatchError
+    from agenttape.errors import NetworkBlockedError as NetworkBlockedError
+    from agenttape.errors import TapeError as TapeError
+    from agenttape.errors import TapeWarning as TapeWarning
+    from agenttape.errors import UnplayedError as UnplayedError
+    from agenttape.errors import UsageError as UsageError
+    from agenttape.matching.match import Match as Match
+    from agenttape.storage.cassettes import load as load
+    from agenttape.tape.carriers import bind as bind
+    from agenttape.tape.faults import Fault as Fault
+    from agenttape.tape.limits import Limits as Limits
+    from agenttape.tape.mock_tool import MockTool as MockTool
+    from agenttape.tape.replies import Reply as Reply
+    from agenttape.tape.replies import ToolCall as ToolCall
+    from agenttape.tape.tape import Tape as Tape
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Cassette": "cassette.run",
+    "CassetteError": "errors",
+    "Event": "cassette.event",
+    "Fault": "tape.faults",
+    "Limits": "tape.limits",
+    "LoopError": "errors",
+    "Match": "matching.match",
+    "MismatchError": "errors",
+    "MockTool": "tape.mock_tool",
+    "NetworkBlockedError": "errors",
+    "Reply": "tape.replies",
+    "Tape": "tape.tape",
+    "TapeError": "errors",
+    "TapeWarning": "errors",
+    "ToolCall": "tape.replies",
+    "UnplayedError": "errors",
+    "UsageError": "errors",
+    "bind": "tape.carriers",
+    "diff": "drift",
+    "env": "api.environment",
+    "load": "storage.cassettes",
+    "register_codec": "cassette.objects",
+    "tool": "api.tools",
+    "trials": "api.trial_runs",
+    "use_cassette": "api.cassette",
+    "use_script": "api.script",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> "Any":
+        if name in ("messages", "snapshots"):
+            return importlib.import_module(f"agenttape.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'agenttape' has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f"agenttape.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*_HOMES, "__version__", "messages", "snapshots"]

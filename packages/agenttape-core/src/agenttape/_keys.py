@@ -1,0 +1,44 @@
+"""Placeholder API keys, so that clients can be built where no real key is set. Standard library only."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterable
+
+_PROVIDERS = (
+    "OPENAI AZURE_OPENAI ANTHROPIC GOOGLE GEMINI GROQ MISTRAL COHERE CO DEEPSEEK OPENROUTER TOGETHER "
+    "FIREWORKS XAI CEREBRAS PPLX VOYAGE TAVILY"
+)
+USUAL = tuple(f"{provider}_API_KEY" for provider in _PROVIDERS.split())
+
+_holders: Counter[str] = Counter()
+_inherited: dict[str, str] = {}
+_lock = threading.Lock()
+
+
+def placeholder(name: str) -> str:
+    return f"agenttape-placeholder-{name.lower().removesuffix('_api_key').replace('_', '-')}"
+
+
+def supply(names: Iterable[str] = USUAL) -> list[str]:
+    """Set those of the variables that have no value. Pass the result to `withdraw`."""
+    with _lock:
+        supplied = [name for name in names if os.environ.get(name, "") in ("", placeholder(name))]
+        for name in supplied:
+            if not _holders[name] and name in os.environ:
+                _inherited[name] = os.environ[name]
+            _holders[name] += 1
+            os.environ[name] = placeholder(name)
+    return supplied
+
+
+def withdraw(supplied: Iterable[str]) -> None:
+    with _lock:
+        for name in supplied:
+            _holders[name] -= 1
+            if not _holders[name]:
+                before = _inherited.pop(name, None)
+                if os.environ.get(name) == placeholder(name):
+                    os.environ.pop(name) if before is None else os.environ.update({name: before})

@@ -1,0 +1,47 @@
+"""What an adapter is made of. docs/adapters.md shows a whole one.
+
+An adapter is a function `install(patches)`, named by an entry point in the group `agenttape.adapters`. It
+wraps its framework's seams. Each wrapper describes the call as a `Call` and hands it to a driver.
+"""
+
+from agenttape.adapter.activation import register
+from agenttape.adapter.drivers import (
+    acall,
+    aiterate,
+    asettle,
+    begin,
+    call,
+    is_taping,
+    iterate,
+    refuse,
+    settle,
+)
+from agenttape.adapter.way_in import WayIn
+from agenttape.cassette.event import Json
+from agenttape.cassette.text import split
+from agenttape.cassette.values import unkeepable
+from agenttape.tape.call import Call
+from agenttape.tape.exchange import Exchange
+from agenttape.tape.options import Arguments
+from agenttape.tape.patches import Patches
+
+__all__ = [
+    "Arguments",
+    "Call",
+    "Exchange",
+    "Json",
+    "Patches",
+    "WayIn",
+    "acall",
+    "aiterate",
+    "asettle",
+    "begin",
+    "call",
+    "is_taping",
+    "iterate",
+    "refuse",
+    "register",
+    "settle",
+    "split",
+    "unkeepable",
+]

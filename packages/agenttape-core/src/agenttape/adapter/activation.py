@@ -1,0 +1,130 @@
+"""Finding adapters, waking each when its framework is imported, and undoing it all after the last tape."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from agenttape.errors import TapeError, TapeWarning
+from agenttape.tape import carriers, draws, guard, scope
+from agenttape.tape.patches import Patches
+
+Install = Callable[[Patches], None]
+
+# Without its adapter, a framework's model calls are still caught at the SDK, but its tools would run.
+_FRAMEWORKS = {
+    "langchain_core": "agenttape-langchain",
+    "llama_index.core": "agenttape-llamaindex",
+    "agents.run": "agenttape-openai-agents",
+}
+
+_lock = threading.RLock()
+_holders = 0
+_installed: list[Patches] = []
+_waiting: dict[str, list[Callable[[], None]]] = {}
+_hooked: set[str] = set()
+_registered: list[tuple[str, Install]] = []
+
+
+@functools.cache
+def _entry_points() -> list[Any]:
+    from importlib import metadata
+
+    return list(metadata.entry_points(group="agenttape.adapters"))
+
+
+def register(module: str, install: Install) -> None:
+    """Add an adapter that has no entry point. `install` runs in each tape, once `module` is imported."""
+    with _lock:
+        if (module, install) not in _registered:
+            _registered.append((module, install))
+            if _installed:
+                _add(module, install)
+
+
+def acquire() -> None:
+    global _holders
+    with _lock:
+        _holders += 1
+        if _installed:
+            return
+        try:
+            for install in (carriers.install, guard.install, draws.install):
+                _add("agenttape", install)
+            for point in _entry_points():
+                _add(point.name, lambda patches, point=point: point.load()(patches))  # type: ignore[misc]
+            for module, install in _registered:
+                _add(module, install)
+            covered = {point.name.partition(".")[0] for point in _entry_points()}
+            for module, package in _FRAMEWORKS.items():
+                if module.partition(".")[0] not in covered:
+                    _when_imported(module, functools.partial(_warn_of, module, package))
+        except BaseException:
+            _holders -= 1
+            _undo()
+            raise
+
+
+def release() -> None:
+    global _holders
+    with _lock:
+        _holders -= 1
+        if not _holders and not carriers.stragglers():
+            _undo()
+
+
+def _undo() -> None:
+    _waiting.clear()
+    while _installed:
+        _installed.pop().undo()
+
+
+def _add(module: str, install: Install) -> None:
+    patches = Patches(module, _when_imported)
+    _installed.append(patches)
+
+    def wake() -> None:
+        try:
+            install(patches)
+        except (ImportError, AttributeError) as error:
+            raise patches.unsupported(str(error)) from error
+
+    _when_imported(module, wake)
+
+
+def _when_imported(module: str, action: Callable[[], None]) -> None:
+    if sys.modules.get(module) is not None:
+        action()
+        return
+    _waiting.setdefault(module, []).append(action)
+    if module not in _hooked:
+        from wrapt.importer import register_post_import_hook
+
+        _hooked.add(module)
+        register_post_import_hook(lambda _: _imported(module), module)
+
+
+def _imported(module: str) -> None:
+    # No lock: the importing thread holds import locks that a thread in `acquire` may be waiting for.
+    _hooked.discard(module)
+    for action in _waiting.pop(module, ()):
+        try:
+            action()
+        except TapeError as error:
+            for tape in {*scope.ambient, scope.own_tape()}:
+                if tape:
+                    tape.stick(error)
+            raise
+
+
+def _warn_of(module: str, package: str) -> None:
+    warnings.warn(
+        f"{module.removesuffix('.run')} is imported but {package} is not installed: that framework's tools will "
+        "run for real in replay, unless they have @agenttape.tool",
+        TapeWarning,
+        stacklevel=2,
+    )

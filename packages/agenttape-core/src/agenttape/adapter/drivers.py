@@ -1,0 +1,227 @@
+"""The four drivers: call, await, iterate and async iterate. They serve every adapter.
+
+Each takes `describe`, which makes the `Call` and is called only inside a tape, and `real`, which makes the
+real call and is called only if that is to happen.
+"""
+
+from __future__ import annotations
+
+import inspect
+import sys
+import time
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
+from contextlib import nullcontext
+from typing import Any, TypeVar, cast
+
+from agenttape.errors import TapeError
+from agenttape.tape import scope
+from agenttape.tape.call import Call
+from agenttape.tape.exchange import Exchange
+
+T = TypeVar("T")
+Describe = Callable[[], Call]
+
+__tracebackhide__ = True
+
+
+def is_taping() -> bool:
+    """Whether the caller is inside a tape."""
+    return scope.current() is not None
+
+
+def refuse(what: str, fix: str = "") -> None:
+    """Fail the caller's tape over something that cannot be recorded. Outside a tape this does nothing.
+
+    Nor does it in `passthrough`, or inside a tool's body, which replay never enters.
+    """
+    frame = scope.current()
+    if frame and frame.tape and not frame.inside and frame.tape.mode != "passthrough":
+        raise frame.tape.stick(
+            TapeError(f"{what} cannot be recorded or replayed, so it did not run. {fix}".strip())
+        )
+
+
+def begin(describe: Describe) -> Exchange | None:
+    """For a seam that fits no driver: the call's exchange, or None if it is to run untouched."""
+    return _begin(scope.current(), describe)
+
+
+def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
+    if frame is None or frame.tape is None:
+        return None
+    try:
+        described = describe()
+    except TapeError as error:
+        raise frame.tape.stick(error) from None
+    return frame.tape.begin(described, frame.inside)
+
+
+def settle(exchange: Exchange) -> None:
+    """Wait until a served call's answer is due. Do this before `result()` or `chunks()`."""
+    answer = exchange.answer
+    with answer.during:
+        if delay := exchange.delay():
+            time.sleep(delay)
+        made = answer.produce() if answer.produce else answer
+        if inspect.isawaitable(made):
+            made = _run_apart(made)
+    exchange.accept(made)
+
+
+async def asettle(exchange: Exchange) -> None:
+    answer = exchange.answer
+    with answer.during:
+        # Even with no delay: a real call lets other tasks run, and can be cancelled.
+        await _sleep(exchange.delay())
+        made = answer.produce() if answer.produce else answer
+        if inspect.isawaitable(made):
+            made = await made
+    exchange.accept(made)
+
+
+def call(describe: Describe, real: Callable[[], T]) -> T:
+    exchange = begin(describe)
+    if exchange is None:
+        return real()
+    if exchange.live:
+        with exchange.running():
+            result = real()
+        exchange.finish(result)
+        if not exchange.held:
+            return result
+    else:
+        settle(exchange)
+        if patience := exchange.patience():
+            time.sleep(patience)
+    return cast("T", exchange.result())
+
+
+async def acall(describe: Describe, real: Callable[[], Awaitable[T]]) -> T:
+    exchange = begin(describe)
+    if exchange is None:
+        return await real()
+    if exchange.live:
+        with exchange.running():
+            result = await real()
+        exchange.finish(result)
+        if not exchange.held:
+            return result
+    else:
+        await asettle(exchange)
+        if patience := exchange.patience():
+            await _sleep(patience)
+    return cast("T", exchange.result())
+
+
+def iterate(describe: Describe, real: Callable[[], Iterable[T]]) -> Generator[T, Any, Any]:
+    """The stream belongs to the tape in which it was made. As with any generator, it begins at the first pull."""
+    return _iterate(scope.current(), describe, real)
+
+
+def _iterate(
+    frame: scope.Frame | None, describe: Describe, real: Callable[[], Iterable[T]]
+) -> Generator[T, Any, Any]:
+    exchange = _begin(frame or scope.current(), describe)
+    if exchange is None:
+        return (yield from real())
+    if exchange.live:
+        returned = yield from _pass_through(exchange, real)
+        if not exchange.held:
+            return returned
+    else:
+        settle(exchange)
+    yield from exchange.chunks()
+    if exchange.fails:
+        time.sleep(exchange.patience())
+        raise exchange.ending()
+    return exchange.returned()
+
+
+def _pass_through(exchange: Exchange, real: Callable[[], Iterable[T]]) -> Generator[T, Any, Any]:
+    with exchange.running():
+        chunks: Any = iter(real())
+    sent = None
+    try:
+        while True:
+            try:
+                with exchange.running():
+                    chunk = next(chunks) if sent is None else chunks.send(sent)
+            except StopIteration as stop:
+                exchange.finish_stream(stop.value)
+                return stop.value
+            exchange.add(chunk)
+            if not exchange.held:
+                sent = yield chunk
+    finally:
+        if hasattr(chunks, "close") and not exchange.ended:
+            with exchange.running():
+                chunks.close()
+        exchange.abandon()
+
+
+def aiterate(
+    describe: Describe, real: Callable[[], AsyncIterable[T] | Awaitable[AsyncIterable[T]]]
+) -> AsyncGenerator[T, Any]:
+    """As `iterate`. `real` may also return an awaitable of the stream."""
+    return _aiterate(scope.current(), describe, real)
+
+
+async def _aiterate(
+    frame: scope.Frame | None, describe: Describe, real: Callable[[], Any]
+) -> AsyncGenerator[Any, Any]:
+    exchange = _begin(frame or scope.current(), describe)
+    if exchange is None or exchange.live:
+        running: Any = exchange.running if exchange else nullcontext
+        with running():
+            stream = real()
+            chunks = aiter(await stream if inspect.isawaitable(stream) else stream)
+        try:
+            while True:
+                try:
+                    with running():
+                        chunk = await anext(chunks)
+                except StopAsyncIteration:
+                    break
+                if exchange:
+                    exchange.add(chunk)
+                if not (exchange and exchange.held):
+                    yield chunk
+            if exchange:
+                exchange.finish_stream()
+        finally:
+            if exchange:
+                exchange.abandon()
+            if hasattr(chunks, "aclose"):
+                with running():
+                    await chunks.aclose()
+        if not (exchange and exchange.held):
+            return
+    else:
+        await asettle(exchange)
+    for chunk in exchange.chunks():
+        yield chunk
+    if exchange.fails:
+        await _sleep(exchange.patience())
+        raise exchange.ending()
+
+
+async def _sleep(seconds: float) -> None:
+    asyncio = sys.modules.get("asyncio")
+    if asyncio is not None and asyncio._get_running_loop() is not None:
+        await asyncio.sleep(seconds)
+    elif "trio" in sys.modules:
+        await sys.modules["trio"].sleep(seconds)
+    elif seconds:
+        time.sleep(seconds)
+
+
+def _run_apart(awaitable: Awaitable[T]) -> T:
+    """An async stand-in for a sync call. The caller's thread may be running a loop of its own."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    async def wait() -> T:
+        return await awaitable
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, wait()).result()

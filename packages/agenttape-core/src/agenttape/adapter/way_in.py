@@ -1,0 +1,152 @@
+"""The base of each framework's own way in: a handler or processor that needs no `with` block."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import sys
+from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
+from typing import Any, TypeVar, Unpack
+
+from agenttape import _pytest_run
+from agenttape.adapter.session import Session
+from agenttape.errors import TapeError
+from agenttape.tape import scope
+from agenttape.tape.options import Arguments, checked
+from agenttape.tape.tape import Tape
+
+T = TypeVar("T")
+
+__tracebackhide__ = True
+
+_open: list[WayIn] = []
+
+
+class WayIn:
+    """One tape over all of an object's runs. Hold one, and offer its `tape` and `close`.
+
+    The adapter's hooks are in place from now until `close`. Only code inside `run`, `entered` or the two
+    stream methods is on the tape, unless it is `ambient`: then so is all code that has no other tape.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, ambient: bool = False, **arguments: Unpack[Arguments]
+    ) -> None:
+        self._session = Session(path, checked(arguments), ambient=ambient)
+        self._raised = False
+        self._reported: TapeError | None = None
+        if not _open:
+            atexit.unregister(_close_all)
+            atexit.register(_close_all)
+        _open.append(self)
+        if _pytest_run.current:
+            _pytest_run.current.on_way_in(self)
+
+    @property
+    def tape(self) -> Tape:
+        return self._session.tape
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the caller is on this tape already, as a step inside one of its runs is."""
+        frame = scope.variable.get()
+        return frame is not None and frame.tape is self.tape
+
+    def entered(self) -> contextlib.AbstractContextManager[None]:
+        """Puts the code of a `with` block on this tape. Call `run_ended` when the run that it is part of does."""
+        return contextlib.nullcontext() if self.is_current else self._session.entered()
+
+    def run_ended(self, raised: BaseException | None = None) -> None:
+        """Save, and raise the tape's stuck error if the run did not."""
+        if self.tape.closed:
+            return
+        self._raised |= raised is not None and not isinstance(raised, GeneratorExit)
+        self.tape.save(raised=self._raised)
+        self._reported = self.tape.error
+        if self.tape.error and (error := self._session.judge(raised)):
+            raise error
+
+    @contextlib.contextmanager
+    def run(self) -> Iterator[None]:
+        """One whole run, in a `with` block. Inside another run of this tape it does nothing."""
+        if self.is_current:
+            yield
+            return
+        with self._ending(), self.entered():
+            yield
+
+    def stream(self, chunks: Iterable[T]) -> Generator[T, None, None]:
+        """One run that is a stream. The reader's own code between chunks is not on the tape."""
+        with self._ending():
+            iterator = iter(chunks)
+            try:
+                while True:
+                    with self.entered():
+                        chunk: Any = next(iterator, self)
+                    if chunk is self:
+                        return
+                    yield chunk
+            finally:
+                with self.entered():
+                    getattr(iterator, "close", lambda: None)()
+
+    async def astream(self, chunks: AsyncIterable[T]) -> AsyncGenerator[T, None]:
+        with self._ending():
+            iterator = aiter(chunks)
+            try:
+                while True:
+                    with self.entered():
+                        chunk: Any = await anext(iterator, self)
+                    if chunk is self:
+                        return
+                    yield chunk
+            finally:
+                if hasattr(iterator, "aclose"):
+                    with self.entered():
+                        await iterator.aclose()
+
+    @contextlib.contextmanager
+    def _ending(self) -> Iterator[None]:
+        nested = self.is_current
+        try:
+            yield
+        except BaseException as error:
+            if not nested:
+                self.run_ended(error)
+            raise
+        if not nested:
+            self.run_ended()
+
+    def close(self, *, failed: bool = False) -> None:
+        """Save for the last time, and raise for a stuck error or an unplayed event. `failed`: the test did."""
+        if self.tape.closed:
+            return
+        _open.remove(self)
+        self._session.close(raised=self._raised, failed=failed)
+        error = self.tape.error if self._raised or failed else self.tape.verdict()
+        if error and not failed:
+            raise error
+
+    def close_unattended(self, *, failed: bool = False) -> None:
+        """Close on the user's behalf. An error that a run has raised already is not raised again."""
+        try:
+            self.close(failed=failed)
+        except TapeError as error:
+            if error is not self._reported:
+                raise
+
+
+def _close_all() -> None:
+    errors = []
+    for way_in in list(_open):
+        try:
+            way_in.close_unattended()
+        except TapeError as error:
+            errors.append(f"{type(error).__name__}: {error}")
+    if errors:
+        print(*errors, sep="\n\n", file=sys.stderr)
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(1)  # An exit handler has no other way to fail the process.

@@ -1,0 +1,1 @@
+"""The functions that `agenttape` exports for opening tapes and marking tools."""

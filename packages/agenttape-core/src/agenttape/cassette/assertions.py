@@ -1,0 +1,102 @@
+"""Assertions on the calls of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from agenttape.cassette.text import brief, canonical
+from agenttape.cassette.values import encode
+
+if TYPE_CHECKING:
+    from agenttape.cassette.event import Event
+    from agenttape.cassette.run import Usage
+
+__tracebackhide__ = True
+
+
+class Assertions:
+    """Each method raises an AssertionError that shows what the run did."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def llm_calls(self) -> list[Event]: ...
+        @property
+        def tool_calls(self) -> list[Event]: ...
+        @property
+        def usage(self) -> Usage: ...
+
+    def assert_tool_calls(self, names: Iterable[str], *, any_order: bool = False) -> None:
+        """These tools were called, and no others."""
+        expected = [names] if isinstance(names, str) else list(names)
+        called = [event.name for event in self.tool_calls]
+        if any_order:
+            expected, called = sorted(expected), sorted(called)
+        if expected != called:
+            pairs = enumerate(zip(expected, called, strict=False))
+            step = next((i for i, (a, b) in pairs if a != b), min(len(expected), len(called)))
+            raise AssertionError(
+                f"the tool calls differ from step {step + 1} on\n"
+                f"  expected: {', '.join(expected) or 'none'}\n"
+                f"  called:   {', '.join(called) or 'none'}"
+            )
+
+    def assert_called_with(
+        self, name: str, arguments: Mapping[str, Any] | None = None, /, **more: Any
+    ) -> None:
+        """Some call to this tool had these arguments, among any others."""
+        wanted = encode({**(arguments or {}), **more})
+        calls = [event for event in self.tool_calls if event.name == name]
+        for event in calls:
+            given = event.head.get("arguments")
+            given = given if isinstance(given, dict) else {}
+            if all(key in given and canonical(given[key]) == canonical(wanted[key]) for key in wanted):
+                return
+        raise AssertionError(
+            f"{name} was not called with {brief(wanted)}{_listing(calls or self.tool_calls)}"
+        )
+
+    def assert_never_called(self, *names: str) -> None:
+        """None of these tools was called."""
+        if calls := [event for event in self.tool_calls if event.name in names]:
+            called = ", ".join(dict.fromkeys(event.name for event in calls))
+            raise AssertionError(f"{called} was called, and should not have been{_listing(calls)}")
+
+    def assert_turns(self, count: int | None = None, *, at_most: int | None = None) -> None:
+        """The model was called exactly `count` times, or `at_most` so often."""
+        if count is None and at_most is None:
+            raise TypeError("assert_turns needs a count or at_most")
+        turns = len(self.llm_calls)
+        if (count is not None and turns != count) or (at_most is not None and turns > at_most):
+            wanted = f"at most {at_most}" if count is None else count
+            raise AssertionError(
+                f"the run took {turns} model turns, expected {wanted}{_listing(self.tool_calls)}"
+            )
+
+    def assert_token_budget(
+        self, total: int | None = None, *, input_tokens: int | None = None, output_tokens: int | None = None
+    ) -> None:
+        """The run used no more tokens than this."""
+        if total is None and input_tokens is None and output_tokens is None:
+            raise TypeError("assert_token_budget needs total, input_tokens or output_tokens")
+        usage = self.usage
+        for label, used, budget in (
+            ("tokens", usage.total_tokens, total),
+            ("input tokens", usage.input_tokens, input_tokens),
+            ("output tokens", usage.output_tokens, output_tokens),
+        ):
+            if budget is not None and used > budget:
+                raise AssertionError(
+                    f"the run used {used} {label}, {used - budget} over its budget of {budget} "
+                    f"({usage.input_tokens} in and {usage.output_tokens} out, in {len(self.llm_calls)} turns)"
+                )
+
+
+def _listing(calls: list[Event]) -> str:
+    if not calls:
+        return "\n  no tool was called"
+    lines = [
+        f"\n  event {event.seq}: {event.name} {brief(event.head.get('arguments', {}))}" for event in calls
+    ]
+    return "".join(lines[:10]) + (f"\n  and {len(lines) - 10} more" if len(lines) > 10 else "")

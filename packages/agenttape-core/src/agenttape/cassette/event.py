@@ -1,0 +1,123 @@
+"""Events as programs see them, with references resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from agenttape.cassette.values import decode
+
+Json = dict[str, Any]
+
+KINDS = ("llm", "tool", "embedding", "retrieval", "http", "rpc")
+
+_LISTS = frozenset({"messages", "tools", "tool_calls", "documents"})
+_SCALARS = frozenset(
+    {"content", "reasoning", "finish_reason", "model", "usage", "chunks", "answers", "native"}
+)
+
+
+class Fields(dict[str, Any]):
+    """A mapping from the format whose keys can also be read as attributes."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _LISTS:
+            return [Fields(item) if type(item) is dict else item for item in self.get(name) or ()]
+        if name == "params":
+            return self.get(name, {})
+        if name in self:
+            return Fields(self[name]) if name == "usage" else self[name]
+        if name in _SCALARS:
+            return None
+        raise AttributeError(name)
+
+
+class Turn:
+    """A message and all that came before it. Requests share these, so memory grows linearly with a run."""
+
+    __slots__ = ("before", "length", "message")
+
+    def __init__(self, before: Turn | None, message: Json) -> None:
+        self.before = before
+        self.message = message
+        self.length: int = before.length + 1 if before else 1
+
+    @staticmethod
+    def extend(turn: Turn | None, messages: Iterable[Json]) -> Turn | None:
+        for message in messages:
+            turn = Turn(turn, message)
+        return turn
+
+    def messages(self) -> list[Json]:
+        found = []
+        turn: Turn | None = self
+        while turn:
+            found.append(turn.message)
+            turn = turn.before
+        found.reverse()
+        return found
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Event:
+    """One call. Its attributes are the format's fields; typed values stand as they do in the file."""
+
+    seq: int
+    kind: str
+    name: str
+    head: Json
+    """The request without its messages."""
+    turn: Turn | None = None
+    """The request's last message."""
+    response: Fields | None = None
+    error: Fields | None = None
+    parent: int | None = None
+    after: tuple[int, ...] = ()
+    optional: bool = False
+    abandoned: str | None = None
+    context: list[Json] | None = None
+    started_ms: float | None = None
+    duration_ms: float | None = None
+    hash: str | None = None
+    locate: Callable[[], int | None] | None = field(default=None)
+
+    @property
+    def request(self) -> Fields:
+        if self.turn is None:
+            return Fields(self.head)
+        return Fields(self.head, messages=self.turn.messages())
+
+    @property
+    def line(self) -> int | None:
+        """Where the event starts in its file."""
+        return self.locate() if self.locate else None
+
+    @property
+    def arguments(self) -> Any:
+        """A tool call's arguments, as Python values."""
+        return decode(self.head.get("arguments"))
+
+    @property
+    def result(self) -> Any:
+        """A tool call's result, as a Python value."""
+        return decode((self.response or {}).get("result"))
+
+    @property
+    def succeeded(self) -> bool:
+        return self.error is None and self.response is not None
+
+    def __repr__(self) -> str:
+        return f"<Event {self.seq}: {self.kind} {self.name}>"
+
+
+def reply_message(response: Json) -> Json:
+    """A model's response as it stands in the next request."""
+    message: Json = {"role": "assistant"}
+    if response.get("content"):
+        message["content"] = response["content"]
+    if response.get("tool_calls"):
+        message["tool_calls"] = response["tool_calls"]
+    return message

@@ -1,0 +1,67 @@
+"""From events to what a file stores: each text once, and the order that the program fixed."""
+
+from __future__ import annotations
+
+from agenttape.cassette.event import Event, Json
+from agenttape.cassette.references import References
+from agenttape.cassette.text import canonical, digest
+
+_PAYLOAD = ("kind", "name", "request", "response", "error", "abandoned", "context")
+
+
+def payload_hash(stored: Json) -> str:
+    """The `hash` of an event as it stands in the file."""
+    return digest(canonical({key: stored[key] for key in _PAYLOAD if stored.get(key) is not None}), 8).hex()
+
+
+def pack(events: list[Event]) -> list[Json]:
+    """The stored form of each event, numbered from 1."""
+    numbers = {event.seq: number for number, event in enumerate(events, 1)}
+    references = References()
+    last: dict[int | None, int] = {}
+    after: dict[int, set[int]] = {}
+    parents: dict[int, int | None] = {}
+    timed = _overlap(events)
+    packed = []
+    for seq, event in enumerate(events, 1):
+        parent = parents[seq] = None if event.parent is None else numbers.get(event.parent)
+        stored: Json = {"seq": seq, "kind": event.kind, "name": event.name}
+        if parent is not None:
+            stored["parent"] = parent
+        own = {numbers[earlier] for earlier in event.after if numbers.get(earlier, seq) < seq}
+        request, causes = references.request(seq, event, own)
+        if event.kind != "embedding":
+            needed = {earlier for earlier in own | causes if parents[earlier] == parent}
+            after[seq] = needed
+            direct = sorted(needed.difference(*(after.get(earlier, ()) for earlier in needed)))
+            if direct != ([last[parent]] if parent in last else []):
+                stored["after"] = direct
+            last[parent] = seq
+        if event.optional:
+            stored["optional"] = True
+        stored["request"] = request
+        for key in ("response", "error"):
+            if (outcome := getattr(event, key)) is not None:
+                stored[key] = dict(outcome)
+        if event.abandoned:
+            stored["abandoned"] = event.abandoned
+        if event.context:
+            stored["context"] = event.context
+        if timed and event.started_ms is not None:
+            stored["started_ms"] = round(event.started_ms)
+        if event.duration_ms is not None:
+            stored["duration_ms"] = round(event.duration_ms)
+        stored["hash"] = payload_hash(stored)
+        packed.append(stored)
+    return packed
+
+
+def _overlap(events: list[Event]) -> bool:
+    """Whether any two calls ran side by side. Otherwise start times only add noise to a diff."""
+    ends: dict[int | None, float] = {}
+    for event in events:
+        if event.started_ms is not None:
+            if event.started_ms < ends.get(event.parent, 0):
+                return True
+            ends[event.parent] = event.started_ms + (event.duration_ms or 0)
+    return False

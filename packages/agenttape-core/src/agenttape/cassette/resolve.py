@@ -1,0 +1,201 @@
+"""From the events as a file stores them to events with their references resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from agenttape.cassette.event import Event, Fields, Json, Turn, reply_message
+from agenttape.cassette.render import AnyStyle, render
+from agenttape.cassette.text import brief
+from agenttape.cassette.validate import Invalid, Path
+
+MAX_MESSAGES = 20_000_000
+MAX_CHARACTERS = 256_000_000
+
+_REFERENCE_KEYS = ("response_of", "result_of", "as", "parts", "messages_of", "first", "count")
+
+
+def resolve(stored: list[Json], replaced: Mapping[int, Fields] | None = None) -> list[Event]:
+    """`replaced` gives responses that references are to mean in place of the stored ones."""
+    return _Resolver(stored, replaced or {}).events()
+
+
+class _Resolver:
+    def __init__(self, stored: list[Json], replaced: Mapping[int, Fields]) -> None:
+        self.stored = stored
+        self.replaced = replaced
+        self.labels = {event["seq"] for event in stored if event.get("seq") is not None}
+        self.above: dict[int, Event] = {}
+        self.asked: dict[str, Json] = {}
+        self.last: dict[int | None, int] = {}
+        self.messages = self.characters = 0
+
+    def events(self) -> list[Event]:
+        spare = max(self.labels, default=0)
+        events = []
+        for index, stored in enumerate(self.stored):
+            path = ("events", index)
+            seq = stored.get("seq")
+            if seq is None:
+                seq = spare = spare + 1
+            elif seq in self.above:
+                raise Invalid((*path, "seq"), f"seq {seq} is used twice: give this event another number")
+            event = self.event(seq, stored, path)
+            events.append(event)
+            self.above[seq] = event
+        return events
+
+    def event(self, seq: int, stored: Json, path: Path) -> Event:
+        kind, response, error = stored["kind"], stored.get("response"), stored.get("error")
+        event = Event(
+            seq,
+            kind,
+            stored["name"],
+            stored["request"],
+            response=None if response is None else Fields(response),
+            error=None if error is None else Fields(error),
+            parent=stored.get("parent"),
+            optional=stored.get("optional", False),
+            abandoned=stored.get("abandoned"),
+            context=stored.get("context"),
+            started_ms=stored.get("started_ms"),
+            duration_ms=stored.get("duration_ms"),
+            hash=None if stored.get("hash") is None else str(stored["hash"]),
+        )
+        if event.parent is not None:
+            self.target(event.parent, (*path, "parent"))
+        after = stored.get("after")
+        if after is not None:
+            labels = after if isinstance(after, list) else [after]
+            event.after = tuple(self.target(label, (*path, "after")).seq for label in labels)
+        elif kind != "embedding" and event.parent in self.last:
+            event.after = (self.last[event.parent],)
+        if kind != "embedding":
+            self.last[event.parent] = seq
+        if kind == "llm":
+            self.conversation(event, (*path, "request"))
+            self.note_tool_calls(event)
+        elif kind == "tool":
+            self.arguments(event, (*path, "request"))
+        return event
+
+    def target(self, seq: int, path: Path, kind: str | None = None) -> Event:
+        event = self.above.get(seq) if seq in self.labels else None
+        if event is None:
+            why = (
+                "does not stand above this one" if seq in self.labels else "is missing: no event has that seq"
+            )
+            raise Invalid(path, f"{path[-1]} refers to event {seq}, which {why}")
+        if kind and event.kind != kind:
+            raise Invalid(path, f"{path[-1]} needs an event of kind {kind}, but event {seq} is {event.kind}")
+        return event
+
+    def response(self, seq: int, path: Path, kind: str) -> Json:
+        event = self.target(seq, path, kind)
+        response = self.replaced.get(seq, event.response)
+        # An edit may have turned the answer into an error. The requests that used it then match nothing.
+        return {} if response is None else response
+
+    def note_tool_calls(self, event: Event) -> None:
+        if event.response and (calls := event.response.get("tool_calls")):
+            calls = event.response["tool_calls"] = [
+                {"id": f"call_{event.seq}_{index}", "name": "", "arguments": {}, **call}
+                for index, call in enumerate(calls)
+            ]
+            self.asked.update((call["id"], call) for call in calls)
+
+    def arguments(self, event: Event, path: Path) -> None:
+        if "arguments" in event.head:
+            return
+        answers = event.head.get("answers")
+        if answers is not None and answers not in self.asked:
+            raise Invalid(
+                (*path, "answers"),
+                f"answers refers to the tool call {brief(answers, 60)}, which no response above makes",
+            )
+        event.head = {**event.head, "arguments": {} if answers is None else self.asked[answers]["arguments"]}
+
+    def conversation(self, event: Event, path: Path) -> None:
+        request = event.head
+        head: Json = {}
+        turn = None
+        if (seq := request.get("continues")) is not None:
+            base = self.target(seq, (*path, "continues"), "llm")
+            reply = reply_message(self.response(seq, path, "llm")) | (request.get("reply") or {})
+            head, turn = base.head, Turn(base.turn, reply)
+        for key in ("params", "tools", "native"):
+            if key in request:
+                value = request[key]
+                if key != "native" and isinstance(value, dict) and list(value) == ["same_as"]:
+                    seq = value["same_as"] if type(value["same_as"]) is int else -1
+                    value = self.target(seq, (*path, key, "same_as"), "llm").head.get(key)
+                head = {**head, key: value}
+        for index, message in enumerate(request.get("messages") or ()):
+            where = (*path, "messages", index)
+            if message.get("messages_of") is not None:
+                turn = self.range(turn, message, where)
+            else:
+                turn = Turn(turn, self.message(message, where))
+        event.head, event.turn = head, turn
+
+    def range(self, turn: Turn | None, message: Json, path: Path) -> Turn | None:
+        source = self.target(message["messages_of"], (*path, "messages_of"), "llm").turn
+        first, count = message.get("first", 0), message.get("count", 1)
+        length = source.length if source else 0
+        if source is None or count < 1 or first + count > length:
+            raise Invalid(
+                path, f"event {message['messages_of']} has {length} messages, so this range is not in it"
+            )
+        self.messages += length
+        if self.messages > MAX_MESSAGES:
+            raise Invalid(path, f"the references expand to more than {MAX_MESSAGES:,} messages")
+        while source.before and source.length > first + count:
+            source = source.before
+        if turn is None and first == 0:
+            return source
+        return Turn.extend(turn, source.messages()[first:])
+
+    def message(self, stored: Json, path: Path) -> Json:
+        message = {key: value for key, value in stored.items() if key not in _REFERENCE_KEYS}
+        if (seq := stored.get("response_of")) is not None:
+            return reply_message(self.response(seq, (*path, "response_of"), "llm")) | message
+        if (seq := stored.get("result_of")) is not None:
+            message.setdefault("role", "tool")
+            self.spend(text := self.part(stored, path), path)
+            message.setdefault("content", text)
+            if message["role"] == "tool" and (answers := self.above[seq].head.get("answers")) is not None:
+                message.setdefault("tool_call_id", answers)
+        elif stored.get("parts") is not None:
+            parts = []
+            for index, part in enumerate(stored["parts"]):
+                parts.append(part if isinstance(part, str) else self.part(part, (*path, "parts", index)))
+                self.spend(parts[-1], path)
+            message["content"] = "".join(parts)
+        if not message.get("role"):
+            raise Invalid(path, "the message has no role")
+        return message
+
+    def part(self, part: Json, path: Path) -> str:
+        text: Any
+        if (seq := part.get("result_of")) is not None:
+            response = self.response(seq, (*path, "result_of"), "tool")
+            result = response.get("result", response.get("items"))
+            text = render(result, part.get("as") or "json")
+            if not (part.get("as") or isinstance(result, str)):
+                text = AnyStyle(text)
+        elif (seq := part.get("content_of")) is not None:
+            text = self.response(seq, (*path, "content_of"), "llm").get("content") or ""
+        elif (seq := part.get("prompt_of")) is not None:
+            turn = self.target(seq, (*path, "prompt_of"), "llm").turn
+            text = turn.message.get("content") if turn else None
+        else:
+            raise Invalid(path, "a part is text, or one of prompt_of, content_of and result_of")
+        if not isinstance(text, str):
+            raise Invalid(path, f"event {seq} has no plain text to refer to")
+        return text
+
+    def spend(self, text: str, path: Path) -> None:
+        self.characters += len(text)
+        if self.characters > MAX_CHARACTERS:
+            raise Invalid(path, f"the references expand to more than {MAX_CHARACTERS:,} characters")

@@ -1,0 +1,67 @@
+"""The errors that AgentTape raises."""
+
+from __future__ import annotations
+
+import os
+
+
+class TapeError(Exception):
+    """The base of AgentTape's errors. The first one in a tape is raised again by every later call."""
+
+    __module__ = "agenttape"
+
+
+class MismatchError(TapeError):
+    """The program made a call that the cassette or script does not hold."""
+
+    __module__ = "agenttape"
+
+
+class UnplayedError(MismatchError):
+    """The run ended with recorded events that it never asked for."""
+
+    __module__ = "agenttape"
+
+
+class LoopError(MismatchError):
+    """The run passed one of its `Limits`."""
+
+    __module__ = "agenttape"
+
+
+class CassetteError(TapeError):
+    """A cassette is missing, invalid or too new, or a value cannot be recorded."""
+
+    __module__ = "agenttape"
+
+
+class NetworkBlockedError(TapeError):
+    """The program opened a connection during replay."""
+
+    __module__ = "agenttape"
+
+
+class UsageError(TapeError, ValueError):
+    """An argument or a setting is wrong."""
+
+    __module__ = "agenttape"
+
+
+class TapeWarning(UserWarning):
+    """Something that fails no run but that its author should know."""
+
+    __module__ = "agenttape"
+
+
+def shown(path: str | os.PathLike[str]) -> str:
+    """A path as messages give it: relative to the working directory when it lies below it."""
+    try:
+        relative = os.path.relpath(path)
+    except (OSError, ValueError):
+        return os.fspath(path)
+    return os.fspath(path) if relative.startswith(os.pardir) else relative
+
+
+def file_error(path: str | os.PathLike[str], line: int | None, cause: str) -> CassetteError:
+    """The error for a fault in a file."""
+    return CassetteError(f"{shown(path)}, line {line}: {cause}" if line else f"{shown(path)}: {cause}")

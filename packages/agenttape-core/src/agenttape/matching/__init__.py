@@ -1,0 +1,1 @@
+"""Comparing requests, and saying how they differ."""

@@ -1,0 +1,150 @@
+"""Cassettes on disk, and the `NAME.new.yaml` beside them."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agenttape.cassette.event import Json
+from agenttape.cassette.pack import pack
+from agenttape.cassette.resolve import resolve
+from agenttape.cassette.run import FORMAT, Cassette
+from agenttape.cassette.validate import Invalid, check_typed, validate
+from agenttape.cassette.values import TAG, BadValue
+from agenttape.errors import UsageError, file_error, shown
+from agenttape.storage import blobs, syntax
+from agenttape.storage.documents import SUFFIXES, Document, read_bytes, write_bytes, write_document
+
+NOTHING = "nothing"
+
+
+def cassette_path(path: str | os.PathLike[str]) -> Path:
+    """The absolute path, with `.yaml` added unless it has one of the three endings."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
+        raise UsageError(f"a cassette's path must be a str or a Path that names a file, not {path!r}")
+    whole = Path(os.path.abspath(path))
+    return whole if whole.suffix.lower() in SUFFIXES else whole.with_name(whole.name + ".yaml")
+
+
+def new_path(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.new{path.suffix}")
+
+
+def load(path: str | os.PathLike[str]) -> Cassette:
+    """Read a cassette. Anything wrong with it is a CassetteError that names the file, the line and the cause."""
+    return parse(Path(os.path.abspath(path)) if os.path.exists(path) else cassette_path(path))
+
+
+def parse(path: Path, content: bytes | None = None) -> Cassette:
+    """As `load`; from `content`, if the file has been read already."""
+    document = Document(path, content)
+    try:
+        data = _with_blobs(document)
+        validate(data)
+        events = resolve(data["events"])
+    except Invalid as fault:
+        raise document.error(fault) from None
+    for index, event in enumerate(events):
+        event.locate = functools.partial(document.line, ("events", index))
+    header = {key: data.get(key) for key in ("recorded_at", "note", "utc_offset", "replaces")}
+    return Cassette(events, document.path, draws=data.get("draws") or {}, stored=data["events"], **header)
+
+
+def _with_blobs(document: Document) -> Any:
+    """The document's data, its typed values checked and its blobs read in."""
+    cache: dict[tuple[str, str], str] = {}
+    for value in document.typed:
+        try:
+            if value[TAG] == "blob":
+                blobs.restore(value, document.path, cache)
+            else:
+                check_typed(blobs.restore(value, document.path, cache) if cache else value, ())
+        except (BadValue, Invalid) as fault:
+            raise Invalid(_path_to(value, document.data) or (), str(fault)) from None
+    return blobs.restore(document.data, document.path, cache) if cache else document.data
+
+
+def _path_to(wanted: Any, data: Any) -> syntax.Path | None:
+    if data is wanted:
+        return ()
+    steps = data.items() if isinstance(data, dict) else enumerate(data) if isinstance(data, list) else ()
+    for step, item in steps:
+        if (rest := _path_to(wanted, item)) is not None:
+            return (step, *rest)
+    return None
+
+
+def to_document(cassette: Cassette) -> Json:
+    """What a file stores for a cassette. Its events must already be redacted."""
+    document: Json = {"agenttape": FORMAT}
+    for key in ("recorded_at", "note", "replaces", "utc_offset"):
+        if (value := getattr(cassette, key)) is not None:
+            document[key] = value
+    document["events"] = pack(cassette.events)
+    if cassette.draws:
+        document["draws"] = cassette.draws
+    return document
+
+
+def save(path: Path, cassette: Cassette) -> None:
+    document = to_document(cassette)
+    try:
+        # A file that would not load again must not replace one that does.
+        validate(document)
+    except Invalid as fault:
+        where = (
+            f"event {int(fault.path[1]) + 1}: " if len(fault.path) > 1 and fault.path[0] == "events" else ""
+        )
+        raise file_error(path, None, f"the recording cannot be saved: {where}{fault}") from None
+    found: dict[str, bytes] = {}
+    document = blobs.extract(document, found)
+    blobs.write(path, found)
+    write_document(path, document)
+
+
+def fingerprint(content: bytes | None) -> str:
+    """What `replaces` holds for a cassette with this content."""
+    return NOTHING if content is None else hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def content_of(path: Path) -> bytes | None:
+    return read_bytes(path) if path.exists() else None
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other processes from writing this cassette. The lock file stays out of the user's folders."""
+    import tempfile
+
+    from filelock import FileLock
+
+    user = os.getuid() if hasattr(os, "getuid") else "user"
+    folder = Path(tempfile.gettempdir(), f"agenttape-locks-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # 256 locks serve all cassettes, so the folder does not grow.
+    with FileLock(folder / f"{hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:2]}.lock"):
+        yield
+
+
+def accept(path: Path, force: bool = False) -> None:
+    """Promote `NAME.new.yaml` to the cassette, unless the cassette has changed since it was written."""
+    candidate = new_path(path)
+    with locked(path):
+        replaces = load(candidate).replaces
+        if not force and replaces not in (None, fingerprint(content_of(path))):
+            raise file_error(path, None, f"it has changed since {shown(candidate)} was written; record again")
+        # Line by line, so that edits and comments in the candidate survive.
+        lines = read_bytes(candidate).splitlines(keepends=True)
+        marks = (b"replaces: ", b'  "replaces": ')
+        own = [
+            line for line in lines[:-2] if line.startswith(marks) and replaces and replaces.encode() in line
+        ]
+        is_last_json_key = bool(own) and own[0].startswith(marks[1]) and not own[0].rstrip().endswith(b",")
+        write_bytes(path, b"".join(line for line in lines if is_last_json_key or line not in own[:1]))
+        candidate.unlink()
+        blobs.sweep(path)

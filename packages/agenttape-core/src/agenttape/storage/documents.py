@@ -1,0 +1,139 @@
+"""Reading and writing one YAML or JSON file, with errors that name the file, the line and the cause."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import gc
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agenttape.cassette.validate import Invalid
+from agenttape.errors import CassetteError, file_error
+from agenttape.storage import json_reader, syntax, yaml_reader, yaml_writer
+
+MAX_BYTES = 256 * 1024 * 1024
+SUFFIXES = (".yaml", ".yml", ".json")
+
+_CONFLICT = re.compile(r"^(?:<{7} |>{7} |={7}$)", re.MULTILINE)
+
+
+class Document:
+    """A parsed file that can say on which line each of its parts stands."""
+
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        self.path = path
+        self._reader = json_reader if _is_json(path) else yaml_reader
+        self._text = _decode(path, read_bytes(path) if content is None else content)
+        self._shallow: dict[syntax.Path, int] | None = None
+        if not self._text or self._text.isspace():
+            raise file_error(path, None, "the file is empty")
+        try:
+            with _no_collection():
+                self.data, self.typed = self._reader.parse(self._text)
+        except syntax.Malformed as fault:
+            if marker := _CONFLICT.search(self._text):
+                line = self._text.count("\n", 0, marker.start()) + 1
+                raise file_error(path, line, "a merge conflict marker: resolve the conflict first") from None
+            raise file_error(path, fault.line, str(fault)) from None
+        if self.data is None:
+            raise file_error(path, None, "the file is empty")
+
+    def line(self, path: syntax.Path) -> int | None:
+        """The line of a part, or of the nearest one around it."""
+        if len(path) <= 2:
+            if self._shallow is None:
+                self._shallow = {at: line for at, line in self._reader.places(self._text) if len(at) <= 2}
+            return self._shallow.get(path) or self._shallow.get(path[:1]) or 1
+        found = None
+        for at, line in self._reader.places(self._text):
+            if at == path[: len(at)]:
+                found = line
+                if at == path:
+                    break
+        return found
+
+    def error(self, fault: Invalid) -> CassetteError:
+        return file_error(self.path, self.line(fault.path), str(fault))
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise file_error(path, None, "this is not a file")
+        if status.st_size > MAX_BYTES:
+            raise file_error(path, None, f"the file is too large: the limit is {MAX_BYTES >> 20} MB")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise file_error(path, None, "the file does not exist") from None
+    except OSError as error:
+        raise file_error(path, None, f"the file cannot be read: {error.strerror}") from error
+
+
+def write_document(path: Path, data: dict[str, Any]) -> None:
+    text = (
+        json.dumps(data, indent=2, ensure_ascii=False) + "\n" if _is_json(path) else yaml_writer.dumps(data)
+    )
+    content = text.encode()
+    if len(content) > MAX_BYTES:
+        raise file_error(path, None, f"it would be larger than the limit of {MAX_BYTES >> 20} MB")
+    write_bytes(path, content)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replace a file in one step: a kill or a full disk leaves the old one whole."""
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with open(temporary, "xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(temporary, stat.S_IMODE(target.stat().st_mode))
+        os.replace(temporary, target)
+    except OSError as error:
+        raise file_error(path, None, f"the file cannot be written: {error.strerror or error}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _decode(path: Path, content: bytes) -> str:
+    encoding = "utf-8-sig"
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in content[:2]:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        name = encoding.removesuffix("-sig").upper()
+        cause = f"the byte 0x{error.object[error.start]:02x} is not {name}: save the file as UTF-8"
+        raise file_error(path, error.object.count(b"\n", 0, error.start) + 1, cause) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """Parsing makes many containers and no cycles, so collecting meanwhile only rescans the heap."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""One run: its modes, its scope, and the engine that answers its calls."""

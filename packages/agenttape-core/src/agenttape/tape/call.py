@@ -1,0 +1,70 @@
+"""What an adapter tells the engine about one call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from agenttape.cassette.event import Json
+from agenttape.cassette.raised import dump_error, load_error
+
+
+class Call:
+    """One call, and how to translate its outcome. An adapter subclasses this for each of its seams.
+
+    Requests and responses have the shapes in docs/format.md. They may hold any value that the format
+    can keep: the engine copies, types and redacts them, and hands back Python values of its own.
+    As it stands, this class is a tool call that returns or yields Python values.
+    """
+
+    provider: str | None = None
+    """`"openai"` or `"anthropic"`: whose error classes stand for an injected fault or a bare status."""
+    host: str | None = None
+    """`host:port` of an `http` or `rpc` call, which `allow_hosts` may free."""
+    state: Any = None
+    """A mapping or object that the call may change. The changes are recorded, and made again in replay."""
+    credentials: Iterable[str] = ()
+    """Secrets sent outside the request, such as a header's key, to be redacted wherever they turn up."""
+    signals: tuple[type[BaseException], ...] = ()
+    """Exceptions that only suspend the call, which will be made again. They leave no event."""
+
+    def __init__(self, kind: str, name: str, request: Json) -> None:
+        self.kind = kind
+        self.name = name
+        self.request = request
+
+    def dump(self, result: Any) -> Json:
+        """The response that stands for a real result."""
+        return {"result": result}
+
+    def load(self, response: Json) -> Any:
+        """The result that stands for a response, which may be streamed, typed, or another adapter's."""
+        return response["items"] if "items" in response else response.get("result")
+
+    def keep(self, chunk: Any) -> Any:
+        """What `dump_stream` needs of a chunk, taken before the program can change it."""
+        return chunk
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        """The response that stands for a stream, whole or cut short."""
+        return {"items": kept}
+
+    def load_stream(self, response: Json) -> Iterable[Any]:
+        """The chunks that stand for a response, which may be unstreamed, typed, or another adapter's."""
+        return list(response["items"]) if "items" in response else [response.get("result")]
+
+    def load_partial(self, response: Json) -> Iterable[Any]:
+        """As `load_stream`, for a stream that failed or was abandoned: no closing chunks are made up."""
+        return self.load_stream(response)
+
+    def is_whole(self, kept: list[Any]) -> bool:
+        """Whether a reader that stopped after these chunks had seen the whole stream."""
+        return False
+
+    def dump_error(self, error: BaseException) -> Json:
+        """The `error` that stands for a real exception."""
+        return dump_error(error)
+
+    def load_error(self, error: Json) -> BaseException:
+        """The exception that stands for an `error`, which may be recorded, typed or an injected fault."""
+        return load_error(error, self.provider)

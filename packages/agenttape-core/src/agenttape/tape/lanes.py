@@ -1,0 +1,83 @@
+"""Lanes: the tasks, threads and pool jobs within which the program has fixed the order of calls."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import threading
+import weakref
+from typing import Any
+
+_clock = itertools.count(1)
+_local = threading.local()
+_of_task: weakref.WeakKeyDictionary[Any, Lane] = weakref.WeakKeyDictionary()
+_births: weakref.WeakKeyDictionary[Any, tuple[Any, int]] = weakref.WeakKeyDictionary()
+
+
+class Lane:
+    __slots__ = ("used_at",)
+
+    def __init__(self) -> None:
+        self.used_at = 0
+
+
+class Job:
+    """Gives a pool job a lane of its own, apart from the other jobs of its worker."""
+
+    def __enter__(self) -> None:
+        self._before = getattr(_local, "lane", None)
+        _local.lane = Lane()
+
+    def __exit__(self, *_: Any) -> None:
+        _local.lane = self._before
+
+
+def running_task() -> Any:
+    asyncio = sys.modules.get("asyncio")
+    if asyncio is not None and asyncio._get_running_loop() is not None:
+        return asyncio.current_task()
+    trio = sys.modules.get("trio")
+    try:
+        return trio and trio.lowlevel.current_task()
+    except RuntimeError:
+        return None
+
+
+def note_birth(task: Any) -> None:
+    parent = running_task()
+    _births[task] = (parent and weakref.ref(parent), next(_clock))
+
+
+def current() -> Lane:
+    lane = _lane(running_task())
+    lane.used_at = next(_clock)
+    return lane
+
+
+def _lane(task: Any) -> Lane:
+    if task is None:
+        if getattr(_local, "lane", None) is None:
+            _local.lane = Lane()
+        return _local.lane  # type: ignore[no-any-return]
+    if task not in _of_task:
+        _of_task[task] = _borrowed(task) or Lane()
+    return _of_task[task]
+
+
+def _borrowed(task: Any) -> Lane | None:
+    """Frameworks wrap single calls in tasks. One that its maker does nothing but await is in the maker's lane.
+
+    This reads private parts of asyncio. Where they are absent, less order is enforced, and nothing else.
+    """
+    reference, born = _births.get(task, (None, 0))
+    parent = reference and reference()
+    if parent is None:
+        callbacks = getattr(task, "_callbacks", None) or ()
+        awaited = any(getattr(each[0], "__name__", "") == "_run_until_complete_cb" for each in callbacks)
+    else:
+        waiter = getattr(parent, "_fut_waiter", None)
+        awaited = waiter is task or list(getattr(waiter, "_children", ())) == [task]
+    if not awaited:
+        return None
+    lane = _lane(parent)
+    return lane if lane.used_at < born else None

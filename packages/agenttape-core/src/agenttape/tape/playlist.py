@@ -1,0 +1,83 @@
+"""A cassette's events, indexed so that finding one costs the same however many there are."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from agenttape.cassette.event import Event
+from agenttape.matching.keys import Reduced, Reducer
+
+
+class Playlist:
+    """Which events are played, and which may be played next. Embeddings are not in it."""
+
+    def __init__(self, events: list[Event], reducer: Reducer, played: Iterable[int] = ()) -> None:
+        self.events = {event.seq: event for event in events if event.kind != "embedding"}
+        self.reduced: dict[int, Reduced] = {seq: reducer.reduce(event) for seq, event in self.events.items()}
+        self.played: set[int] = set()
+        self._equal: dict[Any, list[Event]] = defaultdict(list)
+        self._waiting: dict[Any, dict[int, Event]] = defaultdict(dict)
+        self._related: dict[tuple[Any, Any], list[Event]] = defaultdict(list)
+        for seq, event in self.events.items():
+            key = self.reduced[seq].key
+            self._equal[key].append(event)
+            self._waiting[key][seq] = event
+            for relation in (*event.after, event.head.get("answers")):
+                self._related[key, relation].append(event)
+        for seq in played:
+            self.play(self.events[seq])
+
+    def play(self, event: Event) -> None:
+        self.played.add(event.seq)
+        self._waiting[self.reduced[event.seq].key].pop(event.seq, None)
+
+    def equal(self, key: Any) -> list[Event]:
+        return self._equal.get(key, [])
+
+    def waiting(self, key: Any, answers: str | None = None, previous: Event | None = None) -> Iterator[Event]:
+        """The unplayed events with this key, first in, first out.
+
+        Two agents may make equal requests. One that answers this very tool call, or that follows the
+        caller's own last event, is theirs and comes first.
+        """
+        for relation in (answers, previous and previous.seq):
+            if relation is not None:
+                related = self._related.get((key, relation), [])
+                while related and related[0].seq in self.played:
+                    del related[0]
+                yield from (event for event in related if event.seq not in self.played)
+        yield from self._waiting.get(key, {}).values()
+
+    def unplayed(self, keep: Callable[[Event], bool] = lambda event: True) -> list[Event]:
+        return [event for seq, event in self.events.items() if seq not in self.played and keep(event)]
+
+    def awaited(self, event: Event) -> list[Event]:
+        """The unplayed events that must come before this one."""
+        if self.played.issuperset(event.after):
+            return []
+        awaited, seen, queue = [], set(), list(event.after)
+        for seq in queue:
+            earlier = self.events.get(seq)
+            if earlier is None or seq in self.played or seq in seen or self._twin_played(earlier):
+                continue
+            seen.add(seq)
+            queue.extend(earlier.after)
+            if not earlier.optional and earlier.parent == event.parent:
+                awaited.append(earlier)
+        return awaited[::-1]
+
+    def before(self, event: Event) -> set[int]:
+        """Every event that this one comes after, however indirectly."""
+        found, queue = set(), list(event.after)
+        for seq in queue:
+            if seq not in found and seq in self.events:
+                found.add(seq)
+                queue.extend(self.events[seq].after)
+        return found
+
+    def _twin_played(self, event: Event) -> bool:
+        """Equal requests from unrelated callers are interchangeable, so either stands for the other."""
+        twins = {twin.seq for twin in self.equal(self.reduced[event.seq].key)} & self.played
+        return bool(twins and twins - self.before(event))

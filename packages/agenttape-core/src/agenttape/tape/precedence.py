@@ -1,0 +1,84 @@
+"""Deciding a tape's options: the argument, else the pytest flag, else the variable, else the settings."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+from agenttape import _pytest_run
+from agenttape.errors import UsageError, shown
+from agenttape.matching.match import Match
+from agenttape.tape.hosts import Hosts
+from agenttape.tape.limits import Limits
+from agenttape.tape.options import Options, frozen, listed, mode_named
+from agenttape.tape.selectors import Selectors
+from agenttape.tape.settings import settings
+
+
+def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Options:
+    """`path` is None for a script."""
+    project = settings(Path.cwd(), *([path.parent] if path else []))
+    merged = project | given
+    mode, live = ("script", given.get("live")) if path is None else _mode(path, given, project, inside_replay)
+    selectors = Selectors(live)
+    if is_locked(project):
+        mode = "replay" if mode in ("once", "extend") else mode
+        if selectors or mode in ("record", "passthrough"):
+            asked = f'mode "{mode}"' if mode in ("record", "passthrough") else "live"
+            raise UsageError(
+                f"{shown(path) if path else 'the script'}: {asked} is refused, because tapes are locked "
+                "(AGENTTAPE_LOCKED or --tape-locked) and nothing real may run"
+            )
+    if path and mode == "once":
+        mode = "replay" if path.exists() else "record"
+    return Options(
+        path=path,
+        mode=mode,
+        match=merged.get("match") or Match(),
+        live=selectors,
+        freeze=frozen(merged.get("freeze", True)),
+        redact=(*listed(project.get("redact")), *listed(given.get("redact"))),
+        faults=listed(given.get("faults")),
+        latency=merged.get("latency", 0),
+        limits=merged.get("limits") or Limits(),
+        allow_hosts=Hosts(listed(merged.get("allow_hosts"))),
+        fix=_fix(given),
+        own_match="match" in given,
+    )
+
+
+def is_locked(project: dict[str, Any]) -> bool:
+    run = _pytest_run.current
+    variable = os.environ.get("AGENTTAPE_LOCKED", "").strip().lower()
+    return bool(
+        (run and run.locked) or variable not in ("", "0", "false", "no", "off") or project.get("locked")
+    )
+
+
+def _mode(path: Path, given: dict[str, Any], project: dict[str, Any], inside_replay: bool) -> tuple[str, Any]:
+    written = mode_named(given["mode"]) if "mode" in given else None
+    if written == "replay" or (inside_replay and written is None):
+        return "replay", given.get("live")
+    run = _pytest_run.current
+    asked = None
+    if run and run.mode:
+        asked = mode_named(run.mode, "--tape-mode")
+    elif variable := os.environ.get("AGENTTAPE_MODE", "").strip():
+        asked = mode_named(variable, "AGENTTAPE_MODE")
+    if written in ("record", "passthrough"):
+        asked = None
+    mode = asked or written or mode_named(project.get("mode", "replay"))
+    if "live" in given or inside_replay:
+        return mode, given.get("live")
+    return mode, (run and run.live) or os.environ.get("AGENTTAPE_LIVE") or project.get("live")
+
+
+def _fix(given: dict[str, Any]) -> str:
+    run = _pytest_run.current
+    if "mode" in given and mode_named(given["mode"]) == "replay":
+        return 'record it with mode="record"'
+    if run and run.test:
+        return f"pytest --tape-mode=record {shlex.quote(run.test)}"
+    return 'record it with AGENTTAPE_MODE=record or mode="record"'

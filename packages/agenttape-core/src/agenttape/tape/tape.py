@@ -1,0 +1,314 @@
+"""The tape: one run, and the engine that decides each of its calls."""
+
+from __future__ import annotations
+
+import contextlib
+import random
+import threading
+import warnings
+from collections import Counter
+from collections.abc import Hashable
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agenttape.cassette.event import Event
+from agenttape.cassette.run import Cassette, Run
+from agenttape.cassette.text import PLACEHOLDER, canonical, dotted
+from agenttape.cassette.values import BadValue, encode
+from agenttape.errors import (
+    CassetteError,
+    MismatchError,
+    TapeError,
+    TapeWarning,
+    UnplayedError,
+    file_error,
+    shown,
+)
+from agenttape.matching.keys import Reducer
+from agenttape.matching.wording import called
+from agenttape.redaction import Redactor
+from agenttape.tape import faults, lanes, scope
+from agenttape.tape.answers import Answer, Question, Source
+from agenttape.tape.call import Call
+from agenttape.tape.draws import Draws
+from agenttape.tape.exchange import Exchange
+from agenttape.tape.hosts import parse_host
+from agenttape.tape.intake import Intake
+from agenttape.tape.limits import Watchdog
+from agenttape.tape.log import Log
+from agenttape.tape.options import Options
+from agenttape.tape.player import Player
+from agenttape.tape.recording import Recording
+
+if TYPE_CHECKING:
+    from agenttape.drift import Diff
+
+__tracebackhide__ = True
+
+_RETRIES_IN_A_LANE = 200
+_RETRIES = 20_000
+
+
+class Abort(BaseException):
+    """Breaks out of a loop that catches every Exception and retries. The tape's end raises the real error."""
+
+
+class Trial:
+    """One of many runs: it seeds the faults, and time is counted instead of waited."""
+
+    def __init__(self, seed: int) -> None:
+        self.chance = random.Random(seed)
+        self.seconds = 0.0
+        self.tapes: list[Tape] = []
+
+
+trial: ContextVar[Trial | None] = ContextVar("agenttape_trial", default=None)
+
+
+class Tape(Run):
+    """One run. Its `events` are the calls made so far, whether real or served."""
+
+    def __init__(self, options: Options, outer: Tape | None = None, script: Source | None = None) -> None:
+        self.options, self.outer = options, outer
+        self.lock = threading.RLock()
+        self.closed = False
+        self.error: TapeError | None = None
+        """The first error, which every later call raises again."""
+        self.winding_down = False
+        """Calls from now on are recorded as optional: they come after a test's verdict."""
+        self.versions: dict[Any, int] = {}
+        self.recording = Recording(options)
+        try:
+            recorded = self.recording.read()
+        except CassetteError as error:
+            recorded, self.error = None, error
+        self.redactor = Redactor(options.redact, self.recording.first_placeholder)
+        self._reducer = Reducer(options.match)
+        self._source = script or Source()
+        if recorded or options.mode == "extend":
+            self._source = Player(recorded or Cassette([]), options, self._reducer, self.redactor)
+        plain = (
+            options.mode == "replay"
+            and options.match.order == "strict"
+            and not (options.live or options.faults)
+        )
+        self.log = Log(recorded, plain)
+        self.draws = Draws(
+            options.freeze if options.mode not in ("script", "passthrough") else frozenset(), recorded
+        )
+        self._trial = trial.get()
+        if self._trial:
+            self._trial.tapes.append(self)
+        self.injector = faults.Injector(
+            options.faults, self._trial.chance if self._trial else random.Random(0)
+        )
+        self._intake = Intake(self.redactor)
+        self._watchdog = Watchdog(options.limits)
+        self._running: set[Exchange] = set()
+        self._calls = self._version = 0
+        self._retries: Counter[Hashable] = Counter()
+
+    @property
+    def events(self) -> list[Event]:
+        with self.lock:
+            return self.log.events()
+
+    @property
+    def path(self) -> Path | None:
+        return self.options.path
+
+    @property
+    def mode(self) -> str:
+        """The mode in force. `once` has become `record` or `replay`."""
+        return self.options.mode
+
+    @property
+    def label(self) -> str:
+        return shown(self.path) if self.path else "the script"
+
+    @property
+    def drift(self) -> Diff:
+        """How this run differs from the cassette that it started from. False if it does not."""
+        with self.lock:
+            return self.recording.drift(self)
+
+    def __repr__(self) -> str:
+        return f"<Tape {self.label}: {self.mode}>"
+
+    def begin(self, call: Call, inside: Exchange | None = None) -> Exchange | None:
+        """Decide a call. None means that it is none of the tape's business, and runs as it is."""
+        while inside and not inside.lingers():
+            inside = inside.outer
+        if inside and inside.covers(call):
+            return None
+        if call.host and (address := parse_host(call.host)) and self.options.allow_hosts.allow(*address):
+            return None
+        with self.lock:
+            if self.closed:
+                return self._straggler(call)
+            lane = (lanes.current(), inside and inside.event.seq)
+            if self.error:
+                raise self._again(call, lane)
+            try:
+                return self._begin(call, inside, lane)
+            except BadValue as error:
+                if self.mode == "passthrough":
+                    return None
+                raise self.unrecordable(call, error, "request") from None
+            except TapeError as error:
+                self.stick(error)
+                raise
+
+    def _begin(self, call: Call, inside: Exchange | None, lane: Hashable) -> Exchange:
+        question = self._question(call, inside, lane)
+        event = question.event
+        self._watchdog.check(question.number, event, question.reduced, lane)
+        fault = self.injector.pick(call)
+        injected = fault is not None and not fault.spoils
+        answer: Answer | None
+        if fault and injected:
+            due = self._source.answer(question, peek=True) if fault.error == "disconnect" else None
+            answer = faults.failure(fault, call, due and due.response)
+        else:
+            answer = self._source.answer(question)
+        if answer is None:
+            self._check_placeholders(question)
+        exchange = Exchange(self, question, answer, inside, fault)
+        self.log.add(event, lane, answer, injected)
+        if exchange.live:
+            if self.mode == "extend":
+                self.draws.go_live()
+            for other in self._running if call.state is not None else ():
+                if other.call.state is not None:
+                    other.overlapped = exchange.overlapped = True
+            self._running.add(exchange)
+        return exchange
+
+    def _question(self, call: Call, inside: Exchange | None, lane: Hashable) -> Question:
+        self._calls += 1
+        event = self._intake.event(self.log.next_seq(), call)
+        event.parent, event.optional = inside and inside.event.seq, self.winding_down
+        return Question(self._calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
+
+    def _check_placeholders(self, question: Question) -> None:
+        if self.recording.first_placeholder > 1 and (
+            found := PLACEHOLDER.search(canonical(encode(question.call.request)))
+        ):
+            raise TapeError(
+                f"call {question.number}, {called(question.event)}, would go out for real with {found[0]} in it, "
+                f"a placeholder from {self.label} that stands for a secret. It did not run. Make the call that "
+                f"returned the secret live too, or: {self.options.fix}"
+            )
+
+    def _straggler(self, call: Call) -> None:
+        if self.mode in ("record", "passthrough") and not scope.ambient:
+            return None
+        raise TapeError(
+            f"{call.kind} {call.name} was called by a thread or task of {self.label}, which has ended, and did "
+            "not run. Wait for it inside the tape; or, for a worker that outlives tapes, hand it "
+            "agenttape.bind(function)."
+        )
+
+    def _again(self, call: Call, lane: Hashable) -> BaseException:
+        assert self.error
+        self._retries.update((lane, None))
+        if self._retries[lane] > _RETRIES_IN_A_LANE or self._retries[None] > _RETRIES:
+            return Abort(f"the program keeps retrying after: {self.error}")
+        if self._retries[None] < 50:
+            with contextlib.suppress(BadValue):
+                self._source.reconsider(self.error, self._question(call, None, lane))
+        return self.error.with_traceback(None) if self._retries[None] > 3 else self.error
+
+    def stick(self, error: TapeError) -> TapeError:
+        """Fail the tape, unless it has failed already. Returns the error to raise."""
+        with self.lock:
+            self.error = self.error or error
+            return self.error
+
+    # What exchanges report and ask.
+
+    def ended(self, exchange: Exchange) -> None:
+        self._running.discard(exchange)
+        self.log.totals.recorded += self.mode in ("record", "extend")
+        self._source.observe(exchange.question)
+
+    def forget(self, exchange: Exchange) -> None:
+        with self.lock:
+            exchange.ended = True
+            self._running.discard(exchange)
+            self.log.remove(exchange.event)
+
+    def served(self, exchange: Exchange) -> None:
+        with self.lock:
+            self.log.served(exchange.event, exchange.answer)
+
+    def spare(self, answer: Answer) -> None:
+        with self.lock:
+            self._source.spare(answer)
+
+    def next_version(self) -> int:
+        self._version += 1
+        return self._version
+
+    def waits(self, fixed: float, recorded: float) -> float:
+        if self._trial:
+            self._trial.seconds += fixed + recorded * (self.options.latency or 1)
+            return 0
+        return fixed + recorded * self.options.latency
+
+    def overrun(self, exchange: Exchange) -> TapeError:
+        origin = exchange.answer.origin
+        if isinstance(self._source, Player) and origin:
+            return self.stick(self._source.overrun(exchange.question.number, origin))
+        return self.stick(MismatchError(f"{called(exchange.event)} was abandoned before it had an answer"))
+
+    def unrecordable(self, call: Call, error: Exception, part: str) -> TapeError:
+        path = error.path[:8] if isinstance(error, BadValue) else []
+        cause = self.redactor.text(str(error) if isinstance(error, BadValue) else repr(error))
+        fix = "Return plain data, or teach the type with agenttape.register_codec."
+        if path[:1] == ["arguments"] and len(path) > 1:
+            fix = f'Leave it out with @agenttape.tool(ignore=["{path[1]}"]), or use agenttape.register_codec.'
+        where = f"{dotted(path) or f'the {part}'} of {call.kind} {call.name}"
+        return self.stick(CassetteError(f"{self.label}: {where} cannot be recorded: {cause}. {fix}"))
+
+    def unreadable(self, exchange: Exchange, error: BadValue) -> TapeError:
+        origin = exchange.answer.origin
+        cause = f"{called(exchange.event)} cannot be replayed: {error}"
+        return self.stick(file_error(self.path or self.label, origin and origin.line, cause))
+
+    # The end.
+
+    def verdict(self) -> TapeError | None:
+        """What is wrong with the run, should it end now."""
+        with self.lock:
+            error = self.error or self._source.verdict()
+            if error is None and (unfired := self.injector.unfired()):
+                if self.options.match.unplayed == "error":
+                    return UnplayedError(f"{self.label}: {'; '.join(unfired)}")
+                warnings.warn(f"{self.label}: {'; '.join(unfired)}", TapeWarning, stacklevel=2)
+            return error
+
+    def save(self, *, raised: bool = False, failed: bool = False) -> None:
+        """Write what is recorded so far. `raised`: the block did. `failed`: the test did."""
+        with self.lock:
+            self.recording.save(self, raised=raised, failed=failed or self.error is not None)
+
+    def close(self, *, raised: bool = False, failed: bool = False) -> None:
+        with self.lock:
+            if self.closed:
+                return
+            try:
+                for exchange in list(self._running):
+                    with contextlib.suppress(TapeError):  # It sticks.
+                        exchange.abandon("closed" if exchange.streaming else "cancelled")
+                self.save(raised=raised, failed=failed)
+                self.recording.tidy()
+            finally:
+                self.closed = True
+                self.draws.close()
+        if self.options.own_match and not (raised or self.error):
+            for path in self._reducer.rules.unused:
+                warnings.warn(
+                    f"{self.label}: the path {path!r} in Match fits nothing", TapeWarning, stacklevel=4
+                )
