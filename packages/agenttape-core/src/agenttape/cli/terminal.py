@@ -1,0 +1,61 @@
+"""What every command prints with: safe text, colour on a terminal only, progress, and exit codes."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from agenttape.drift.words import printable
+from agenttape.errors import shown
+
+FINDING = 1
+WRONG_CALL = 2
+
+_QUIET_SECONDS = 0.5
+_T = TypeVar("_T")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class Failure(click.ClickException):
+    """Ends the command with one message and no traceback."""
+
+    def __init__(self, message: str, exit_code: int = WRONG_CALL) -> None:
+        super().__init__(printable(message, lines=True))
+        self.exit_code = exit_code
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and isinstance(error.filename, str | os.PathLike):
+        return f"{shown(error.filename)}: {error.strerror}"
+    return str(error)
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print text whose recorded parts are already `printable`. Colour reaches only a terminal."""
+    click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def say_json(value: Any) -> None:
+    """As ASCII, so that no terminal obeys any of it."""
+    click.echo(json.dumps(value, indent=2, default=str))
+
+
+def progress(items: Sequence[_T], label: str) -> Iterator[_T]:
+    """The items. Once the work has taken a while, a terminal shows a count on standard error."""
+    began, drawn = time.monotonic(), False
+    try:
+        for done, item in enumerate(items):
+            if time.monotonic() - began >= _QUIET_SECONDS and sys.stderr.isatty():
+                click.echo(f"\r{label} {done + 1}/{len(items)}", err=True, nl=False)
+                drawn = True
+            yield item
+    finally:
+        if drawn:
+            click.echo("\r\x1b[K", err=True, nl=False)

@@ -1,0 +1,56 @@
+"""Recorded text for people to read: harmless in a terminal, and with its changed words marked."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from agenttape.matching.differences import changed_spans
+
+Mark = Literal["same", "removed", "added"]
+
+_UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+_IN_TEXT, _IN_LINE = re.compile(f"[{_UNSAFE}]"), re.compile(f"[\t\n{_UNSAFE}]")
+
+
+def printable(text: str, *, lines: bool = False) -> str:
+    """Control characters written out as escapes. With `lines`, line ends and tabs stay."""
+    return (_IN_TEXT if lines else _IN_LINE).sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def marked(old: str, new: str) -> list[tuple[Mark, str]]:
+    """Both texts as one run of pieces."""
+    pieces: list[tuple[Mark, str]] = []
+    at = 0
+    for start, end, new_start, new_end in changed_spans(old, new):
+        pieces += [("same", old[at:start]), ("removed", old[start:end]), ("added", new[new_start:new_end])]
+        at = end
+    pieces.append(("same", old[at:]))
+    return [piece for piece in pieces if piece[1]]
+
+
+def shortened(
+    pieces: list[tuple[Mark, str]], context: int = 30, width: int = 200, most: int = 24
+) -> list[tuple[Mark, str]]:
+    """The changed words with a few on either side."""
+    short: list[tuple[Mark, str]] = []
+    for index, (mark, text) in enumerate(pieces):
+        if index >= most and mark == "same" and index < len(pieces) - 1:
+            return [*short, ("same", " ... (and more changes)")]
+        if mark != "same" and len(text) > width:
+            text = f"{text[: width // 2]} ... {text[-width // 2 :]}"
+        elif mark == "same" and len(text) > 2 * context + 10:
+            head, tail = text[:context], text[-context:]
+            head = (head.rpartition(" ")[0] or head) + " " if index else ""
+            tail = " " + (tail.partition(" ")[2] or tail) if index < len(pieces) - 1 else ""
+            text = f"{head}...{tail}"
+        short.append((mark, text))
+    return short
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(ms: float) -> str:
+    return f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:,.1f} s"
