@@ -8,6 +8,7 @@ import json
 import os
 import socket
 import threading
+import zlib
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
@@ -128,7 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("content-type", reply.content_type)
         self.send_header("content-length", len(data))
         self.send_header(
-            "request-id" if "anthropic" in reply.api else "x-request-id", f"req_{self.server.hits}"
+            "request-id" if "anthropic" in reply.api else "x-request-id", f"req_{zlib.crc32(data):08x}"
         )
         self.end_headers()
         self.wfile.write(data)

@@ -1,6 +1,7 @@
 from agenttape.wire import sse
 
-STREAM = "\ufeff: hello\r\n\r\nevent: a\rdata: é\r\ndata:  two\nid: 7\n\nunknown: x\n\ndata\n\ndata: unended".encode()
+STREAM = "\ufeff: hello\r\n\r\n".encode()
+STREAM += "event: a\rdata: é\r\ndata:  two\nid: 7\n\nunknown: x\n\ndata\n\ndata: unended".encode()
 EVENTS = [sse.Event(comment="hello"), sse.Event("é\n two", "a", "7"), sse.Event(""), sse.Event("unended")]
 
 

@@ -30,7 +30,9 @@ _WORD = re.compile(r"\w+").fullmatch
 
 class MessagesGrammar(Grammar):
     def fold(self, events: list[Json]) -> Folded:
-        folded, blocks, places = Folded(), [], {}
+        folded = Folded()
+        blocks: list[Json] = []
+        places: dict[Any, int] = {}
         starts: dict[int, int] = {}
         for event in events:
             kind, label = event.get("type"), OTHER

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from agenttape.cassette.text import canonical
@@ -16,7 +17,7 @@ _STYLES = {
     "spaced ascii": json.JSONEncoder(default=str).encode,
 }
 _SCALAR = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[^\s{}\[\],:"]+')
-_BLANKS = {
+_BLANKS: dict[str, Callable[[str], str]] = {
     "_": lambda token: token,
     "^": lambda token: json.dumps(json.loads(token)),
     "/": lambda token: token.replace("/", "\\/"),

@@ -58,7 +58,7 @@ class Blocks:
     def hollow(self, blocks: list[Json]) -> list[Any]:
         """The layout of these blocks."""
         entries: list[Any] = []
-        seen = set()
+        seen: set[str] = set()
         for block in reversed(blocks):
             kind = self.type_of(block)
             if kind in self.call_types:

@@ -1,0 +1,134 @@
+"""The seam that the OpenAI and Anthropic SDKs share: every call passes once through a client's `request`.
+
+That lies above the SDK's retries and credentials, so a call is one event and replay needs no key.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from agenttape import wire
+from agenttape.adapter import Exchange, Patches, asettle, begin, is_taping, settle
+from agenttape.clients import sdk_streams
+from agenttape.clients.sdk_call import SdkCall
+
+__tracebackhide__ = True
+
+Describe = Callable[[Any, Any, bool], SdkCall | None]
+
+_CLIENT_NEEDS = (
+    "_process_response",
+    "_maybe_override_cast_to",
+    "_make_status_error_from_response",
+    "_prepare_url",
+)
+
+
+def hook(patches: Patches, base: ModuleType, kind: type[SdkCall]) -> None:
+    """Wrap the clients in an SDK's `_base_client`. Calls that are not model calls go on to the HTTP layer."""
+
+    def describe(client: Any, options: Any, stream: bool) -> SdkCall | None:
+        if not is_taping() or not isinstance(options.json_data, Mapping) or options.files:
+            return None
+        codec = wire.find(options.method, options.url)
+        return codec and kind(base, client, codec, options, stream)
+
+    for name in ("openapi_dumps", "model_copy", "httpx2"):
+        patches.require(base, name)
+    for name, wrapper in (("SyncAPIClient", _sync), ("AsyncAPIClient", _async)):
+        client = patches.require(base, name)
+        for method in _CLIENT_NEEDS:
+            patches.require(client, method)
+        patches.wrap(client, "request", partial(wrapper, describe=describe))
+
+
+def _sync(original: Any, describe: Describe) -> Any:
+    def request(client: Any, cast_to: Any, options: Any, **how: Any) -> Any:
+        call = describe(client, options, how.get("stream", False))
+        exchange = call and begin(lambda: call)
+        if call is None or exchange is None:
+            return original(client, cast_to, call.options if call else options, **how)
+        if exchange.live:
+            with exchange.running():
+                result = original(client, cast_to, call.live_options(), **how)
+                response = getattr(result, "http_response", result)
+                if not call.streamed:
+                    response.read()
+            _record(exchange, call, response)
+            if exchange.held or not call.lazy:
+                response.read()
+            if not exchange.held:
+                return result if call.raw or result is response else result.parse()
+        else:
+            settle(exchange)
+        if _waits(exchange, call):
+            time.sleep(exchange.patience())
+        response = _served(exchange, call)
+        if not call.lazy:
+            response.read()
+        return _process(call, cast_to, response, how)
+
+    return request
+
+
+def _async(original: Any, describe: Describe) -> Any:
+    async def request(client: Any, cast_to: Any, options: Any, **how: Any) -> Any:
+        call = describe(client, options, how.get("stream", False))
+        exchange = call and begin(lambda: call)
+        if call is None or exchange is None:
+            return await original(client, cast_to, call.options if call else options, **how)
+        if exchange.live:
+            with exchange.running():
+                result = await original(client, cast_to, call.live_options(), **how)
+                response = getattr(result, "http_response", result)
+                if not call.streamed:
+                    await response.aread()
+            _record(exchange, call, response)
+            if exchange.held or not call.lazy:
+                await response.aread()
+            if not exchange.held:
+                return result if call.raw or result is response else await result.parse()
+        else:
+            await asettle(exchange)
+        if _waits(exchange, call):
+            await sdk_streams.wait(exchange.patience())
+        response = _served(exchange, call)
+        if not call.lazy:
+            await response.aread()
+        return await _process(call, cast_to, response, how)
+
+    return request
+
+
+def _record(exchange: Exchange, call: SdkCall, response: Any) -> None:
+    if call.streamed:
+        sdk_streams.relay(exchange, call, response)
+    else:
+        exchange.finish(response)
+
+
+def _waits(exchange: Exchange, call: SdkCall) -> bool:
+    """Whether the recorded call was cancelled before it gave anything."""
+    return exchange.answer.abandoned == "cancelled" and not (call.streamed and sdk_streams.opens(exchange))
+
+
+def _served(exchange: Exchange, call: SdkCall) -> Any:
+    if call.streamed and sdk_streams.opens(exchange):
+        return sdk_streams.served(exchange, call)
+    return exchange.result()
+
+
+def _process(call: SdkCall, cast_to: Any, response: Any, how: dict[str, Any]) -> Any:
+    """Let the SDK turn a served response into whatever the program asked for."""
+    options = call.base.model_copy(call.options)
+    return call.client._process_response(
+        cast_to=call.client._maybe_override_cast_to(cast_to, options),
+        options=options,
+        response=response,
+        stream=how.get("stream", False),
+        stream_cls=how.get("stream_cls"),
+    )

@@ -1,0 +1,151 @@
+"""A model call made through the OpenAI or the Anthropic SDK. The two are built alike."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+from agenttape.adapter import Call, Json
+from agenttape.wire import Codec, sse
+
+OPENED = sse.Event()
+"""Stands first among a stream's chunks, so that a stream with no event yet differs from a refused call."""
+
+_RAW = "X-Stainless-Raw-Response"
+_KEYS = ("api_key", "admin_api_key", "auth_token", "access_token", "_azure_ad_token")
+_KEY_HEADERS = ("authorization", "-key", "apikey", "-token", "-secret", "-auth")
+
+
+class ErrorEvent(Exception):
+    """A stream reported an error, given here in its stored form."""
+
+
+class SdkCall(Call):
+    """Results are HTTP responses and chunks are server-sent events: the SDK itself parses both."""
+
+    provider: str
+
+    def __init__(self, base: ModuleType, client: Any, codec: Codec, options: Any, stream: bool) -> None:
+        # Beneath a framework's model call only `kind` and `name` are read, so the rest waits until asked for.
+        self.base, self.client, self.codec, self.options = base, client, codec, options
+        given = {**options.json_data, **(options.extra_json or {})}
+        self.kind, self.name = codec.kind, str(given.get("model") or "default")
+        self.streamed = stream or given.get("stream") is True
+        self.raw = self._headers().get(_RAW)
+        """Set when the program asked for the response itself, not only for what it holds."""
+        self.lazy = stream or self.raw == "stream"
+        """Whether it is the program that reads the body."""
+        self.reply_headers: Mapping[str, str] = {}
+        self._failed = False
+
+    def _prepared(self) -> tuple[Any, Any]:
+        """The options to make the real call with, and the body that it will send."""
+        raise NotImplementedError
+
+    @cached_property
+    def _content(self) -> bytes:
+        self.options, body = self._prepared()
+        return bytes(self.base.openapi_dumps(body))
+
+    @cached_property
+    def asked(self) -> Json:
+        return dict(json.loads(self._content))
+
+    @cached_property
+    def request(self) -> Json:  # type: ignore[override]
+        return self.codec.dump_request(self.asked)[2]
+
+    @cached_property
+    def credentials(self) -> list[str]:  # type: ignore[override]
+        keys = [vars(self.client).get(name) or getattr(self.client, name, None) for name in _KEYS]
+        sent = (*getattr(self.client, "_custom_headers", {}).items(), *self._headers().items())
+        keys += [value for name, value in sent if name.lower().endswith(_KEY_HEADERS)]
+        return [key.removeprefix("Bearer ") for key in keys if key and isinstance(key, str)]
+
+    @cached_property
+    def http(self) -> Any:
+        """The client's HTTP library. OpenAI's SDK also takes a client of the older `httpx`."""
+        packages = [cls.__module__.partition(".")[0] for cls in type(self.client._client).__mro__]
+        return sys.modules["httpx"] if "httpx" in packages else self.base.httpx2
+
+    def _headers(self) -> dict[str, str]:
+        return {name: value for name, value in (self.options.headers or {}).items() if isinstance(value, str)}
+
+    def live_options(self) -> Any:
+        """Options under which the real call gives its response unparsed."""
+        if self.raw:
+            return self.options
+        options = self.base.model_copy(self.options)
+        options.headers = {**(options.headers or {}), _RAW: "raw"}
+        return options
+
+    def reply(self, status: int, headers: Mapping[str, str], **body: Any) -> Any:
+        """An HTTP response to this call. Its request has no credentials, so none are fetched."""
+        url = self.client._prepare_url(self.options.url)
+        request = self.http.Request("POST", url, headers=self._headers(), content=self._content)
+        response = self.http.Response(status, headers=headers, request=request, **body)
+        response.elapsed = timedelta()
+        return response
+
+    def dump(self, result: Any) -> Json:
+        try:
+            body = result.json()
+        except ValueError:
+            body = result.text
+        return self.codec.dump_headers(
+            self.codec.dump_reply(body, self.asked), result.headers, every=bool(self.raw)
+        )
+
+    def load(self, response: Json) -> Any:
+        body = self.codec.load_reply(response, self.asked)
+        text = body if isinstance(body, str) else json.dumps(body, default=str)
+        is_page = isinstance(body, str) and not body.lstrip().startswith(("{", "["))
+        headers = {
+            **self.codec.load_headers(response),
+            "content-type": "text/html" if is_page else "application/json",
+        }
+        return self.reply(200, headers, content=text.encode())
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        response = self.codec.dump_stream(kept[1:], self.asked, partial=self._failed)
+        return self.codec.dump_headers(response, self.reply_headers, every=bool(self.raw))
+
+    def load_stream(self, response: Json) -> Iterator[bytes]:
+        return map(sse.write, self.codec.load_sse(response, self.asked))
+
+    def load_partial(self, response: Json) -> Iterator[bytes]:
+        return map(sse.write, self.codec.load_sse(response, self.asked, partial=True))
+
+    def is_whole(self, kept: list[Any]) -> bool:
+        return self.codec.is_whole(kept[1:], self.asked)
+
+    def dump_error(self, error: BaseException) -> Json:
+        self._failed = True
+        if isinstance(error, ErrorEvent):
+            return {"type": f"{self.provider}:APIError", **error.args[0]}
+        if isinstance(error, self.http.RequestError) and self.raw != "stream":
+            # The program got this from the SDK's stream, as the SDK's own error.
+            sdk, cause = sys.modules[self.provider], error
+            timed_out = isinstance(error, self.http.TimeoutException)
+            error = (sdk.APITimeoutError if timed_out else sdk.APIConnectionError)(
+                request=self.reply(200, {}).request
+            )
+            error.__cause__ = cause
+        return super().dump_error(error)
+
+    def load_error(self, error: Json) -> BaseException:
+        if "status" in error and "type" not in error:
+            status, headers, body = self.codec.load_error(error)
+            made: BaseException = self.client._make_status_error_from_response(
+                self.reply(status, headers, content=body)
+            )
+            return made
+        made = super().load_error(error)
+        if isinstance(made, sys.modules[self.provider].APIError):
+            made.request = self.reply(200, {}).request
+        return made

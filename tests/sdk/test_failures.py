@@ -1,0 +1,166 @@
+"""Error replies, broken connections, and streams that do not run to their end."""
+
+import asyncio
+
+import pytest
+
+import agenttape
+from tests.sdk.apis import APIS, Chat, Messages, settled
+from tests.sdk.traffic import seen
+from tests.support.server import Dropped, Held, Status
+from tests.support.traffic import Exchange, TrafficServer
+
+each_api = pytest.mark.parametrize("Api", APIS)
+each_style = pytest.mark.parametrize("asynchronous", [False, True], ids=["sync", "async"])
+
+
+async def outcome(api, **more):
+    """What a call gives, its error included."""
+    got = []
+    try:
+        result = await settled(api.create(**more))
+        if hasattr(result, "__aiter__"):
+            async for event in result:
+                got.append(event)
+        else:
+            got.extend(result if more.get("stream") else [result])
+    except api.sdk.APIError as error:
+        got.append(error)
+    return got
+
+
+async def twice(path, run):
+    with agenttape.use_cassette(path, mode="record"):
+        live = await run()
+    with agenttape.use_cassette(path) as tape:
+        replayed = await run()
+    assert seen(replayed) == seen(live)
+    return replayed, tape.events
+
+
+@each_api
+@each_style
+@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
+async def test_an_error_reply_is_the_sdks_own_exception(Api, asynchronous, stream, provider, path):
+    provider.replies(Status(429, "Slow down.", {"retry-after": "7", "Set-Cookie": "session=crumbs"}))
+    api = Api(asynchronous)
+    [error], [event] = await twice(path, lambda: outcome(api, stream=stream))
+    assert type(error) is api.sdk.RateLimitError
+    assert (error.status_code, error.response.headers["retry-after"]) == (429, "7")
+    assert error.response.json()["error"]["message"] == "Slow down."
+    assert (event.error["status"], provider.hits) == (429, 1)
+    assert "crumbs" not in path.read_text()
+
+
+@each_api
+async def test_the_sdks_own_retries_are_one_event(Api, provider, path):
+    provider.replies(Status(500, headers={"retry-after-ms": "1"}), "Back.")
+    api = Api(max_retries=1)
+    _, [event] = await twice(path, lambda: outcome(api))
+    assert (event.response.content, provider.hits) == ("Back.", 2)
+
+
+@each_api
+@each_style
+async def test_a_refused_connection(Api, asynchronous, path):
+    api = Api(asynchronous, api_key="made-up")
+    [error], _ = await twice(path, lambda: outcome(api))
+    assert type(error) is api.sdk.APIConnectionError
+
+
+@each_api
+@each_style
+async def test_a_connection_lost_in_mid_stream(Api, asynchronous, provider, path):
+    provider.replies(Dropped("this answer is cut short"))
+    api = Api(asynchronous)
+    got, [event] = await twice(path, lambda: outcome(api, stream=True))
+    assert type(got[-1]) is api.sdk.APIConnectionError
+    assert event.error["partial"]["content"] == api.piece(got[-2])
+
+
+@each_api
+@each_style
+async def test_an_error_event_in_mid_stream(Api, asynchronous, path):
+    body = (
+        'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error", "message": "Busy."}}\n\n'
+    )
+    with TrafficServer() as server:
+        server.queue(Exchange("", {}, body, content_type="text/event-stream"))
+        api = Api(asynchronous, base_url=server.url, api_key="made-up")
+        [error], [event] = await twice(path, lambda: outcome(api, stream=True))
+    assert "Busy." in str(error)
+    assert "Busy." in event.error["message"]
+    assert path.read_text().count("overloaded_error") <= 2
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [("<html>Sign in</html>", "text/html"), ("[1]", "application/json")],
+)
+async def test_a_reply_that_is_not_the_apis(body, content_type, path):
+    with TrafficServer() as server:
+        server.queue(Exchange("", {}, body, content_type=content_type))
+        api = Chat(base_url=server.url, api_key="made-up")
+        await twice(path, lambda: outcome(api))
+
+
+@each_api
+@each_style
+async def test_a_stream_passes_as_it_arrives_and_may_be_left(Api, asynchronous, provider, path):
+    provider.replies(Held("first and the rest"))
+    api = Api(asynchronous, timeout=10)
+
+    async def run():
+        stream = await settled(api.create(stream=True))
+        while not (piece := api.piece(await anext(stream) if asynchronous else next(stream))):
+            pass
+        await settled(stream.close())
+        return piece
+
+    piece, [event] = await twice(path, run)
+    assert (event.abandoned, event.response.content) == ("closed", piece)
+
+
+@each_api
+def test_a_stream_that_is_never_read_does_not_block_the_tape(Api, provider, path):
+    provider.replies(Held())
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(path, mode=mode) as tape:
+            stream = Api(timeout=10).create(stream=True)
+        stream.close()
+        assert tape.events[0].abandoned
+    assert provider.hits == 1
+
+
+async def test_a_cancelled_call(provider, path):
+    provider.replies(Held())
+    api = Chat(asynchronous=True)
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(path, mode=mode) as tape, pytest.raises(TimeoutError):
+            await asyncio.wait_for(api.create(), 0.2)
+    assert tape.events[0].abandoned == "cancelled"
+
+
+@each_api
+@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
+async def test_a_typed_error_needs_only_a_status(Api, stream, provider, path):
+    api = Api()
+    with agenttape.use_cassette(path, mode="record"):
+        api.create()
+    path.write_text(path.read_text().split("    response:")[0] + "    error: {status: 503, message: Away.}\n")
+    with agenttape.use_cassette(path):
+        [error] = await outcome(api, stream=stream)
+    assert isinstance(error, api.sdk.InternalServerError)
+    assert (error.status_code, error.response.json()["error"]["message"]) == (503, "Away.")
+
+
+@pytest.mark.parametrize("Api", [Chat, Messages])
+@each_style
+async def test_a_miss_on_another_endpoint_is_neither_retried_nor_buried(Api, asynchronous, provider, path):
+    path.write_text("agenttape: 1\nevents: []\n")
+    client = Api(asynchronous, max_retries=5).client
+    client._sleep_for_retry = lambda **_: pytest.fail("retried")
+    with pytest.raises(agenttape.TapeError), agenttape.use_cassette(path):
+        with pytest.raises(agenttape.TapeError):
+            await settled(client.models.retrieve("m"))
+    assert provider.hits == 0
