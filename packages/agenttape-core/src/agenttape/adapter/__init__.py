@@ -16,6 +16,7 @@ from agenttape.adapter.drivers import (
     refuse,
     settle,
 )
+from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
@@ -31,6 +32,7 @@ __all__ = [
     "Exchange",
     "Json",
     "Patches",
+    "Script",
     "WayIn",
     "acall",
     "aiterate",

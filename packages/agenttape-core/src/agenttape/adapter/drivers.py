@@ -7,16 +7,17 @@ real call and is called only if that is to happen.
 from __future__ import annotations
 
 import inspect
-import sys
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
 from contextlib import nullcontext
+from contextvars import copy_context
 from typing import Any, TypeVar, cast
 
 from agenttape.errors import TapeError
 from agenttape.tape import scope
 from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
+from agenttape.tape.waiting import sleep
 
 T = TypeVar("T")
 Describe = Callable[[], Call]
@@ -58,25 +59,19 @@ def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
 
 def settle(exchange: Exchange) -> None:
     """Wait until a served call's answer is due. Do this before `result()` or `chunks()`."""
-    answer = exchange.answer
-    with answer.during:
-        if delay := exchange.delay():
-            time.sleep(delay)
-        made = answer.produce() if answer.produce else answer
-        if inspect.isawaitable(made):
-            made = _run_apart(made)
-    exchange.accept(made)
+    if delay := exchange.delay():
+        time.sleep(delay)
+    with exchange.serving():
+        made = exchange.answer.produce(False) if exchange.answer.produce else exchange.answer
+        exchange.accept(run_apart(made) if inspect.isawaitable(made) else made)
 
 
 async def asettle(exchange: Exchange) -> None:
-    answer = exchange.answer
-    with answer.during:
-        # Even with no delay: a real call lets other tasks run, and can be cancelled.
-        await _sleep(exchange.delay())
-        made = answer.produce() if answer.produce else answer
-        if inspect.isawaitable(made):
-            made = await made
-    exchange.accept(made)
+    # Even with no delay: a real call lets other tasks run, and can be cancelled.
+    with exchange.serving():
+        await sleep(exchange.delay())
+        made = exchange.answer.produce(True) if exchange.answer.produce else exchange.answer
+        exchange.accept(await made if inspect.isawaitable(made) else made)
 
 
 def call(describe: Describe, real: Callable[[], T]) -> T:
@@ -109,7 +104,7 @@ async def acall(describe: Describe, real: Callable[[], Awaitable[T]]) -> T:
     else:
         await asettle(exchange)
         if patience := exchange.patience():
-            await _sleep(patience)
+            await sleep(patience)
     return cast("T", exchange.result())
 
 
@@ -201,27 +196,20 @@ async def _aiterate(
     for chunk in exchange.chunks():
         yield chunk
     if exchange.fails:
-        await _sleep(exchange.patience())
+        await sleep(exchange.patience())
         raise exchange.ending()
 
 
-async def _sleep(seconds: float) -> None:
-    asyncio = sys.modules.get("asyncio")
-    if asyncio is not None and asyncio._get_running_loop() is not None:
-        await asyncio.sleep(seconds)
-    elif "trio" in sys.modules:
-        await sys.modules["trio"].sleep(seconds)
-    elif seconds:
-        time.sleep(seconds)
-
-
-def _run_apart(awaitable: Awaitable[T]) -> T:
-    """An async stand-in for a sync call. The caller's thread may be running a loop of its own."""
+def run_apart(awaitable: Awaitable[T]) -> T:
+    """Await from sync code, whose thread may be running a loop of its own."""
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
     async def wait() -> T:
         return await awaitable
 
+    if asyncio._get_running_loop() is None:
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+            return runner.run(wait())
     with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, wait()).result()
+        return pool.submit(copy_context().run, run_apart, awaitable).result()

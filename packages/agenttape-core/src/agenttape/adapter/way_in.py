@@ -118,23 +118,26 @@ class WayIn:
         if not nested:
             self.run_ended()
 
-    def close(self, *, failed: bool = False) -> None:
-        """Save for the last time, and raise for a stuck error or an unplayed event. `failed`: the test did."""
+    def close(self) -> None:
+        """Save for the last time, and raise for a stuck error or an unplayed event."""
+        if not self.tape.closed:
+            self._reported = None
+            self.close_unattended()
+
+    def close_unattended(self, *, failed: bool = False) -> None:
+        """Close on the user's behalf. An error that was raised already is not raised again."""
         if self.tape.closed:
             return
         _open.remove(self)
         self._session.close(raised=self._raised, failed=failed)
-        error = self.tape.error if self._raised or failed else self.tape.verdict()
-        if error and not failed:
+        if not failed and (error := self.unreported()):
             raise error
 
-    def close_unattended(self, *, failed: bool = False) -> None:
-        """Close on the user's behalf. An error that a run has raised already is not raised again."""
-        try:
-            self.close(failed=failed)
-        except TapeError as error:
-            if error is not self._reported:
-                raise
+    def unreported(self) -> TapeError | None:
+        """What is wrong with the runs so far, if nobody has been told."""
+        if self._reported and self._reported is self.tape.error:
+            return None
+        return self.tape.error if self._raised else self.tape.verdict()
 
 
 def _close_all() -> None:

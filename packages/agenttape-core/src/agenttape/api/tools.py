@@ -9,6 +9,7 @@ from typing import Any, TypeVar, overload
 
 from agenttape.adapter import drivers
 from agenttape.api.context import like
+from agenttape.cassette.event import Json
 from agenttape.cassette.validate import suggest
 from agenttape.cassette.values import encode
 from agenttape.errors import UsageError
@@ -27,6 +28,12 @@ class _FunctionCall(Call):
             return copy.deepcopy(chunk)
         except Exception:
             return chunk
+
+    def load_stream(self, response: Json) -> Iterable[Any]:
+        result = response.get("result")
+        return (
+            result if isinstance(result, list) and "items" not in response else super().load_stream(response)
+        )
 
 
 @overload

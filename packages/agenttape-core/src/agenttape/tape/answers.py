@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json
@@ -33,15 +32,11 @@ class Answer:
     context: list[Json] | None = None
     duration_ms: float | None = None
     """How long it took when it was real. `latency` scales this."""
-    delay: float = 0
-    """Seconds that it takes whatever the latency."""
     origin: Event | None = None
     exception: BaseException | None = None
     """The very exception to raise for `error`."""
-    produce: Callable[[], Any] | None = None
-    """Makes the answer when it is due: returns an Answer, or an awaitable of one."""
-    during: AbstractContextManager[Any] = field(default_factory=nullcontext)
-    """Is entered for as long as the call lasts."""
+    produce: Callable[[bool], Any] | None = None
+    """Makes the answer when it is due, told whether the caller is async. Returns an Answer, or an awaitable."""
 
 
 class Source:

@@ -26,7 +26,11 @@ def bind(function: F) -> F:
 
     Each call of the result counts as one pool job.
     """
-    return functools.wraps(function)(_bound(function, scope.current() or scope.OUTSIDE))  # type: ignore[return-value]
+    return carrying(function, scope.current() or scope.OUTSIDE)
+
+
+def carrying(function: F, frame: scope.Frame | None) -> F:
+    return cast("F", functools.wraps(function)(_bound(function, frame)))
 
 
 def _bound(function: F, frame: scope.Frame | None) -> F:
@@ -73,7 +77,7 @@ def install(patches: Patches) -> None:
 
 
 def _start_thread(start: Any) -> Any:
-    def carrying(thread: threading.Thread) -> Any:
+    def carry(thread: threading.Thread) -> Any:
         frame = scope.variable.get()
         if frame is not None and thread.ident is None:
             run, own = thread.run, vars(thread).get("run")
@@ -87,12 +91,12 @@ def _start_thread(start: Any) -> Any:
             _watch(thread, frame)
         return start(thread)
 
-    return carrying
+    return carry
 
 
 def _pools(patches: Patches, module: ModuleType) -> None:
     def make(submit: Any) -> Any:
-        def carrying(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def carry(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
             frame = scope.variable.get()
             # A worker that this job causes to start belongs to no tape: it will serve other jobs too.
             with scope.Entered(None):
@@ -100,7 +104,7 @@ def _pools(patches: Patches, module: ModuleType) -> None:
             _watch(future, frame)
             return future
 
-        return carrying
+        return carry
 
     patches.wrap(module.ThreadPoolExecutor, "submit", make)
 
@@ -112,12 +116,12 @@ def _anyio(patches: Patches, module: ModuleType) -> None:
         return
     run = backend.run_sync_in_worker_thread
 
-    async def carrying(function: Any, *args: Any, **kwargs: Any) -> Any:
+    async def carry(function: Any, *args: Any, **kwargs: Any) -> Any:
         job = _bound(function, scope.variable.get())
         with scope.Entered(None):
             return await run(job, *args, **kwargs)
 
-    patches.set(backend, "run_sync_in_worker_thread", staticmethod(carrying))
+    patches.set(backend, "run_sync_in_worker_thread", staticmethod(carry))
 
 
 def _create_task(create_task: Any) -> Any:
@@ -133,13 +137,13 @@ def _create_task(create_task: Any) -> Any:
 
 def _multiprocessing_pools(patches: Patches, module: ModuleType) -> None:
     def make(original: Any) -> Any:
-        def carrying(pool: Any, func: Any, *args: Any, **kwargs: Any) -> Any:
+        def carry(pool: Any, func: Any, *args: Any, **kwargs: Any) -> Any:
             if not isinstance(pool, module.ThreadPool):
                 _refuse_process()
                 return original(pool, func, *args, **kwargs)
             return original(pool, _bound(func, scope.variable.get()), *args, **kwargs)
 
-        return carrying
+        return carry
 
     for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
         patches.wrap(module.Pool, name, make)

@@ -15,6 +15,7 @@ from agenttape.tape import faults, scope, state
 from agenttape.tape.answers import Answer, Question
 from agenttape.tape.call import Call
 from agenttape.tape.intake import stored_response
+from agenttape.tape.waiting import count_time
 
 if TYPE_CHECKING:
     from agenttape.tape.tape import Tape
@@ -167,8 +168,8 @@ class Exchange:
 
     def delay(self) -> float:
         """The seconds to wait before answering."""
-        answer = self.answer
-        return self.tape.waits(answer.delay, (answer.duration_ms or 0) / 1000)
+        seconds, latency = (self.answer.duration_ms or 0) / 1000, self.tape.options.latency
+        return 0 if count_time(seconds * (latency or 1)) else seconds * latency
 
     def patience(self) -> float:
         """The seconds to wait, once all is delivered, to be cancelled as the recorded call was."""
@@ -230,12 +231,27 @@ class Exchange:
         return error
 
     def _replaying(self, step: Callable[..., T], *args: Any) -> T:
-        try:
+        with self.serving():
             return step(*args)
-        except TapeError as error:
-            raise self.tape.stick(error) from None
-        except BadValue as error:
-            raise self.tape.unreadable(self, error) from None
+
+    def serving(self) -> _Serving:
+        """A fault in making an answer fails the tape, or a framework could swallow it."""
+        return _Serving(self)
+
+
+class _Serving:
+    __slots__ = ("_exchange",)
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+
+    def __enter__(self) -> None: ...
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        if isinstance(error, TapeError):
+            self._exchange.tape.stick(error)
+        elif isinstance(error, BadValue):
+            raise self._exchange.tape.unreadable(self._exchange, error) from None
 
 
 class _Running:

@@ -7,6 +7,7 @@ import dataclasses
 import json
 import random
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,11 +81,12 @@ def raising(exception: Any) -> Answer:
 class Injector:
     """Decides which calls of one run are hit."""
 
-    def __init__(self, faults: tuple[Fault, ...], chance: random.Random) -> None:
+    def __init__(self, faults: tuple[Fault, ...], seed: str) -> None:
         self._faults = [(fault, Selectors(fault.target)) for fault in faults]
         self._seen = [0] * len(faults)
         self._fired = [0] * len(faults)
-        self._chance = chance
+        self._seed = seed
+        self._counts: Counter[str] = Counter()
 
     def pick(self, call: Call) -> Fault | None:
         picked = None
@@ -95,7 +97,9 @@ class Injector:
             if picked or self._seen[index] < fault.nth:
                 continue
             if fault.rate is not None:
-                due = self._chance.random() < fault.rate
+                # By name and count, so that the order in which parallel calls begin changes nothing.
+                self._counts[label := f"{self._seed} {index} {call.kind} {call.name}"] += 1
+                due = random.Random(f"{label} {self._counts[label]}").random() < fault.rate
             else:
                 due = fault.times is None or self._fired[index] < fault.times
             if due:
@@ -111,7 +115,7 @@ class Injector:
         return [
             f"the fault {fault.label} never fired: it waits for call {fault.nth}, and the run made {seen}"
             for (fault, _), seen, fired in zip(self._faults, self._seen, self._fired, strict=True)
-            if not fired and (fault.rate is None or not seen)
+            if not fired and (fault.rate is None or not (seen or any(self._fired)))
         ]
 
 

@@ -23,7 +23,7 @@ def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Opt
     merged = project | given
     mode, live = ("script", given.get("live")) if path is None else _mode(path, given, project, inside_replay)
     selectors = Selectors(live)
-    if is_locked(project):
+    if _pytest_run.is_locked(_pytest_run.current, project):
         mode = "replay" if mode in ("once", "extend") else mode
         if selectors or mode in ("record", "passthrough"):
             asked = f'mode "{mode}"' if mode in ("record", "passthrough") else "live"
@@ -46,14 +46,6 @@ def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Opt
         allow_hosts=Hosts(listed(merged.get("allow_hosts"))),
         fix=_fix(given),
         own_match="match" in given,
-    )
-
-
-def is_locked(project: dict[str, Any]) -> bool:
-    run = _pytest_run.current
-    variable = os.environ.get("AGENTTAPE_LOCKED", "").strip().lower()
-    return bool(
-        (run and run.locked) or variable not in ("", "0", "false", "no", "off") or project.get("locked")
     )
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
+from agenttape._settings import Table, table
 from agenttape.cassette.validate import suggest
-from agenttape.errors import UsageError, shown
+from agenttape.errors import UsageError
 from agenttape.matching.match import Match
 from agenttape.tape.limits import Limits
 from agenttape.tape.options import check_argument
@@ -20,32 +20,15 @@ _KEYS = ("mode", "live", "locked", "match", "freeze", "redact", "latency", "limi
 
 def settings(*starts: Path) -> dict[str, Any]:
     """The first table at or above any of these folders."""
-    for start in starts:
-        for folder in (start, *start.parents):
-            file = folder / "pyproject.toml"
-            try:
-                status = file.stat()
-            except OSError:
-                continue
-            if (table := _read(file, status.st_mtime_ns, status.st_size)) is not None:
-                return table
-    return {}
+    found = table(*starts)
+    return _arguments(found) if found else {}
 
 
 @functools.lru_cache(maxsize=64)
-def _read(file: Path, *version: int) -> dict[str, Any] | None:
-    text = file.read_text("utf-8-sig", "replace")
-    if "agenttape" not in text:
-        return None
-    try:
-        table = tomllib.loads(text).get("tool", {}).get("agenttape")
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{shown(file)}: invalid TOML: {error}") from None
-    if not isinstance(table, dict):
-        return None
+def _arguments(source: Table) -> dict[str, Any]:
     found: dict[str, Any] = {}
     match: dict[str, Any] = {}
-    for key, value in table.items():
+    for key, value in source.values.items():
         try:
             if key == "match" or key in _MATCH_KEYS:
                 match |= _table(value, _MATCH_KEYS) if key == "match" else {key: value}
@@ -54,9 +37,7 @@ def _read(file: Path, *version: int) -> dict[str, Any] | None:
             else:
                 found[key] = _setting(key, value)
         except (UsageError, TypeError, AttributeError, re.error) as error:
-            place = re.search(rf"(?ms)^\[tool\.agenttape\b.*?\b{re.escape(key)}\b", text)
-            line = f", line {text.count(chr(10), 0, place.end()) + 1}" if place else ""
-            raise UsageError(f"{shown(file)}{line}: [tool.agenttape] {key}: {error}") from None
+            raise source.error(key, error) from None
     return found
 
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import random
 import threading
 import warnings
 from collections import Counter
 from collections.abc import Hashable
-from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +38,7 @@ from agenttape.tape.log import Log
 from agenttape.tape.options import Options
 from agenttape.tape.player import Player
 from agenttape.tape.recording import Recording
+from agenttape.tape.waiting import trial
 
 if TYPE_CHECKING:
     from agenttape.drift import Diff
@@ -52,18 +51,6 @@ _RETRIES = 20_000
 
 class Abort(BaseException):
     """Breaks out of a loop that catches every Exception and retries. The tape's end raises the real error."""
-
-
-class Trial:
-    """One of many runs: it seeds the faults, and time is counted instead of waited."""
-
-    def __init__(self, seed: int) -> None:
-        self.chance = random.Random(seed)
-        self.seconds = 0.0
-        self.tapes: list[Tape] = []
-
-
-trial: ContextVar[Trial | None] = ContextVar("agenttape_trial", default=None)
 
 
 class Tape(Run):
@@ -97,12 +84,13 @@ class Tape(Run):
         self.draws = Draws(
             options.freeze if options.mode not in ("script", "passthrough") else frozenset(), recorded
         )
-        self._trial = trial.get()
-        if self._trial:
-            self._trial.tapes.append(self)
-        self.injector = faults.Injector(
-            options.faults, self._trial.chance if self._trial else random.Random(0)
-        )
+        self.injector = faults.Injector(options.faults, "")
+        self.trial = trial.get()
+        if running := self.trial:
+            running.tapes.append(self)
+            self.injector = faults.Injector(
+                options.faults + running.faults, f"{running.seed} {len(running.tapes)}"
+            )
         self._intake = Intake(self.redactor)
         self._watchdog = Watchdog(options.limits)
         self._running: set[Exchange] = set()
@@ -132,6 +120,11 @@ class Tape(Run):
         """How this run differs from the cassette that it started from. False if it does not."""
         with self.lock:
             return self.recording.drift(self)
+
+    @property
+    def asked(self) -> bool:
+        """Whether the run has tried to make any call."""
+        return bool(self._calls or self._retries)
 
     def __repr__(self) -> str:
         return f"<Tape {self.label}: {self.mode}>"
@@ -250,12 +243,6 @@ class Tape(Run):
     def next_version(self) -> int:
         self._version += 1
         return self._version
-
-    def waits(self, fixed: float, recorded: float) -> float:
-        if self._trial:
-            self._trial.seconds += fixed + recorded * (self.options.latency or 1)
-            return 0
-        return fixed + recorded * self.options.latency
 
     def overrun(self, exchange: Exchange) -> TapeError:
         origin = exchange.answer.origin

@@ -1,0 +1,52 @@
+"""Finding `[tool.agenttape]` in pyproject.toml. Standard library only, for the pytest plugin's sake."""
+
+from __future__ import annotations
+
+import functools
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from agenttape.errors import UsageError, shown
+
+
+class Table:
+    def __init__(self, file: Path, text: str, values: dict[str, Any]) -> None:
+        self.file, self.text, self.values = file, text, values
+        keys = values.get("placeholder_keys", False)
+        if not (
+            isinstance(keys, bool) or (isinstance(keys, list) and all(str(k).isidentifier() for k in keys))
+        ):
+            raise self.error("placeholder_keys", "it must be true, false, or a list of variables' names")
+
+    def error(self, key: str, cause: object) -> UsageError:
+        place = re.search(rf"(?ms)^\[tool\.agenttape\b.*?\b{re.escape(key)}\b", self.text)
+        line = f", line {self.text.count(chr(10), 0, place.end()) + 1}" if place else ""
+        return UsageError(f"{shown(self.file)}{line}: [tool.agenttape] {key}: {cause}")
+
+
+def table(*starts: Path) -> Table | None:
+    """The first one at or above any of these folders."""
+    for start in starts:
+        for folder in (start, *start.parents):
+            file = folder / "pyproject.toml"
+            try:
+                status = file.stat()
+            except OSError:
+                continue
+            if found := _read(file, status.st_mtime_ns, status.st_size):
+                return found
+    return None
+
+
+@functools.lru_cache(maxsize=64)
+def _read(file: Path, *version: int) -> Table | None:
+    text = file.read_text("utf-8-sig", "replace")
+    if "agenttape" not in text:
+        return None
+    try:
+        values = tomllib.loads(text).get("tool", {}).get("agenttape")
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{shown(file)}: invalid TOML: {error}") from None
+    return Table(file, text, values) if isinstance(values, dict) else None

@@ -1,0 +1,52 @@
+"""The core of each adapter's scripted model class."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Generator
+from typing import Any, NoReturn
+
+from agenttape.adapter import drivers
+from agenttape.adapter.drivers import Describe
+from agenttape.tape import scope
+from agenttape.tape.options import Arguments, checked
+from agenttape.tape.precedence import decide
+from agenttape.tape.script import Scripted, checked_replies
+from agenttape.tape.tape import Tape
+
+__tracebackhide__ = True
+
+
+class Script:
+    """Answers a model's calls from replies, as `use_script` does, on a tape that hooks nothing.
+
+    Each method takes the same `describe` as the driver of its name. `arguments` may give `faults`, `latency`
+    and `limits`.
+    """
+
+    def __init__(self, replies: Any, *, repeat_last: bool = True, **arguments: Any) -> None:
+        options = decide(None, checked(Arguments(**arguments)), False)  # type: ignore[typeddict-item]
+        self.tape = Tape(options, script=Scripted(checked_replies(replies), {}, repeat_last, options))
+        self._frame = scope.Frame(self.tape)
+
+    def call(self, describe: Describe) -> Any:
+        with scope.Entered(self._frame):
+            return drivers.call(describe, _never)
+
+    async def acall(self, describe: Describe) -> Any:
+        with scope.Entered(self._frame):
+            return await drivers.acall(describe, _never)
+
+    def iterate(self, describe: Describe) -> Generator[Any, Any, Any]:
+        with scope.Entered(self._frame):
+            return drivers.iterate(describe, _never)
+
+    def aiterate(self, describe: Describe) -> AsyncGenerator[Any, Any]:
+        with scope.Entered(self._frame):
+            return drivers.aiterate(describe, _never)
+
+    def __deepcopy__(self, memo: Any) -> Script:
+        return self  # A copy of a model goes on with the same script.
+
+
+def _never() -> NoReturn:
+    raise TypeError("a scripted model has no real model behind it, so it takes no `live`")

@@ -1,0 +1,64 @@
+"""The pytest plugin. Until a test uses a tape, it imports only the standard library and pytest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+from agenttape.pytest_plugin.run import KEY, TapePlugin
+
+if TYPE_CHECKING:
+    from agenttape.tape.tape import Tape
+
+_MODES = ("replay", "record", "once", "extend", "passthrough", "none", "all", "new_episodes")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("agenttape").addoption
+    add(
+        "--tape-mode",
+        choices=_MODES,
+        metavar="MODE",
+        help="replay (default), record, once, extend or passthrough",
+    )
+    add(
+        "--tape-live",
+        action="append",
+        metavar="SELECTOR",
+        help="calls that run for real while the rest is replayed: llm, tool, tool:search_*",
+    )
+    add("--tape-locked", action="store_true", help="for CI: refuse to record, or to run anything for real")
+    add(
+        "--tape-prune",
+        action="store_true",
+        help="after a whole, passing run, remove the cassettes that no test uses",
+    )
+    add(
+        "--tape-real",
+        action="store_true",
+        help="run the tests marked agenttape_live, which call a real model",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for line in (
+        "agenttape(path=None, **arguments): record or replay this test, with the arguments of use_cassette",
+        "agenttape_live: this test calls a real model, and is skipped without --tape-real",
+    ):
+        config.addinivalue_line("markers", line)
+    config.stash[KEY] = TapePlugin(config)
+    config.pluginmanager.register(config.stash[KEY], "agenttape-run")
+
+
+@pytest.fixture
+def tape(_agenttape: Tape) -> Tape:
+    """The test's tape: `cassettes/<module>/<test>.yaml`, unless `@pytest.mark.agenttape` gives a path."""
+    return _agenttape
+
+
+@pytest.fixture
+def _agenttape(request: pytest.FixtureRequest) -> Iterator[Tape]:
+    # Apart from `tape`, so that the marker works in a suite that has a fixture of that name.
+    yield from request.config.stash[KEY].taped(request.node)

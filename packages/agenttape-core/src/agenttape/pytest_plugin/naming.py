@@ -1,0 +1,42 @@
+"""Where a test's cassette lives."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+_LONGEST = 100
+
+
+def marker_arguments(item: pytest.Item) -> dict[str, Any]:
+    """The arguments of the test's markers. The nearest wins."""
+    arguments: dict[str, Any] = {}
+    for marker in reversed(list(item.iter_markers("agenttape"))):
+        if len(marker.args) > 1:
+            raise TypeError("@pytest.mark.agenttape takes one positional argument, the path")
+        arguments |= dict(zip(["path"], marker.args, strict=False)) | dict(marker.kwargs)
+    return arguments
+
+
+def module_folder(module: Path) -> Path:
+    return module.parent / "cassettes" / module.stem
+
+
+def cassette_for(item: pytest.Item) -> Path:
+    if (given := marker_arguments(item).get("path")) is not None:
+        return Path(item.path.parent / given)
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    return module_folder(item.path) / f"{file_name('.'.join([*classes, item.name]))}.yaml"
+
+
+def file_name(test: str) -> str:
+    """Valid on every file system, and distinct for distinct tests, also where case is not told apart."""
+    _, bracket, parameters = test.partition("[")
+    safe = re.sub(r"[^A-Za-z0-9_.\[\]=+,-]", "_", test)[:_LONGEST]
+    if safe == test and parameters == parameters.lower() and (bracket or not test.endswith(".new")):
+        return test
+    return f"{safe}-{hashlib.sha256(test.encode('utf-8', 'surrogatepass')).hexdigest()[:8]}"

@@ -1,0 +1,211 @@
+"""Opening each test's tape, and making its verdict the test's."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import os
+import sys
+import time
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from agenttape import _keys, _pytest_run
+from agenttape.pytest_plugin import naming, prune, startup
+from agenttape.pytest_plugin.summary import Summary
+
+if TYPE_CHECKING:
+    from agenttape.adapter.session import Session
+    from agenttape.adapter.way_in import WayIn
+    from agenttape.tape.tape import Tape
+
+__tracebackhide__ = True
+
+KEY: pytest.StashKey[TapePlugin] = pytest.StashKey()
+
+
+class TapePlugin:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
+        live = ",".join(config.getoption("tape_live") or ()) or None
+        started = self._worker["agenttape_started"] if self._worker else time.time()
+        self._run = _pytest_run.PytestRun(
+            config.getoption("tape_mode"), live, config.getoption("tape_locked"), started
+        )
+        self._summary = Summary()
+        self._usage = prune.Usage(config) if config.getoption("tape_prune") else None
+        self._session: Session | None = None
+        self._failed = False
+        self._reported: BaseException | None = None
+        self._way_ins: list[list[WayIn]] = [
+            []
+        ]  # Of the module, the test, and any wider fixture being set up.
+        self._run.on_tape = self._tape_closed
+        self._run.on_way_in = lambda way_in: self._way_ins[-1].append(way_in)
+        self._keys = _keys.supply(startup.check(config, self._run))
+        self._outer, _pytest_run.current = _pytest_run.current, self._run
+        if self._usage:
+            config.pluginmanager.register(self._usage, "agenttape-prune")
+
+    def pytest_unconfigure(self) -> None:
+        _pytest_run.current = self._outer
+        _keys.withdraw(self._keys)
+
+    def taped(self, item: pytest.Item) -> Iterator[Tape]:
+        from agenttape.adapter.session import Session
+        from agenttape.tape.options import checked
+
+        arguments: Any = naming.marker_arguments(item)
+        arguments.pop("path", None)
+        self._session = session = Session(naming.cassette_for(item), checked(arguments), patient=True)
+        try:
+            with session.entered():
+                yield session.tape
+        finally:
+            self._session = None
+            session.close(failed=self._failed)
+        # What went wrong in the test itself has been raised there.
+        if (error := session.tape.error) and error is not self._reported and not self._failed:
+            raise error
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
+        self._failed, self._reported = True, None  # Until it has passed: an interrupt makes no report.
+        self._run.test = self._config.cwd_relative_nodeid(item.nodeid)
+        self._way_ins.append([])
+        if item.get_closest_marker("agenttape_live"):
+            startup.allow_real(self._config, self._run)
+        names = getattr(item, "fixturenames", None)
+        if names is not None and ("_agenttape" in names or item.get_closest_marker("agenttape")):
+            _put_first(item, "_agenttape")
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        try:
+            with _on_current_tape(item):
+                yield
+        except BaseException as raised:
+            # A skip hides a missing cassette, but never a miss.
+            skipped = isinstance(raised, pytest.skip.Exception)
+            if self._session and not (skipped and not self._session.tape.asked):
+                self._raise(self._session.judge(raised))
+            raise
+        if getattr(item, "_excinfo", None):  # unittest keeps a failure here, and does not raise it.
+            return
+        if self._session:
+            self._raise(self._session.judge(None))
+            self._session.tape.winding_down = True
+        for way_in in self._way_ins[-1]:
+            if not way_in.tape.closed:
+                self._raise(way_in.unreported())
+
+    def _raise(self, error: BaseException | None) -> None:
+        if error:
+            self._reported = error
+            raise error
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.when == "call":
+            self._failed = not report.passed
+        return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self) -> Generator[None, None, None]:
+        try:
+            return (yield)
+        finally:
+            self._run.test = None
+            if len(self._way_ins) > 1:
+                _close(self._way_ins.pop(), self._failed)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:
+        if fixturedef.scope == "function":
+            return (yield)
+        own: list[WayIn] = []
+        self._way_ins.append(own)
+        fixturedef.addfinalizer(lambda: _close(own, False))
+        try:
+            return (yield)
+        finally:
+            self._way_ins.pop()
+
+    def _tape_closed(self, tape: Tape) -> None:
+        self._summary.add(tape)
+        if self._usage and tape.path:
+            self._usage.used.add(os.path.realpath(tape.path))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["agenttape_started"] = self._run.started
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        output = getattr(node, "workeroutput", {})
+        self._summary.merge(output.get("agenttape", {}))
+        if self._usage:
+            self._usage.merge(output.get("agenttape_usage"))
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        # A handler made at import belongs to no one test. Under xdist each worker sees only some of its runs.
+        for way_in in self._way_ins[0]:
+            try:
+                way_in.close_unattended(failed=bool(session.testsfailed) or not way_in.tape.asked)
+            except Exception as error:
+                self._summary.errors.append(f"{type(error).__name__}: {error}")
+        if self._summary.errors and not session.exitstatus:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if self._worker is not None:
+            output = self._config.workeroutput  # type: ignore[attr-defined]
+            output["agenttape"] = vars(self._summary)
+            output["agenttape_usage"] = self._usage and self._usage.export()
+        elif self._usage:
+            self._summary.notes += self._usage.prune(session)
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if lines := self._summary.lines():
+            terminalreporter.section("agenttape")
+            for line in lines:
+                terminalreporter.line(line)
+
+
+def _close(way_ins: list[WayIn], failed: bool) -> None:
+    with contextlib.ExitStack() as stack:
+        for way_in in way_ins:
+            stack.callback(way_in.close_unattended, failed=failed)
+
+
+def _put_first(item: Any, name: str) -> None:
+    """Before the test's other fixtures, so that their calls are on the tape; after those that tests share."""
+    names = [each for each in item.fixturenames if each != name]
+    definitions = item._fixtureinfo.name2fixturedefs
+    shared = [
+        at
+        for at, each in enumerate(names, 1)
+        if definitions.get(each) and definitions[each][-1].scope != "function"
+    ]
+    names.insert(max(shared, default=0), name)
+    item.fixturenames = names
+
+
+@contextlib.contextmanager
+def _on_current_tape(item: Any) -> Iterator[None]:
+    """anyio, and pytest-asyncio with a shared loop, may run a test in a context older than its tape."""
+    scope = sys.modules.get("agenttape.tape.scope")
+    function = getattr(item, "obj", None)
+    if scope is None or not inspect.iscoroutinefunction(function):
+        yield
+        return
+    from agenttape.tape.carriers import carrying
+
+    item.obj = carrying(function, scope.variable.get())
+    try:
+        yield
+    finally:
+        item.obj = function

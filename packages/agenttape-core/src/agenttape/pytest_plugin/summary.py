@@ -1,0 +1,55 @@
+"""The closing summary: what was replayed and recorded, and what that saved."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agenttape.tape.tape import Tape
+
+_MOST_CHANGES = 12
+
+
+class Summary:
+    """Plain numbers and lines, so that an xdist worker can send its own."""
+
+    def __init__(self) -> None:
+        self.tapes = self.replayed = self.recorded = self.live = self.tokens = 0
+        self.seconds = 0.0
+        self.notes: list[str] = []
+        self.errors: list[str] = []
+
+    def add(self, tape: Tape) -> None:
+        from agenttape.errors import shown
+
+        if tape.path is None:
+            return
+        totals = tape.log.totals
+        self.tapes += 1
+        self.replayed += totals.replayed
+        self.recorded += totals.recorded
+        self.live += len(tape.log.live) - totals.recorded
+        self.tokens += totals.tokens_saved
+        self.seconds += totals.seconds_saved
+        if tape.mode == "replay" and tape.log.live:
+            drift = tape.drift
+            self.notes.append(f"{tape.label}: {f'drift: {drift.summary}' if drift else 'no drift'}")
+            lines = str(drift).splitlines() if drift else []
+            self.notes += [f"  {line}" for line in lines[:_MOST_CHANGES]] + ["  ..."] * (
+                len(lines) > _MOST_CHANGES
+            )
+        if tape.recording.diverted:
+            new = shown(tape.recording.diverted)
+            self.notes.append(f"{new} holds that run: see `agenttape diff` and `agenttape accept`")
+
+    def merge(self, other: dict[str, Any]) -> None:
+        for name, value in other.items():
+            setattr(self, name, getattr(self, name) + value)
+
+    def lines(self) -> list[str]:
+        totals = (
+            f"{self.replayed} call{'s' * (self.replayed != 1)} replayed, {self.recorded} recorded"
+            + f", {self.live} live" * bool(self.live)
+            + f"; {self.tokens} tokens and {self.seconds:.1f} s saved"
+        )
+        return [*self.errors, *self.notes, *[totals] * bool(self.tapes)]
