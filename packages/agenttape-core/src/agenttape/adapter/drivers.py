@@ -9,7 +9,7 @@ from __future__ import annotations
 import inspect
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from typing import Any, TypeVar, cast
 
@@ -17,6 +17,7 @@ from agenttape.errors import TapeError
 from agenttape.tape import scope
 from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
+from agenttape.tape.tape import Tape
 from agenttape.tape.waiting import sleep
 
 T = TypeVar("T")
@@ -28,6 +29,24 @@ __tracebackhide__ = True
 def is_taping() -> bool:
     """Whether the caller is inside a tape."""
     return scope.current() is not None
+
+
+def current_tape() -> Tape | None:
+    """The caller's tape, if it has one."""
+    frame = scope.current()
+    return frame.tape if frame else None
+
+
+def raise_stuck() -> None:
+    """Raise the error that the caller's tape has failed with, if any: a framework may have swallowed it."""
+    tape = current_tape()
+    if tape and tape.error:
+        raise tape.error
+
+
+def untaped() -> AbstractContextManager[None]:
+    """Puts a `with` block, and the threads and tasks that it starts, on no tape."""
+    return scope.Entered(scope.OUTSIDE)
 
 
 def refuse(what: str, fix: str = "") -> None:
