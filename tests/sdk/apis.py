@@ -7,6 +7,7 @@ import anthropic
 import openai
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}}}
+OPEN = []
 
 
 async def settled(value):
@@ -34,6 +35,7 @@ class Chat:
     def __init__(self, asynchronous=False, **options):
         name = ("Async" if asynchronous else "") + ("OpenAI" if self.sdk is openai else "Anthropic")
         self.client = getattr(self.sdk, name)(**{"max_retries": 0, **options})
+        OPEN.append(self.client)
 
     @property
     def resource(self):

@@ -1,11 +1,17 @@
 """Each way of calling a model through the SDKs."""
 
+import gzip
+
+import anthropic
 import httpx
+import httpx2
 import openai
 import pytest
 from pydantic import BaseModel
 
 import agenttape
+from agenttape import wire
+from agenttape.wire import sse
 from tests.sdk.apis import APIS, BetaMessages, Chat, Messages, drained, settled, within
 from tests.sdk.traffic import seen
 from tests.support.process import run_python
@@ -172,6 +178,8 @@ def test_replay_needs_no_key_and_the_sdks_may_be_imported_late(provider, path):
         Messages().create()
     program = f"""
 import agenttape
+from agenttape import wire
+from agenttape.wire import sse
 with agenttape.use_cassette({str(path)!r}):
     from tests.sdk.apis import Chat, Messages
     print(*(api.text(api.create()) for api in (Chat(), Messages())))
@@ -193,3 +201,49 @@ def test_the_clients_key_is_written_nowhere(Api, provider, path):
     with agenttape.use_cassette(path):
         api.create(f"My key is {other}")
         assert "".join(filter(None, map(api.piece, api.create(stream=True)))).endswith(" today.")
+
+
+@pytest.mark.parametrize("buffered", [False, True])
+def test_a_compressed_stream_from_a_transport_of_the_programs_own(buffered, path):
+    events = wire.CHAT.load_sse({"content": "In pieces.", "chunks": [3, 7]}, {})
+    data = gzip.compress(b"".join(map(sse.write, events)))
+
+    def answer(request):
+        content = data if buffered else iter([data[:20], data[20:]])
+        return httpx2.Response(200, headers={"content-encoding": "gzip"}, content=content)
+
+    for mode, handler in (("record", answer), ("replay", None)):
+        api = Chat(api_key="made-up", http_client=httpx2.Client(transport=httpx2.MockTransport(handler)))
+        with agenttape.use_cassette(path, mode=mode):
+            assert list(filter(None, map(api.piece, api.create(stream=True)))) == ["In ", "pieces."]
+
+
+@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
+def test_anthropics_tool_runner(stream, provider, path):
+    ran = []
+
+    @anthropic.beta_tool
+    @agenttape.tool
+    def add(a: int, b: int) -> str:
+        """Add two numbers."""
+        ran.append(a)
+        return str(a + b)
+
+    provider.replies(Calls(("add", {"a": 1, "b": 2})), "It is 3.")
+    api = BetaMessages()
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(path, mode=mode):
+            runner = api.resource.tool_runner(**api.asking(), tools=[add], stream=stream)
+            assert api.text(runner.until_done()) == "It is 3."
+    assert (provider.hits, ran) == (2, [1])
+
+
+def test_a_change_to_any_of_several_built_in_tools_is_a_mismatch(provider, path):
+    def ask(first):
+        tools = [{"type": "mcp", "server_label": label} for label in (first, "b")]
+        Chat().client.responses.create(model="m", input="Hi", tools=tools)
+
+    with agenttape.use_cassette(path, mode="record"):
+        ask("a")
+    with pytest.raises(agenttape.MismatchError), agenttape.use_cassette(path):
+        ask("c")

@@ -7,7 +7,7 @@ import pytest
 import agenttape
 from tests.sdk.apis import APIS, Chat, Messages, settled
 from tests.sdk.traffic import seen
-from tests.support.server import Dropped, Held, Status
+from tests.support.server import Calls, Dropped, Held, Status
 from tests.support.traffic import Exchange, TrafficServer
 
 each_api = pytest.mark.parametrize("Api", APIS)
@@ -164,3 +164,47 @@ async def test_a_miss_on_another_endpoint_is_neither_retried_nor_buried(Api, asy
         with pytest.raises(agenttape.TapeError):
             await settled(client.models.retrieve("m"))
     assert provider.hits == 0
+
+
+@each_api
+@each_style
+@pytest.mark.parametrize("mode", ["record", "replay"])
+async def test_injected_faults_are_the_sdks_own_errors(Api, asynchronous, mode, provider, path):
+    provider.respond(lambda request: "one two three four")
+    api = Api(asynchronous)
+    with agenttape.use_cassette(path, mode="record"):
+        await outcome(api, stream=True)
+    errors = {
+        "rate_limit": api.sdk.RateLimitError,
+        "server_error": api.sdk.InternalServerError,
+        "timeout": api.sdk.APITimeoutError,
+        "disconnect": api.sdk.APIConnectionError,
+    }
+    faults = [agenttape.Fault("llm", name, nth=nth) for nth, name in enumerate(errors, 1)]
+    with agenttape.use_cassette(path, mode=mode, faults=faults):
+        *failed, retried = [await outcome(api, stream=True) for _ in range(5)]
+    assert [type(got[-1]) for got in failed] == list(errors.values())
+    assert failed[0][-1].response.headers["retry-after"] == "1"
+    assert "".join(filter(None, map(api.piece, retried))) == "one two three four"
+    if mode == "replay":
+        assert "".join(filter(None, map(api.piece, failed[-1][:-1]))).strip() == "one two"
+
+
+@each_api
+@each_style
+@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
+async def test_a_spoilt_answer_is_recorded_whole(Api, asynchronous, stream, provider, path):
+    provider.replies("12345678")
+    api = Api(asynchronous)
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(path, mode=mode, faults=[agenttape.Fault("llm", "truncate")]):
+            got = await outcome(api, stream=stream)
+        assert "".join(filter(None, map(api.piece if stream else api.text, got))) == "1234"
+    assert agenttape.load(path).events[0].response.content == "12345678"
+
+
+def test_malformed_arguments_reach_the_program_as_text(provider, path):
+    provider.replies(Calls(("add", '{"a": 1,')))
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(path, mode=mode):
+            assert Chat().create().choices[0].message.tool_calls[0].function.arguments == '{"a": 1,'

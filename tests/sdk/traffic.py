@@ -1,4 +1,4 @@
-"""Puts real traffic through the real SDKs. `python -m tests.sdk.traffic` prints the figures in docs/sdks.md."""
+"""Real traffic through the real SDKs. `python -m tests.sdk.traffic` prints the figures in docs/sdks.md."""
 
 import asyncio
 import inspect
@@ -11,6 +11,7 @@ import openai
 from pydantic import BaseModel
 
 import agenttape
+from tests.sdk.apis import OPEN
 from tests.support.traffic import TrafficServer, conversations
 
 KEY = "made-up-traffic-key"
@@ -39,6 +40,7 @@ class Clients:
         options = {"api_key": KEY, "max_retries": 0, "timeout": 20}
         self.openai = getattr(openai, f"{prefix}OpenAI")(base_url=server.url, **options)
         self.anthropic = getattr(anthropic, f"{prefix}Anthropic")(base_url=server.root, **options)
+        OPEN.extend([self.openai, self.anthropic])
 
     def send(self, exchange):
         """Make the exchange's request with the SDK's own method; what that does not know goes as extra."""

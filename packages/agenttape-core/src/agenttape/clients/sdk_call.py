@@ -86,7 +86,7 @@ class SdkCall(Call):
 
     def reply(self, status: int, headers: Mapping[str, str], **body: Any) -> Any:
         """An HTTP response to this call. Its request has no credentials, so none are fetched."""
-        url = self.client._prepare_url(self.options.url)
+        url = str(self.client._prepare_url(self.options.url))
         request = self.http.Request("POST", url, headers=self._headers(), content=self._content)
         response = self.http.Response(status, headers=headers, request=request, **body)
         response.elapsed = timedelta()

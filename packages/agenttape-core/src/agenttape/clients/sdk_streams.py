@@ -18,6 +18,8 @@ class _Relay:
     def __init__(self, exchange: Exchange, call: SdkCall, source: Any) -> None:
         self._exchange, self._call, self._source = exchange, call, source
         self._parser = sse.Parser()
+        # Kept, because the SDK iterates a second time to drain what follows the last event.
+        self._pieces: Any = None
 
     @property
     def elapsed(self) -> Any:
@@ -33,20 +35,20 @@ class _Relay:
             self._exchange.finish_stream()
 
     def __iter__(self) -> Iterator[bytes]:
-        pieces = self._source.iter_bytes()
+        self._pieces = self._pieces or self._source.iter_bytes()
         while True:
             with self._exchange.running():
-                data = next(pieces, None)
+                data = next(self._pieces, None)
             self.note(data)
             if data is None:
                 return
             yield data
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        pieces = self._source.aiter_bytes()
+        self._pieces = self._pieces or self._source.aiter_bytes()
         while True:
             with self._exchange.running():
-                data = await anext(pieces, None)
+                data = await anext(self._pieces, None)
             self.note(data)
             if data is None:
                 return
@@ -70,15 +72,16 @@ class _Served:
 
     def __init__(self, exchange: Exchange, call: SdkCall) -> None:
         self._exchange, self._call = exchange, call
+        self._left = self._pieces()
 
     def __iter__(self) -> Iterator[bytes]:
-        yield from self._pieces()
+        yield from self._left
         if self._raises():
             time.sleep(self._exchange.patience())
             raise self._exchange.ending()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        for data in self._pieces():
+        for data in self._left:
             yield data
         if self._raises():
             await wait(self._exchange.patience())

@@ -17,16 +17,24 @@ _INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"
 _STATUSES = ("failed", "cancelled", "queued", "incomplete")
 _ID_PREFIXES = {"message": "msg", "reasoning": "rs", "function_call": "fc", "custom_tool_call": "ctc"}
 # A reply repeats the request's settings, with these for the ones that were not given.
-_REQUIRED: Json = {"parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
+_REQUIRED: Json = {
+    "instructions": None,
+    "metadata": {},
+    "parallel_tool_calls": True,
+    "previous_response_id": None,
+    "tool_choice": "auto",
+    "tools": [],
+}
 _SETTINGS: Json = {
     **_REQUIRED,
     "background": False,
-    "instructions": None,
+    "frequency_penalty": 0.0,
     "max_output_tokens": None,
     "max_tool_calls": None,
-    "metadata": {},
-    "previous_response_id": None,
+    "moderation": None,
+    "presence_penalty": 0.0,
     "prompt_cache_key": None,
+    "prompt_cache_retention": None,
     "reasoning": {"effort": None, "summary": None},
     "safety_identifier": None,
     "service_tier": "default",
@@ -151,5 +159,15 @@ class Responses(LlmCodec):
         for key, default in (_REQUIRED if shape.get("$bare") else _SETTINGS).items():
             value = default if asked.get(key) is None else asked[key]
             merged = isinstance(default, dict) and isinstance(value, dict)
-            body[key] = {**default, **value} if merged else value.copy() if type(value) is list else value
+            body[key] = {**default, **value} if merged else value
+        if not shape.get("$bare"):
+            body["tool_usage"] = _no_tool_usage()
         return body
+
+
+def _no_tool_usage() -> Json:
+    image_gen: Json = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}
+    image_gen.update(
+        {f"{side}_tokens_details": {"image_tokens": 0, "text_tokens": 0} for side in ("input", "output")}
+    )
+    return {"image_gen": image_gen, "web_search": {"num_requests": 0}}

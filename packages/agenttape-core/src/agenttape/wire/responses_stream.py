@@ -56,11 +56,13 @@ class ResponsesGrammar(Grammar):
         if kind in _CLOSING:
             return {**event, "response": body}
         if kind in _OPENING:
-            later = {
+            later: Json = {
                 key: None
                 for key in ("usage", "completed_at", "incomplete_details", "error", "moderation")
                 if key in body
             }
+            if "service_tier" in body:
+                later["service_tier"] = asked.get("service_tier") or "auto"
             return {**event, "response": {**body, **later, "status": "in_progress", "output": []}}
         at, *numbers = (int(word) for word in words if word.isdigit())
         item = body["output"][at]
