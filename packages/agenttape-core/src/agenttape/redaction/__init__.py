@@ -1,5 +1,6 @@
 """Keeping keys and tokens out of cassettes and messages."""
 
+from agenttape.redaction.headers import credentials
 from agenttape.redaction.redactor import Redactor
 
-__all__ = ["Redactor"]
+__all__ = ["Redactor", "credentials"]

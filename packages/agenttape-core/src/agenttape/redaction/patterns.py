@@ -99,3 +99,13 @@ def environment_secrets(environment: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value for name, value in values.items() if not re.match(r"[~.]?/[\w.-]+/|[A-Za-z]:\\", value)
     }
+
+
+@functools.lru_cache(maxsize=1024)
+def is_secret_header(name: str) -> bool:
+    plain = plain_name(name)
+    return is_secret_field(name) or bool(re.search(r"(?:^|_)(?<!idempotency_)(?:key|token|auth)$", plain))
+
+
+def is_secret_cookie(name: str, value: str) -> bool:
+    return is_opaque(value) or bool(re.search(r"(?i)sess|sid|token|auth|[cx]srf|key|secret", name))

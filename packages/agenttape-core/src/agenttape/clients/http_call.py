@@ -1,0 +1,185 @@
+"""An HTTP request as a call of the engine, for every HTTP client and for the proxy. Nothing here does I/O.
+
+A reply is a stream whose first item is its `Head`, and whose others are the bytes of its body.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from agenttape import wire
+from agenttape.adapter import Call, Exchange, Json
+from agenttape.cassette.values import BadValue
+from agenttape.redaction import credentials
+from agenttape.tape import guard, scope
+from agenttape.wire import http, http_routes, patch
+from agenttape.wire.http import Head, Reply, Request
+
+__tracebackhide__ = True
+
+Failure = Callable[[Json, bool], BaseException | None]
+"""A client's own exception for an `error`, given whether the head had arrived. None: as it was recorded."""
+
+_MODEL_CALL = Call("llm", "", {})
+
+
+def is_wanted(method: str, url: str, *, streamed: bool = False, upgrade: bool = False) -> bool:
+    """Whether the tape could want a request, judged before its body is read, which may be `streamed`."""
+    frame = scope.current()
+    if frame is None or frame.tape is None:
+        return False
+    if upgrade:
+        # What follows is no longer HTTP. The guard would not see it go out on a connection that is open.
+        guard.check(*http.address(url))
+        return False
+    inside, allowed = frame.inside, frame.tape.options.allow_hosts
+    while inside and not inside.lingers():
+        inside = inside.outer
+    if not inside and not (allowed and allowed.allow(*http.address(url))):
+        return True
+    if inside and (streamed or inside.covers(_MODEL_CALL)):
+        return False
+    return wire.find(method, urlsplit(url).path) is not None
+
+
+class Refusal(Exception):
+    """A reply that is stored as an `error`, on its way to or from the engine."""
+
+    def __init__(self, error: Json, reply: Reply) -> None:
+        self.error, self.reply = error, reply
+
+
+class HttpCall(Call):
+    """A request of any of the three routes. Hand its exchange to a `Recorder` or a `Playback`."""
+
+    def __init__(self, request: Request, failure: Failure | None = None) -> None:
+        self.route = route = http_routes.classify(request)
+        super().__init__(route.kind, route.name, route.request)
+        self.provider = route.provider
+        self.credentials = list(credentials(request.headers, request.url))
+        if route.provider is None:
+            host, port = http.address(request.url)
+            self.host = (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
+        self.answering = False
+        """Whether the program has been given the head."""
+        self._failure = failure
+
+    def dump(self, result: Reply) -> Json:
+        return self.route.dump(result)
+
+    def load(self, response: Json) -> Reply:
+        return self._load(response, False)
+
+    def _load(self, response: Json, partial: bool) -> Reply:
+        try:
+            return self.route.load(response, partial=partial)
+        except patch.MISSHAPEN as error:
+            raise BadValue(f"its response is not in the shape of an {self.kind} event ({error!r})") from None
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        # A stream that ran to its end is finished through `dump`.
+        return self.route.dump(Reply(kept[0], kept[1:]), partial=not self.is_whole(kept))
+
+    def load_stream(self, response: Json) -> Iterable[Any]:
+        head, chunks = self._load(response, False)
+        return [head, *chunks]
+
+    def load_partial(self, response: Json) -> Iterable[Any]:
+        head, chunks = self._load(response, True)
+        return [head, *chunks]
+
+    def is_whole(self, kept: list[Any]) -> bool:
+        return self.route.is_whole(Reply(kept[0], kept[1:]))
+
+    def dump_error(self, error: BaseException) -> Json:
+        if isinstance(error, Refusal):
+            return error.error
+        stored = super().dump_error(error)
+        stored.pop("url", None)  # The request has it.
+        return stored
+
+    def load_error(self, error: Json) -> BaseException:
+        if reply := self.route.load_error(error):
+            return Refusal(error, reply)
+        return (self._failure and self._failure(error, self.answering)) or super().load_error(error)
+
+
+def trouble(error: Json, *own: str) -> str | None:
+    """`timeout` or `connection`, for an `error` of the network that none of the `own` packages raised."""
+    names = [error.get("type") or "ConnectionError", *error.get("bases", ())]
+    if re.split(r"[.:]", names[0])[0] in own:
+        return None
+    if any("Timeout" in name for name in names):
+        return "timeout"
+    broken = r"Connect|Disconnect|BrokenPipe|(?:Transport|Protocol|Payload|ChunkedEncoding)Error"
+    return "connection" if any(re.search(broken, name) for name in names) else None
+
+
+class Recorder:
+    """A live reply, from the moment that its head has arrived.
+
+    If `whole`, read all of the body and give the program what `finish` returns. Otherwise pass each chunk on
+    after `add`. Do each read inside `exchange.running()`, and call `abandon` if the reader leaves.
+    """
+
+    def __init__(self, exchange: Exchange, head: Head) -> None:
+        assert isinstance(exchange.call, HttpCall)
+        self.exchange, self._route = exchange, exchange.call.route
+        self._head = head
+        self._chunks: list[bytes] = []
+        self._streams = self._route.streams(head)
+        self.whole = exchange.held or not self._streams
+        if self._streams:
+            exchange.add(head)
+
+    def add(self, chunk: bytes) -> None:
+        if chunk and not self.exchange.ended:
+            self._chunks.append(chunk)
+            if self._streams:
+                self.exchange.add(chunk)
+
+    def finish(self) -> Reply:
+        """The body has ended. Returns the whole reply, spoilt if a fault is to spoil it."""
+        reply = Reply(self._head, self._chunks)
+        if self.exchange.ended or self._refused(reply):
+            return reply
+        self.exchange.finish(reply)
+        return self.exchange.result() if self.exchange.held else reply  # type: ignore[no-any-return]
+
+    def abandon(self) -> None:
+        # An SDK leaves a stream at the event that reports an error.
+        if not self.exchange.ended and not (self._streams and self._refused(Reply(self._head, self._chunks))):
+            self.exchange.abandon()
+
+    def _refused(self, reply: Reply) -> bool:
+        if error := self._route.dump_error(reply):
+            self.exchange.fail(Refusal(error, reply))
+        return error is not None
+
+
+class Playback:
+    """A served reply. Make it after `settle` or `asettle`.
+
+    Give the program `head`, unless it is None, and then `chunks`. Then, if it `fails`, wait for `patience`
+    seconds, in which a reader that was cancelled when recorded will be again, and raise `ending()`.
+    """
+
+    def __init__(self, exchange: Exchange) -> None:
+        assert isinstance(exchange.call, HttpCall)
+        self.exchange, self.patience = exchange, exchange.patience()
+        items = list(exchange.chunks())
+        exchange.call.answering = bool(items)
+        self._error = exchange.ending() if exchange.answer.error is not None else None
+        self.fails = exchange.fails
+        if isinstance(self._error, Refusal):
+            head, chunks = self._error.reply
+            continues = items and not self._error.error.get("status")
+            items, self.fails = [*items, *chunks] if continues else [head, *chunks], False
+        self.head: Head | None = items[0] if items else None
+        self.chunks: Iterator[bytes] = iter(items[1:])
+
+    def ending(self) -> BaseException:
+        return self._error or self.exchange.ending()

@@ -1,0 +1,27 @@
+"""The secrets that a request carries outside what is stored of it."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote, urlsplit
+
+from agenttape.redaction import patterns
+
+
+def credentials(headers: Iterable[tuple[str, str]], url: str = "") -> Iterator[str]:
+    """The keys, tokens, passwords and session cookies in a request's headers, and in its URL's login."""
+    if "@" in url and (password := urlsplit(url).password):
+        yield unquote(password)
+    for name, value in headers:
+        if name.lower() == "cookie":
+            pairs = (pair.strip().partition("=") for pair in value.split(";"))
+            yield from (item.strip('"') for key, _, item in pairs if patterns.is_secret_cookie(key, item))
+        elif patterns.is_secret_header(name):
+            yield value
+            if basic := re.fullmatch(r"(?i)basic +(\S+)", value):
+                with contextlib.suppress(ValueError):
+                    user, _, password = base64.b64decode(basic[1]).decode().partition(":")
+                    yield password or user

@@ -1,0 +1,159 @@
+"""JSON-RPC 2.0 messages, to and from the `rpc` event of docs/format.md. Any transport can use these.
+
+`asked` is always what the caller sent: a request, a notification, or a list of them. Its ids are not stored.
+A batch is one event named `batch`, whose `params` and `result` list its calls and their outcomes in step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from agenttape.cassette.event import Json
+
+BATCH = "batch"
+_OUTCOMES = ("result", "error")
+_PROGRESS = "notifications/progress"
+
+
+def is_call(asked: Any) -> bool:
+    """Whether this is a request, a notification, or a batch of them."""
+    calls = _calls(asked)
+    return bool(calls) and all(
+        isinstance(call, dict) and call.get("jsonrpc") == "2.0" and isinstance(call.get("method"), str)
+        for call in calls
+    )
+
+
+def expects_answer(asked: Any) -> bool:
+    return any("id" in call for call in _calls(asked))
+
+
+def dump_request(asked: Any, url: str = "") -> tuple[str, Json]:
+    """The event's name and request."""
+    if isinstance(asked, list):
+        name, request = BATCH, {"params": [{"method": call["method"], **_params(call)} for call in asked]}
+    else:
+        name, request = asked["method"], _params(asked)
+    return name, {**request, "url": url} if url else request
+
+
+def _params(call: Json) -> Json:
+    """Without the parts of MCP that differ from run to run: `_meta`, ids, and the client's version."""
+    params = call.get("params")
+    if isinstance(params, dict):
+        unkept = ("_meta", "requestId") if call["method"] == "notifications/cancelled" else ("_meta",)
+        params = {key: value for key, value in params.items() if key not in unkept}
+        if call["method"] == "initialize" and isinstance(client := params.get("clientInfo"), dict):
+            params["clientInfo"] = {key: value for key, value in client.items() if key != "version"}
+    return {} if params in (None, {}, []) else {"params": params}
+
+
+def is_answered(received: Iterable[Any], asked: Any) -> bool:
+    """Whether these messages answer every request in `asked`."""
+    places = {_place(message, asked) for message in _flat(received)}
+    return all(place in places for place, call in enumerate(_calls(asked)) if "id" in call)
+
+
+def dump_response(received: Iterable[Any], asked: Any) -> Json:
+    """The `response` for what the server sent, in order: answers, lists of answers, and its own messages."""
+    outcomes: dict[int, Json] = {}
+    before: list[Any] = []
+    native: Json = {}
+    due = sum("id" in call for call in _calls(asked))
+    for message in _flat(received):
+        place = _place(message, asked, outcomes)
+        if place is not None:
+            outcomes[place] = {key: value for key, value in message.items() if key not in ("jsonrpc", "id")}
+            if message.get("id") is None and _calls(asked)[place]["id"] is not None:
+                native["no_id"] = True
+        elif due and len(outcomes) == due:
+            native.setdefault("later", []).append(_dump_message(message, asked))
+        else:
+            before.append(_dump_message(message, asked))
+    response: Json = {"messages": before} if before else {}
+    if isinstance(asked, list):
+        if outcomes:
+            response["result"] = [outcomes.get(place) for place in range(len(asked))]
+        if list(outcomes) != sorted(outcomes):
+            native["order"] = list(outcomes)
+    elif outcomes:
+        response |= {key: value for key, value in outcomes[0].items() if key in _OUTCOMES}
+        if extra := {key: value for key, value in outcomes[0].items() if key not in _OUTCOMES}:
+            native["extra"] = extra
+    return {**response, "native": {"rpc": native}} if native else response
+
+
+def load_response(response: Json, asked: Any) -> list[Any]:
+    """What the server sends, in order, with the caller's own ids. The answer to a batch is one list."""
+    native = (response.get("native") or {}).get("rpc") or {}
+    answer: Any = None
+    if not isinstance(asked, list):
+        outcome = {key: response[key] for key in _OUTCOMES if key in response}
+        if outcome and "id" in asked:
+            answer = _answer(None if native.get("no_id") else asked["id"], outcome | native.get("extra", {}))
+    elif isinstance(outcomes := response.get("result"), list):
+        order = [place for place in native.get("order", ()) if place in range(len(asked))]
+        answer = [
+            _answer(asked[place]["id"], outcomes[place])
+            for place in dict.fromkeys([*order, *range(len(asked))])
+            if place < len(outcomes) and isinstance(outcomes[place], dict) and "id" in asked[place]
+        ]
+    elif "error" in response:
+        answer = _answer(None, {"error": response["error"]})
+    return [
+        *(_load_message(message, asked) for message in response.get("messages") or ()),
+        *([answer] if answer else []),
+        *(_load_message(message, asked) for message in native.get("later", ())),
+    ]
+
+
+def _answer(id: Any, outcome: Json) -> Json:
+    return {"jsonrpc": "2.0", "id": id, **outcome}
+
+
+def _calls(asked: Any) -> list[Any]:
+    return asked if isinstance(asked, list) else [asked]
+
+
+def _flat(received: Iterable[Any]) -> list[Any]:
+    return [message for each in received for message in _calls(each)]
+
+
+def _place(message: Any, asked: Any, taken: Iterable[int] = ()) -> int | None:
+    """Which call a message answers. An error with no id answers a call that stands alone."""
+    if not isinstance(message, dict) or "method" in message or not message.keys() & set(_OUTCOMES):
+        return None
+    anonymous = message.get("id") is None and not isinstance(asked, list)
+    for place, call in enumerate(_calls(asked)):
+        if "id" in call and (anonymous or call["id"] == message.get("id")) and place not in taken:
+            return place
+    return None
+
+
+def _token(asked: Any) -> Any:
+    params = asked.get("params") if isinstance(asked, dict) else None
+    meta = params.get("_meta") if isinstance(params, dict) else None
+    return meta.get("progressToken") if isinstance(meta, dict) else None
+
+
+def _dump_message(message: Any, asked: Any) -> Any:
+    """A progress token is the caller's, like an id."""
+    if not isinstance(message, dict):
+        return message
+    stored = {key: value for key, value in message.items() if key != "jsonrpc"}
+    params = stored.get("params")
+    is_progress = stored.get("method") == _PROGRESS and isinstance(params, dict)
+    if is_progress and params and params.get("progressToken") == _token(asked):
+        stored["params"] = {key: value for key, value in params.items() if key != "progressToken"}
+    return stored
+
+
+def _load_message(stored: Any, asked: Any) -> Any:
+    if not isinstance(stored, dict):
+        return stored
+    message = {"jsonrpc": "2.0", **stored}
+    token = _token(asked)
+    if stored.get("method") == _PROGRESS and isinstance(stored.get("params"), dict) and token is not None:
+        message["params"] = {"progressToken": token, **stored["params"]}
+    return message
