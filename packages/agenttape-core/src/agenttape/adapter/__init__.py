@@ -11,10 +11,13 @@ from agenttape.adapter.drivers import (
     asettle,
     begin,
     call,
+    current_tape,
     is_taping,
     iterate,
+    raise_stuck,
     refuse,
     settle,
+    untaped,
 )
 from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
@@ -25,6 +28,7 @@ from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
 from agenttape.tape.options import Arguments
 from agenttape.tape.patches import Patches
+from agenttape.tape.tape import Tape
 
 __all__ = [
     "Arguments",
@@ -33,17 +37,21 @@ __all__ = [
     "Json",
     "Patches",
     "Script",
+    "Tape",
     "WayIn",
     "acall",
     "aiterate",
     "asettle",
     "begin",
     "call",
+    "current_tape",
     "is_taping",
     "iterate",
+    "raise_stuck",
     "refuse",
     "register",
     "settle",
     "split",
     "unkeepable",
+    "untaped",
 ]

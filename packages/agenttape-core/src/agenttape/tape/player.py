@@ -48,16 +48,17 @@ class Player(Source):
             if not peek:
                 self._stand_in_for(question)
             return None
-        if event.kind == "embedding":
-            answer = self.embeddings.answer(event, peek)
-        else:
-            answer = self._recorded(question, peek)
+        lookup = self._embedded if event.kind == "embedding" else self._recorded
+        answer = lookup(question, peek)
         if answer or peek:
             return answer
         if self._extending and (named or event.kind != "tool"):
             self._went_live = True
             return None
         raise self._misses().missing(question)
+
+    def _embedded(self, question: Question, peek: bool) -> Answer | None:
+        return self.embeddings.answer(question.event, peek)
 
     def _recorded(self, question: Question, peek: bool) -> Answer | None:
         found = self._find(question, question.reduced)

@@ -1,0 +1,83 @@
+"""What each conformance test works with: a server, two counted tools, and a cassette."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+from agenttape.api.cassette import use_cassette
+from agenttape.api.environment import env
+from agenttape.conformance.server import Server
+from agenttape.tape.tape import Tape
+
+KEY = "sk-conformance-0123456789abcdef"
+
+
+class Stage:
+    def __init__(self, path: Path, server: Server) -> None:
+        self.path, self.server, self.url = path, server, server.url
+        self.bodies = 0
+
+        def lookup_order(order_id: int) -> str:
+            """Find an order."""
+            self.bodies += 1
+            return f"Order {order_id} shipped on Monday."
+
+        def refund(order_id: int) -> str:
+            """Refund an order."""
+            self.bodies += 1
+            raise PermissionError("The bank said no.")
+
+        self.tools: list[Callable[..., str]] = [lookup_order, refund]
+
+    @contextlib.contextmanager
+    def recording(self, *replies: Any) -> Iterator[Tape]:
+        self.server.replies.extend(replies)
+        with env(OPENAI_API_KEY=KEY), use_cassette(self.path, mode="record") as tape:
+            yield tape
+        assert KEY not in self.path.read_text("utf-8")
+
+    @contextlib.contextmanager
+    def replaying(self, **arguments: Any) -> Iterator[Tape]:
+        """With no key; and nothing real may run, however the block ends."""
+        before = (self.server.hits, self.bodies)
+        try:
+            with env(OPENAI_API_KEY=None), use_cassette(self.path, mode="replay", **arguments) as tape:
+                yield tape
+        finally:
+            assert (self.server.hits, self.bodies) == before, "something real ran in replay"
+            assert "agenttape" not in os.environ.get("OPENAI_API_KEY", "")
+
+    def edit(self, old: str, new: str) -> None:
+        text = self.path.read_text("utf-8")
+        assert text.count(old) == 1, f"{old!r} must stand once in the cassette:\n{text}"
+        self.path.write_text(text.replace(old, new), "utf-8")
+
+
+def functions_of(packages: tuple[str, ...]) -> dict[tuple[str, ...], Any]:
+    """Every function and method of these packages' imported modules, with what its closure holds."""
+    found: dict[tuple[str, ...], Any] = {}
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] not in packages:
+            continue
+        classes = [cls for cls in vars(module).values() if isinstance(cls, type) and cls.__module__ == name]
+        for owner in (module, *classes):
+            for attribute, value in list(vars(owner).items()):
+                value = value.__func__ if type(value) in (classmethod, staticmethod) else value
+                if type(value) is FunctionType:
+                    found[name, getattr(owner, "__qualname__", ""), attribute] = (value, _enclosed(value))
+    return found
+
+
+def _enclosed(function: FunctionType) -> list[Any]:
+    held = []
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # The cell is empty.
+            if type(cell.cell_contents) is FunctionType:
+                held.append(cell.cell_contents)
+    return held

@@ -1,0 +1,294 @@
+"""`AdapterSuite`."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pytest
+
+from agenttape.api.environment import env
+from agenttape.api.script import use_script
+from agenttape.conformance.server import HANG, Server
+from agenttape.conformance.stage import KEY, Stage, functions_of
+from agenttape.errors import MismatchError, UnplayedError
+from agenttape.tape import carriers
+from agenttape.tape.faults import Fault
+from agenttape.tape.replies import ToolCall
+
+Tools = list[Callable[..., str]]
+
+QUESTION = "Where is order 17?"
+ANSWER = "It left our store early on Monday morning, by road."
+LOOKUP = ToolCall("lookup_order", {"order_id": 17})
+
+shapes = pytest.mark.parametrize("shape", ["ask", "aask", "stream", "astream"])
+streams = pytest.mark.parametrize("shape", ["stream", "astream"])
+agents = pytest.mark.parametrize("shape", ["run_agent", "arun_agent"])
+
+
+class AdapterSuite:
+    """Subclass this as `Test...`, and implement its six methods with the framework's own API.
+
+    Each builds the framework's OpenAI chat model anew: `gpt-4o-mini`, at the base URL given, with no retries,
+    and its key from the environment. It sends the prompt as a user's message, with no system prompt.
+    """
+
+    packages: ClassVar[tuple[str, ...]] = ()
+    """The framework's top-level packages, in which the adapter must leave nothing behind."""
+    opt_out: ClassVar[dict[str, str]] = {}
+    """Tests, or methods below, that cannot apply to this framework, each with the reason."""
+
+    def ask(self, url: str, prompt: str) -> str:
+        """One model call. Returns the answer's text."""
+        raise NotImplementedError
+
+    async def aask(self, url: str, prompt: str) -> str:
+        raise NotImplementedError
+
+    def stream(self, url: str, prompt: str) -> Generator[str, None, None]:
+        """One streamed model call. Yields each piece of text, and closes the framework's stream when closed."""
+        raise NotImplementedError
+
+    def astream(self, url: str, prompt: str) -> AsyncGenerator[str, None]:
+        raise NotImplementedError
+
+    def run_agent(self, url: str, prompt: str, tools: Tools) -> str:
+        """Run the framework's agent, with these functions as its tools. Returns its last answer."""
+        raise NotImplementedError
+
+    async def arun_agent(self, url: str, prompt: str, tools: Tools) -> str:
+        raise NotImplementedError
+
+    @pytest.fixture
+    def stage(self, request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Stage]:
+        parameters = getattr(getattr(request.node, "callspec", None), "params", {})
+        for name in {request.node.originalname, *parameters.values()} & self.opt_out.keys():
+            assert self.opt_out[name].strip(), f"opting out of {name} needs a reason"
+            pytest.skip(self.opt_out[name])
+        server = Server()
+        yield Stage(tmp_path / "cassette.yaml", server)
+        server.stop()
+
+    def _pieces(self, stage: Stage, shape: str, prompt: str = QUESTION, each: Any = None) -> list[str]:
+        """Make a call of any shape. `each` sees a stream's pieces so far, and returns True to leave it."""
+        method, pieces = getattr(self, shape), []
+
+        def take(piece: str) -> bool:
+            pieces.extend([piece] if piece else [])
+            return bool(piece and each and each(pieces))
+
+        async def read() -> None:
+            async with contextlib.aclosing(method(stage.url, prompt)) as stream:
+                async for piece in stream:
+                    if take(piece):
+                        break
+
+        if shape == "astream":
+            asyncio.run(read())
+        elif shape == "stream":
+            with contextlib.closing(method(stage.url, prompt)) as stream:
+                any(take(piece) for piece in stream)
+        else:
+            result = method(stage.url, prompt, *([stage.tools] if shape.endswith("agent") else []))
+            take(asyncio.run(result) if shape in ("aask", "arun_agent") else result)
+        return pieces
+
+    def _outcome(self, stage: Stage, shape: str) -> Any:
+        try:
+            return self._pieces(stage, shape)
+        except Exception as error:
+            return type(error), str(error), getattr(error, "status_code", None)
+
+    @shapes
+    def test_a_call_is_one_neutral_event_and_replays_with_no_key(self, stage: Stage, shape: str) -> None:
+        with stage.recording(ANSWER) as tape:
+            live = self._pieces(stage, shape)
+        (event,) = tape.events
+        assert (event.kind, event.name) == ("llm", "gpt-4o-mini")
+        assert event.request["messages"] == [{"role": "user", "content": QUESTION}]
+        assert event.response and event.response["content"] == ANSWER == "".join(live)
+        with stage.replaying() as replay:
+            assert self._pieces(stage, shape) == live
+        assert replay.usage == tape.usage
+
+    @pytest.mark.parametrize(("shape", "other"), [("aask", "astream"), ("astream", "aask")])
+    def test_streamed_and_unstreamed_replay_each_other(self, stage: Stage, shape: str, other: str) -> None:
+        with stage.recording(ANSWER):
+            self._pieces(stage, shape)
+        with stage.replaying():
+            assert "".join(self._pieces(stage, other)) == ANSWER
+
+    @streams
+    def test_chunks_pass_through_at_once_while_recording(self, stage: Stage, shape: str) -> None:
+        finished_before = []
+
+        def note(pieces: list[str]) -> None:
+            finished_before.append(stage.server.finished.is_set())
+            stage.server.go_on.set()
+
+        stage.server.go_on.clear()
+        with stage.recording(ANSWER):
+            self._pieces(stage, shape, each=note)
+        assert finished_before[0] is False
+
+    @streams
+    def test_an_abandoned_stream_replays_as_far_as_it_was_read(self, stage: Stage, shape: str) -> None:
+        stage.server.go_on.clear()
+        with stage.recording(ANSWER) as tape:
+            live = self._pieces(stage, shape, each=lambda pieces: len(pieces) == 2)
+        assert tape.events[0].abandoned
+        with stage.replaying():
+            assert self._pieces(stage, shape, each=lambda pieces: len(pieces) == 2) == live
+
+    @shapes
+    def test_an_error_comes_back_with_its_own_type(self, stage: Stage, shape: str) -> None:
+        with stage.recording(400) as tape:
+            live = self._outcome(stage, shape)
+        assert isinstance(live, tuple) and tape.events[0].error
+        with stage.replaying():
+            assert self._outcome(stage, shape) == live
+
+    def test_a_cancelled_call_is_cancelled_again(self, stage: Stage) -> None:
+        async def run(begun: Callable[[], Any]) -> str:
+            task = asyncio.ensure_future(self.aask(stage.url, "Take your time."))
+            while not (begun() or task.done()):
+                await asyncio.sleep(0.005)
+            task.cancel()
+            await asyncio.wait([task])
+            assert task.cancelled()
+            return await self.aask(stage.url, QUESTION)
+
+        with stage.recording(HANG, ANSWER) as tape:
+            assert asyncio.run(run(stage.server.reached.is_set)) == ANSWER
+        assert tape.events[0].abandoned == "cancelled"
+        with stage.replaying() as replay:
+            assert asyncio.run(run(lambda: replay.events)) == ANSWER
+
+    @agents
+    def test_an_agent_replays_without_its_tools(self, stage: Stage, shape: str) -> None:
+        with stage.recording(LOOKUP, ANSWER) as tape:
+            assert self._pieces(stage, shape) == [ANSWER]
+        assert [event.kind for event in tape.events] == ["llm", "tool", "llm"]
+        assert (tape.events[1].arguments, tape.events[1].result) == (
+            LOOKUP.arguments,
+            "Order 17 shipped on Monday.",
+        )
+        assert [tool["name"] for tool in tape.events[0].request["tools"]] == ["lookup_order", "refund"]
+        assert [stage.path.read_text("utf-8").count(text) for text in (QUESTION, ANSWER, "17 shipped")] == [
+            1,
+            1,
+            1,
+        ]
+        with stage.replaying() as replay:
+            assert self._pieces(stage, shape) == [ANSWER]
+        replay.assert_tool_calls(["lookup_order"])
+
+    @agents
+    def test_parallel_tool_calls(self, stage: Stage, shape: str) -> None:
+        calls = [ToolCall("lookup_order", {"order_id": number}) for number in (1, 2, 2, 3)]
+        with stage.recording(calls, ANSWER):
+            self._pieces(stage, shape)
+        assert stage.bodies == 4
+        for _ in range(5):
+            with stage.replaying():
+                assert self._pieces(stage, shape) == [ANSWER]
+
+    def test_parallel_model_calls_replay_in_any_order(self, stage: Stage) -> None:
+        async def run(prompts: list[str]) -> dict[str, str]:
+            answers = await asyncio.gather(*(self.aask(stage.url, prompt) for prompt in prompts))
+            return dict(zip(prompts, answers, strict=True))
+
+        with stage.recording("one", "two", "three"):
+            live = asyncio.run(run(["a", "b", "c"]))
+        with stage.replaying():
+            assert asyncio.run(run(["c", "b", "a"])) == live
+
+    @agents
+    def test_a_tool_that_raises_does_so_again(self, stage: Stage, shape: str) -> None:
+        with stage.recording(ToolCall("refund", {"order_id": 17}), ANSWER) as tape:
+            live = self._outcome(stage, shape)
+        assert stage.bodies == len(tape.tool_calls) == 1
+        with stage.replaying():
+            assert self._outcome(stage, shape) == live
+
+    @shapes
+    def test_a_swallowed_miss_fails_the_tape(self, stage: Stage, shape: str) -> None:
+        with stage.recording(ANSWER):
+            self._pieces(stage, shape)
+        with pytest.raises(MismatchError, match="18"), stage.replaying(), contextlib.suppress(Exception):
+            self._pieces(stage, shape, "Where is order 18?")
+
+    @agents
+    def test_a_tool_with_no_recording_fails_and_does_not_run(self, stage: Stage, shape: str) -> None:
+        with stage.recording(LOOKUP, ANSWER):
+            self._pieces(stage, shape)
+        stage.edit("{answers: call_1_1}", "{answers: call_1_1, arguments: {order_id: 99}}")
+        with pytest.raises(MismatchError, match="99"), stage.replaying(), contextlib.suppress(Exception):
+            self._pieces(stage, shape)
+
+    def test_a_call_that_is_left_out_fails_the_tape(self, stage: Stage) -> None:
+        with stage.recording(ANSWER):
+            self._pieces(stage, "aask")
+        with pytest.raises(UnplayedError), stage.replaying():
+            pass
+
+    @shapes
+    def test_an_edited_answer_reaches_the_program(self, stage: Stage, shape: str) -> None:
+        with stage.recording(ANSWER):
+            self._pieces(stage, shape)
+        stage.edit("early on Monday morning", "late")
+        with stage.replaying():
+            assert "".join(self._pieces(stage, shape)) == "It left our store late, by road."
+
+    @agents
+    def test_edited_calls_and_results_carry_into_later_steps(self, stage: Stage, shape: str) -> None:
+        with stage.recording(LOOKUP, ANSWER):
+            self._pieces(stage, shape)
+        stage.edit("order_id: 17", "order_id: 23")
+        stage.edit("17 shipped on Monday", "23 was lost")
+        with stage.replaying() as tape:
+            assert self._pieces(stage, shape) == [ANSWER]
+        assert tape.tool_calls[0].arguments == {"order_id": 23}
+        assert tape.llm_calls[1].request["messages"][-1]["content"] == "Order 23 was lost."
+
+    @agents
+    def test_a_script_drives_the_agent(self, stage: Stage, shape: str) -> None:
+        with env(OPENAI_API_KEY=None), use_script([LOOKUP, ANSWER], {"lookup_order": "Lost."}) as tape:
+            assert self._pieces(stage, shape) == [ANSWER]
+        assert tape.llm_calls[1].request["messages"][-1]["content"] == "Lost."
+        assert (stage.server.hits, stage.bodies) == (0, 0)
+
+    @shapes
+    def test_a_fault_has_the_type_of_the_real_error(self, stage: Stage, shape: str) -> None:
+        with stage.recording(429, ANSWER):
+            real = self._outcome(stage, shape)
+        with use_script([ANSWER], faults=[Fault("llm", "rate_limit")]):
+            injected = self._outcome(stage, shape)
+            assert "".join(self._pieces(stage, shape)) == ANSWER
+        assert (injected[0], injected[2]) == (real[0], real[2])
+
+    def test_nothing_is_left_behind(self, stage: Stage) -> None:
+        assert self.packages, "name the framework's packages in `packages`"
+        stage.server.replies.extend([LOOKUP, ANSWER] * 3)
+        with env(OPENAI_API_KEY=KEY):
+            self._pieces(stage, "arun_agent")  # So that all which it imports late is imported.
+            if carriers.stragglers():
+                pytest.skip(
+                    "a thread from an earlier replay is alive, and the hooks stay for as long as it is"
+                )
+            with use_script(["Takes down any hooks that an earlier tape had to leave."]):
+                self._pieces(stage, "aask")
+            before = functions_of(self.packages)
+            with stage.recording():
+                self._pieces(stage, "arun_agent")
+            with stage.replaying():
+                self._pieces(stage, "arun_agent")
+            after = functions_of(self.packages)
+            modules = {key[0] for key in before}
+            assert {key for key in after if key[0] in modules and after[key] != before.get(key)} == set()
+            assert self._pieces(stage, "arun_agent") == [ANSWER]
+        assert (stage.server.hits, stage.bodies) == (6, 3)
