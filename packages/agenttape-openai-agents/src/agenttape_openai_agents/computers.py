@@ -1,0 +1,92 @@
+"""The computer tool. A batch of actions and its screenshot are one event, and no factory runs in replay."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any
+
+from agents import AsyncComputer
+from agents import tool as tools
+from agents.run_internal import tool_actions, tool_execution
+
+from agenttape.adapter import Call, Json, Patches, acall, is_taping
+from agenttape_openai_agents.llm_call import plain
+from agenttape_openai_agents.tool_call import ToolCall
+
+__tracebackhide__ = True
+
+_context: ContextVar[Any] = ContextVar("agenttape_computer_context", default=None)
+
+
+def install(patches: Patches) -> None:
+    for name in ("_computer_cache", "_ResolvedComputer", "_get_computer_initializer"):
+        patches.require(tools, name)
+    for module in (tool_execution, tool_actions):
+        patches.wrap(module, "resolve_computer", _resolve)
+    action = tool_actions.ComputerAction
+    capture = _capture(patches.require(action, "_execute_action_and_capture"))
+    patches.set(action, "_execute_action_and_capture", staticmethod(capture))
+
+
+@AsyncComputer.register
+class _Absent:
+    """Stands for the computer that a factory made when the run was recorded."""
+
+    def __init__(self, made: Json, tool: Any, context: Any) -> None:
+        self.environment = made.get("environment")
+        self.dimensions = tuple(made["dimensions"]) if made.get("dimensions") else None
+        self._tool, self._context = tool, context
+
+    async def real(self) -> Any:
+        """Run the factory after all, for an action that is to be live."""
+        made = tools._computer_cache[self._tool]
+        if made[self._context].computer is self:  # type: ignore[comparison-overlap]
+            del made[self._context]
+        return await tools.resolve_computer(tool=self._tool, run_context=self._context)
+
+
+class _Creation(Call):
+    def __init__(self, tool: Any, context: Any) -> None:
+        super().__init__("rpc", "computer/create", {})
+        self._tool, self._context = tool, context
+
+    def dump(self, result: Any) -> Json:
+        made = {"environment": result.environment, "dimensions": plain(result.dimensions)}
+        return {"result": {name: value for name, value in made.items() if value is not None}}
+
+    def load(self, response: Json) -> Any:
+        computer: Any = _Absent(response.get("result") or {}, self._tool, self._context)
+        made = tools._computer_cache.setdefault(self._tool, type(tools._computer_cache)())  # type: ignore[arg-type]
+        made[self._context] = tools._ResolvedComputer(computer)
+        return computer
+
+
+def _resolve(original: Any) -> Any:
+    async def resolve(*, tool: Any, run_context: Any) -> Any:
+        def real() -> Any:
+            return original(tool=tool, run_context=run_context)
+
+        if is_taping():
+            _context.set(run_context)  # The action comes next, in this task, and is not handed the context.
+            made = run_context in tools._computer_cache.get(tool, ())
+            if not made and tools._get_computer_initializer(tool) is not None:
+                await acall(lambda: _Creation(tool, run_context), real)
+        return await real()
+
+    return resolve
+
+
+def _capture(original: Any) -> Any:
+    async def capture(computer: Any, tool_call: Any) -> Any:
+        def describe() -> ToolCall:
+            actions = plain(tool_actions.ComputerAction._iter_actions(tool_call))
+            return ToolCall("computer", {"actions": actions}, _context.get(), tool_call.call_id)
+
+        async def real() -> Any:
+            return await original(
+                await computer.real() if isinstance(computer, _Absent) else computer, tool_call
+            )
+
+        return await acall(describe, real)
+
+    return capture

@@ -1,0 +1,103 @@
+"""Function tools, called by the runner or directly through `on_invoke_tool`.
+
+The event lies inside the SDK's own handling. So validation, `failure_error_function`, timeouts and the span's
+error all happen for real in replay, and an exception is recorded as one.
+"""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from typing import Any
+
+from agents import FunctionTool
+from agents import tool as tools
+
+from agenttape import wire
+from agenttape.adapter import Patches, raise_stuck
+from agenttape_openai_agents import mcp_servers
+from agenttape_openai_agents.attributes import intercept
+from agenttape_openai_agents.processor import active_tape, bound
+from agenttape_openai_agents.tool_call import ToolCall, taped
+
+__tracebackhide__ = True
+
+_validators: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+
+
+def install(patches: Patches) -> None:
+    invoker = patches.require(tools, "_FailureHandlingFunctionToolInvoker")
+    patches.require(invoker, "prepare_arguments")
+    patches.wrap(invoker, "__call__", _invoke)
+    # The SDK compares invokers by identity, so each gets one wrapper.
+    wrappers: dict[tuple[int, str], Any] = {}
+
+    def substitute(tool: FunctionTool, _: str, function: Any) -> Any:
+        if hasattr(function, "__agents_bind_function_tool__") or _is_plumbing(tool) or active_tape() is None:
+            return function
+        key = (id(function), tool.name)
+        if key not in wrappers:
+            wrappers[key] = wrapper = _taped_function(tool.name, function)
+            wrappers[id(wrapper), tool.name] = wrapper
+        return wrappers[key]
+
+    intercept(patches, FunctionTool, ("on_invoke_tool",), substitute)
+
+
+def _is_plumbing(tool: FunctionTool) -> bool:
+    """An agent as a tool runs for real, so that its own steps replay. So does the SDK's decoder of JSON answers."""
+    return tool._is_agent_tool or not tool._emit_tool_origin
+
+
+def _taped_function(name: str, function: Any) -> Any:
+    """For a `FunctionTool` that was built by hand. The SDK reads the function's annotations."""
+
+    @functools.wraps(function)
+    async def invoke(*args: Any, **kwargs: Any) -> Any:
+        context, text, *_ = (*args, *kwargs.values())
+        real = functools.partial(function, *args, **kwargs)
+        return await taped(lambda: ToolCall(name, wire.parse_arguments(text), context), real)
+
+    return invoke
+
+
+def _invoke(original: Any) -> Any:
+    async def call(invoker: Any, ctx: Any, input: str) -> Any:
+        tool = invoker._function_tool
+        if tool is None or _is_plumbing(tool) or active_tape() is None:
+            return await original(invoker, ctx, input)
+        with bound():
+            if mcp_servers.serves(tool):
+                with mcp_servers.asked_as(tool.name, input, ctx):
+                    result = await original(invoker, ctx, input)
+            else:
+                stand_in = object.__new__(type(invoker))
+                vars(stand_in).update(vars(invoker), _invoke_tool_impl=functools.partial(_body, invoker))
+                result = await original(stand_in, ctx, input)
+            raise_stuck()  # The failure handler has turned it into an answer for the model.
+        return result
+
+    return call
+
+
+async def _body(invoker: Any, context: Any, text: str) -> Any:
+    name, body = invoker._function_tool.name, invoker._invoke_tool_impl
+    validate = _validator(invoker)
+    if validate and context._function_tool_arguments is None:
+        # Arguments that the SDK rejects never reach the tool, so they are no event.
+        context._function_tool_arguments = validate(text, context.tool_name)
+    try:
+        return await taped(lambda: ToolCall(name, wire.parse_arguments(text), context), body, context, text)
+    finally:
+        if validate:
+            context._function_tool_arguments = None
+
+
+def _validator(invoker: Any) -> Any:
+    body = invoker._invoke_tool_impl
+    if not hasattr(body, "__agents_prepare_arguments__"):
+        return None
+    if body not in _validators:
+        # Text that is not JSON fails before any of the user's validators can run.
+        _validators[body] = invoker.prepare_arguments("-", invoker._function_tool.name).owner
+    return _validators[body]

@@ -1,0 +1,139 @@
+"""A model call, described as the body of a request to one of OpenAI's two APIs."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from openai import NotGiven, Omit
+from pydantic import BaseModel
+
+from agenttape import wire
+from agenttape.adapter import Call, Json
+
+DIALECT = "openai-agents"
+"""The key under `native` for what the SDK adds to a provider's reply."""
+
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+_TRANSPORT = frozenset({"extra_headers", "extra_query", "extra_body", "timeout"})
+
+
+def plain(value: Any) -> Any:
+    """A value as the OpenAI client would send it: models become mappings, and what is omitted is gone."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items() if not isinstance(item, Omit | NotGiven)}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_unset=True, by_alias=True, warnings=False)
+    return str.__str__(value) if isinstance(value, str) else value
+
+
+def body_of(arguments: Mapping[str, Any]) -> Json:
+    """The body for the arguments of `create`. The conversation is left as it is, since it is long."""
+    merged = {**arguments, **(arguments.get("extra_body") or {})}
+    return {
+        key: value if key in ("input", "messages") else plain(value)
+        for key, value in merged.items()
+        if key not in _TRANSPORT and not isinstance(value, Omit | NotGiven)
+    }
+
+
+def own_native(stored: Json) -> Json:
+    """This adapter's part of a response's or an error's `native`."""
+    native = stored.get("native")
+    found = native.get(DIALECT) if isinstance(native, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def with_own_native(stored: Json, own: Json) -> Json:
+    return {**stored, "native": {**stored.get("native", {}), DIALECT: own}} if own else stored
+
+
+class Conversations:
+    """Turns conversations into neutral messages. Each is sent whole every time, and only its news is worked on."""
+
+    def __init__(self, codec: wire.Codec) -> None:
+        self.codec = codec
+        self.key = "messages" if codec is wire.CHAT else "input"
+        self._recent: deque[tuple[list[Any], list[Json]]] = deque(maxlen=16)
+
+    def messages(self, items: list[Any]) -> list[Json]:
+        known: list[Any] = []
+        messages: list[Json] = []
+        for earlier, theirs in tuple(self._recent):
+            if items[: len(earlier)] == earlier:
+                known, messages = earlier, theirs
+                break
+        news = plain(items[len(known) :])
+        convert = wire.chat_messages if self.codec is wire.CHAT else wire.responses_messages
+        messages = messages + convert([self._cleaned(item) for item in news])
+        # Items that follow a reply's may join its message.
+        if news and messages[-1]["role"] != "assistant":
+            self._recent.appendleft((known + news, messages))
+        return messages
+
+    def _cleaned(self, item: Json) -> Json:
+        """Without the SDK's note of which reply an item came from, which no provider is sent."""
+        return {k: v for k, v in item.items() if k != "provider_data"} if "provider_data" in item else item
+
+
+class LlmCall(Call):
+    """Its chunks are events as the API sends them."""
+
+    provider = "openai"
+
+    def __init__(self, conversations: Conversations, asked: Json) -> None:
+        self.codec = codec = conversations.codec
+        self.asked = asked
+        self.failed = False
+        items = asked.get(conversations.key)
+        try:
+            if not isinstance(items, list):
+                raise TypeError
+            kind, name, request = codec.dump_request({**asked, conversations.key: []})
+            request["messages"] = request["messages"] + conversations.messages(items)
+        except (AttributeError, TypeError):
+            kind, name, request = codec.dump_request(plain(asked))
+        if "params" in request:
+            _steady(request["params"], chat=codec is wire.CHAT)
+        super().__init__(kind, name, request)
+
+    def keep(self, chunk: Any) -> Any:
+        return plain(chunk)
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        return self.codec.dump_stream(kept, self.asked, partial=self.failed)
+
+    def load_stream(self, response: Json) -> Any:
+        return self.events(response, self.codec.load_stream(response, self.asked))
+
+    def load_partial(self, response: Json) -> Any:
+        return self.events(response, self.codec.load_stream(response, self.asked, partial=True))
+
+    def events(self, response: Json, events: list[Json]) -> Any:
+        """The objects that the program gets for a served stream's events."""
+        raise NotImplementedError
+
+    def is_whole(self, kept: list[Any]) -> bool:
+        return self.codec.is_whole(kept, self.asked)
+
+    def dump_error(self, error: BaseException) -> Json:
+        self.failed = True
+        return super().dump_error(error)
+
+
+def _steady(params: Json, chat: bool) -> None:
+    """Undo what the SDK varies with the process or the endpoint, neither of which a replay need share."""
+    if isinstance(include := params.get("include"), list):
+        params["include"] = sorted(include)  # It is made from a set.
+        if not include:
+            del params["include"]
+    if chat:
+        if params.get("store") is True:
+            del params["store"]
+        if "max_completion_tokens" in params and "max_tokens" not in params:
+            params["max_tokens"] = params.pop("max_completion_tokens")

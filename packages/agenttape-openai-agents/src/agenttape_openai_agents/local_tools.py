@@ -1,0 +1,99 @@
+"""Shell, local shell, apply_patch and custom tools. Approvals and hooks run for real, and see the tool itself."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from contextvars import ContextVar
+from typing import Any
+
+from agents import ApplyPatchTool, CustomTool, LocalShellTool, ShellTool
+from agents.run_internal import tool_actions
+
+from agenttape.adapter import Json, Patches, call
+from agenttape_openai_agents.attributes import intercept
+from agenttape_openai_agents.llm_call import plain
+from agenttape_openai_agents.processor import active_tape, bound
+from agenttape_openai_agents.tool_call import ToolCall, taped
+
+__tracebackhide__ = True
+
+_executing: ContextVar[bool] = ContextVar("agenttape_executing", default=False)
+"""Whether the runner is making the call. It takes an awaitable even from a function that gives none."""
+
+
+def install(patches: Patches) -> None:
+    for name in ("ShellAction", "LocalShellAction", "ApplyPatchAction", "CustomToolAction"):
+        action = patches.require(tool_actions, name)
+        patches.set(action, "execute", staticmethod(_execute(patches.require(action, "execute"))))
+    intercept(patches, ShellTool, ("executor",), _executor)
+    intercept(patches, LocalShellTool, ("executor",), _executor)
+    intercept(patches, ApplyPatchTool, ("editor",), _editor)
+    intercept(patches, CustomTool, ("on_invoke_tool",), _custom)
+
+
+def _execute(original: Any) -> Any:
+    async def execute(**arguments: Any) -> Any:
+        token = _executing.set(True)
+        try:
+            return await original(**arguments)
+        finally:
+            _executing.reset(token)
+
+    return execute
+
+
+class _Taped:
+    """Stands for a function or an editor of the user's. Only calls differ: its own attributes show through."""
+
+    def __init__(self, real: Any, describe: Any = None, **methods: Any) -> None:
+        vars(self).update(methods, __wrapped__=real, _describe=describe)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("__wrapped__"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.__wrapped__, name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.__wrapped__ == getattr(other, "__wrapped__", other))
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __call__(self, *args: Any) -> Any:
+        real, describe = self.__wrapped__, functools.partial(self._describe, *args)
+        if _executing.get() or any(map(inspect.iscoroutinefunction, (real, type(real).__call__))):
+            return taped(describe, real, *args)
+        with bound():
+            return call(describe, lambda: real(*args))
+
+
+def _executor(tool: Any, _: str, executor: Any) -> Any:
+    def describe(request: Any) -> ToolCall:
+        action = request.data.action
+        arguments = plain(action) if isinstance(tool, LocalShellTool) else vars(action)
+        return ToolCall(tool.name, _given(arguments), request.ctx_wrapper, request.data.call_id)
+
+    return _Taped(executor, describe) if executor is not None and active_tape() else executor
+
+
+def _editor(tool: Any, _: str, editor: Any) -> Any:
+    def describe(operation: Any) -> ToolCall:
+        arguments = {name: getattr(operation, name) for name in ("type", "path", "diff", "move_to")}
+        return ToolCall(tool.name, _given(arguments), operation.ctx_wrapper, operation.call_id)
+
+    if active_tape() is None:
+        return editor
+    names = [name for name in ("create_file", "update_file", "delete_file") if hasattr(editor, name)]
+    return _Taped(editor, **{name: _Taped(getattr(editor, name), describe) for name in names})
+
+
+def _custom(tool: Any, _: str, function: Any) -> Any:
+    if active_tape() is None:
+        return function
+    return _Taped(function, lambda context, text: ToolCall(tool.name, text, context))
+
+
+def _given(arguments: Json) -> Json:
+    return {name: value for name, value in arguments.items() if value is not None}

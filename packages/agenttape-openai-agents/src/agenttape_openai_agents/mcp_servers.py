@@ -1,0 +1,199 @@
+"""MCP servers of any transport or class. In replay none is started or connected to.
+
+The seam is the `MCPServer` interface, so filters, approvals, meta resolvers and spans run for real above it.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import sys
+import weakref
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import ModuleType
+from typing import Any
+
+from agenttape import wire
+from agenttape.adapter import Call, Json, Patches, Tape, acall, untaped
+from agenttape_openai_agents.attributes import intercept, overrides
+from agenttape_openai_agents.mcp_calls import Listing, McpToolCall, Request
+from agenttape_openai_agents.processor import active_tape, bound
+
+__tracebackhide__ = True
+
+_SERVERS = "agents.mcp.server"
+# A method of `MCPServer`: its name in the protocol, its result's type and its parameters.
+_REQUESTS = {
+    "list_prompts": ("prompts/list", "ListPromptsResult", ()),
+    "get_prompt": ("prompts/get", "GetPromptResult", ("name", "arguments")),
+    "list_resources": ("resources/list", "ListResourcesResult", ("cursor",)),
+    "list_resource_templates": ("resources/templates/list", "ListResourceTemplatesResult", ("cursor",)),
+    "read_resource": ("resources/read", "ReadResourceResult", ("uri",)),
+}
+_METHODS = frozenset({*_REQUESTS, "connect", "cleanup", "list_tools", "call_tool"})
+
+_asked: ContextVar[tuple[str, str, Any] | None] = ContextVar("agenttape_mcp_call", default=None)
+_beneath: ContextVar[Any] = ContextVar("agenttape_mcp_server", default=None)
+"""The server whose own method is running. Its calls on itself are part of that one."""
+
+
+def install(patches: Patches) -> None:
+    states: weakref.WeakKeyDictionary[Tape, dict[int, _Server]] = weakref.WeakKeyDictionary()
+
+    def substitute(server: Any, name: str, method: Any) -> Any:
+        if _beneath.get() is server or (tape := active_tape()) is None:
+            return method
+        state = states.setdefault(tape, {}).setdefault(id(server), _Server(server))
+        taped = functools.partial(state.request, name) if name in _REQUESTS else getattr(state, name)
+
+        @functools.wraps(method)
+        async def on_tape(*args: Any, **kwargs: Any) -> Any:
+            return await taped(method, *args, **kwargs)
+
+        return on_tape
+
+    def hook(module: ModuleType) -> None:
+        for name in ("_list_tools", "_session_for_request", "_apply_tool_filter"):
+            patches.require(patches.require(module, "_MCPServerWithClientSession"), name)
+        intercept(patches, module.MCPServer, _METHODS, substitute)
+
+    patches.when_imported(_SERVERS, hook)
+
+
+def serves(tool: Any) -> bool:
+    """Whether a function tool only passes its call on to an `MCPServer`."""
+    source = tool._mcp_server_ref
+    return (
+        source is not None
+        and _SERVERS in sys.modules
+        and isinstance(source(), sys.modules[_SERVERS].MCPServer)
+    )
+
+
+@contextmanager
+def asked_as(name: str, arguments: str, context: Any) -> Iterator[None]:
+    """Tells the coming `call_tool` how the model asked for it: the tool may go by another name there."""
+    token = _asked.set((name, arguments, context))
+    try:
+        yield
+    finally:
+        _asked.reset(token)
+
+
+class _Server:
+    """One server on one tape. Each method is handed the real one that it stands for."""
+
+    def __init__(self, server: Any) -> None:
+        self._server = server
+        self._listed: Json = {}
+        self._connect: Callable[[], Awaitable[Any]] | None = None
+        """Set while the connection is only a recorded one."""
+        self._late: _LateConnection | None = None
+
+    async def connect(self, method: Any, *args: Any, **kwargs: Any) -> None:
+        server, connect = self._server, functools.partial(method, *args, **kwargs)
+        live = False
+
+        async def real() -> Any:
+            nonlocal live
+            live = True
+            with untaped():  # The connection's own tasks carry what is recorded here once already.
+                await connect()
+            return getattr(server, "server_initialize_result", None)
+
+        self._connect = None
+        result = await self._taped(lambda: Request(server, "initialize", "InitializeResult"), real)
+        if not live:
+            self._connect = connect
+            if result is not None:
+                server.server_initialize_result = result
+
+    async def cleanup(self, method: Any, *args: Any, **kwargs: Any) -> None:
+        connect, late, self._connect, self._late = self._connect, self._late, None, None
+        if late:
+            await late.close()
+        elif connect is None:
+            with _running(self._server), untaped():
+                await method(*args, **kwargs)
+
+    async def list_tools(self, method: Any, *args: Any, **kwargs: Any) -> Any:
+        server, base = self._server, sys.modules[_SERVERS]._MCPServerWithClientSession
+        if not isinstance(server, base) or overrides(server, base, "list_tools"):
+            return await self._taped(lambda: Listing(server, self._listed), lambda: method(*args, **kwargs))
+        given = dict(zip(("run_context", "agent"), args, strict=False)) | kwargs
+        context, agent = given.get("run_context"), given.get("agent")
+
+        async def unfiltered() -> Any:
+            session = await server._session_for_request()
+            return await server._list_tools(session, context, agent, apply_filter=False)
+
+        tools = await self._taped(lambda: Listing(server, self._listed), unfiltered)
+        if server.session is None:
+            server._tools_list = list(tools)  # For `cached_tools`.
+        return tools if server.tool_filter is None else await server._apply_tool_filter(tools, context, agent)
+
+    async def call_tool(self, method: Any, tool_name: str, arguments: Any, *args: Any, **kwargs: Any) -> Any:
+        def describe() -> Call:
+            if asked := _asked.get():
+                return McpToolCall(asked[0], wire.parse_arguments(asked[1]), asked[2])
+            return McpToolCall(tool_name, arguments or {}, None)
+
+        return await self._taped(describe, lambda: method(tool_name, arguments, *args, **kwargs))
+
+    async def request(self, name: str, method: Any, /, *args: Any, **kwargs: Any) -> Any:
+        protocol_name, answer, parameters = _REQUESTS[name]
+        params = dict(zip(parameters, args, strict=False)) | kwargs
+        return await self._taped(
+            lambda: Request(self._server, protocol_name, answer, params), lambda: method(*args, **kwargs)
+        )
+
+    async def _taped(self, describe: Callable[[], Call], method: Callable[[], Awaitable[Any]]) -> Any:
+        async def real() -> Any:
+            with _running(self._server):
+                if self._connect:
+                    self._late = self._late or _LateConnection(self._connect, self._server.cleanup)
+                    await asyncio.shield(self._late.ready)
+                return await method()
+
+        with bound():
+            return await acall(describe, real)
+
+
+@contextmanager
+def _running(server: Any) -> Iterator[None]:
+    tokens = _beneath.set(server), _asked.set(None)
+    try:
+        yield
+    finally:
+        _beneath.reset(tokens[0])
+        _asked.reset(tokens[1])
+
+
+class _LateConnection:
+    """For a live call in a replay. A connection must be closed by the task that opened it, so it gets its own."""
+
+    def __init__(self, connect: Callable[[], Awaitable[Any]], cleanup: Callable[[], Awaitable[Any]]) -> None:
+        self.ready = asyncio.get_running_loop().create_future()
+        self._closing = asyncio.Event()
+        with untaped():
+            self._task = asyncio.create_task(self._hold(connect, cleanup))
+
+    async def _hold(
+        self, connect: Callable[[], Awaitable[Any]], cleanup: Callable[[], Awaitable[Any]]
+    ) -> None:
+        try:
+            await connect()
+        except Exception as error:
+            self.ready.set_exception(error)
+            return
+        self.ready.set_result(None)
+        try:
+            await self._closing.wait()
+        finally:
+            await cleanup()
+
+    async def close(self) -> None:
+        self._closing.set()
+        await self._task

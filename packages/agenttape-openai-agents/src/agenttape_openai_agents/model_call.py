@@ -1,0 +1,173 @@
+"""A call of the `Model` interface. Its items and events are those of the Responses API, so that codec serves."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from agents import ItemHelpers, ModelResponse, ModelSettings, Usage
+from agents import usage as usages
+from agents.models.openai_responses import Converter
+from openai._models import construct_type
+from openai.types.responses import Response, ResponseStreamEvent
+
+from agenttape.adapter import Json
+from agenttape_openai_agents.llm_call import (
+    Conversations,
+    LlmCall,
+    body_of,
+    own_native,
+    plain,
+    with_own_native,
+)
+from agenttape_openai_agents.model_spans import ModelSpan
+
+_PARAMETERS = (
+    "system_instructions",
+    "input",
+    "model_settings",
+    "tools",
+    "output_schema",
+    "handoffs",
+    "tracing",
+    "previous_response_id",
+    "conversation_id",
+    "prompt",
+)
+_UNSENT = ("retry", "include_usage", "preserve_raw_usage", "extra_args")
+_COUNTS = ("input_tokens", "input_tokens_details", "output_tokens", "output_tokens_details", "total_tokens")
+
+
+class ModelCall(LlmCall):
+    def __init__(self, conversations: Conversations, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
+        given = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
+        super().__init__(conversations, _body(model, given))
+        self.span = ModelSpan(self.name, given.get("tracing"), self.asked["input"])
+        self._hidden: Json = {}
+
+    def dump(self, result: ModelResponse) -> Json:
+        body = {
+            **self.codec.load_reply({}, self.asked),
+            "id": result.response_id,
+            "output": plain(result.output),
+            "usage": {name: plain(getattr(result.usage, name)) for name in _COUNTS},
+        }
+        own = _beside_counts(result.usage, result.request_id, result.raw_usage)
+        if mappings := [index for index, item in enumerate(result.output) if isinstance(item, dict)]:
+            own["mappings"] = mappings
+        return self._with_span(self.codec.dump_reply(body, self.asked), own)
+
+    def load(self, response: Json) -> ModelResponse:
+        own, body = own_native(response), self.codec.load_reply(response, self.asked)
+        reply: Any = construct_type(type_=Response, value={**body, "tools": []})
+        usage, mappings = _usage(reply, own), own.get("mappings", ())
+        self.span.open(own.get("span"))
+        self.span.fill(reply, usage)
+        output = [body["output"][at] if at in mappings else item for at, item in enumerate(reply.output)]
+        return ModelResponse(output, usage, reply.id, own.get("request_id"), own.get("raw_usage"))
+
+    def keep(self, chunk: Any) -> Any:
+        reply = getattr(chunk, "response", None)
+        if isinstance(reply, Response):  # What the runner reads from attributes that no dump shows.
+            usage = (
+                usages._response_usage_to_usage(reply.usage)
+                if reply.usage
+                else Usage(requests=usages._requests_for_response_without_usage(reply))
+            )
+            request_id, raw_usage = (
+                getattr(reply, "_request_id", None),
+                usages._extract_raw_usage_snapshot(reply),
+            )
+            self._hidden = _beside_counts(usage, request_id, raw_usage)
+        return plain(chunk)
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        return self._with_span(super().dump_stream(kept), self._hidden)
+
+    def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
+        own = own_native(response)
+        self.span.open(own.get("span"))
+        for stored in events:
+            event: Any = construct_type(type_=ResponseStreamEvent, value=stored)
+            if isinstance(reply := getattr(event, "response", None), Response):
+                if "request_id" in own:
+                    reply._request_id = own["request_id"]
+                if stored is events[-1]:
+                    self._close(reply, own)
+            yield event
+
+    def _close(self, reply: Response, own: Json) -> None:
+        usage = _usage(reply, own)
+        if reply.usage:
+            if own.keys() & {"requests", "entries"}:
+                usages._attach_normalized_usage(reply.usage, usage)
+        elif usage.requests:
+            usages._mark_requests_completed_without_usage(reply, usage.requests)
+        if "raw_usage" in own:
+            usages._attach_raw_usage_snapshot(reply, own["raw_usage"])
+        self.span.fill(reply, usage)
+
+    def dump_error(self, error: BaseException) -> Json:
+        return self._with_span(super().dump_error(error), {})
+
+    def load_error(self, error: Json) -> BaseException:
+        self.span.open(own_native(error).get("span"))
+        return super().load_error(error)
+
+    def _with_span(self, stored: Json, own: Json) -> Json:
+        return with_own_native(stored, {**own, "span": self.span.kind} if self.span.kind else own)
+
+
+def _body(model: Any, given: Json) -> Json:
+    settings = given.get("model_settings") or ModelSettings()
+    names = (getattr(model, attribute, None) for attribute in ("model", "model_name", "name"))
+    items = given.get("input") or []
+    tools = [Converter._convert_tool(tool)[0] for tool in given.get("tools") or ()] + [
+        Converter._convert_handoff_tool(handoff) for handoff in given.get("handoffs") or ()
+    ]
+    arguments = {
+        **{
+            field.name: getattr(settings, field.name)
+            for field in dataclasses.fields(settings)
+            if field.name not in _UNSENT
+        },
+        **(settings.extra_args or {}),
+        "model": next((name for name in names if name and isinstance(name, str)), type(model).__name__),
+        "instructions": given.get("system_instructions"),
+        "input": items if isinstance(items, list) else ItemHelpers.input_to_new_input_list(items),
+        "tools": tools,
+        "tool_choice": _tool_choice(settings.tool_choice),
+        "text": Converter.get_response_format(given.get("output_schema")),
+        "previous_response_id": given.get("previous_response_id"),
+        "conversation": given.get("conversation_id"),
+        "prompt": given.get("prompt"),
+    }
+    return body_of({key: value for key, value in arguments.items() if value is not None})
+
+
+def _tool_choice(choice: Any) -> Any:
+    if choice is None or choice in ("auto", "required", "none"):
+        return choice
+    if isinstance(choice, str):
+        return {"type": "function", "name": choice}
+    return {"type": "mcp", **dataclasses.asdict(choice)}
+
+
+def _beside_counts(usage: Usage, request_id: str | None, raw_usage: Json | None) -> Json:
+    """What a `ModelResponse` holds that a reply's body has no place for, where it is not the usual."""
+    entries = [{name: plain(getattr(each, name)) for name in _COUNTS} for each in usage.request_usage_entries]
+    own = {
+        "requests": None if usage.requests == 1 else usage.requests,
+        "entries": entries or None,
+        "request_id": request_id,
+        "raw_usage": raw_usage,
+    }
+    return {key: value for key, value in own.items() if value is not None}
+
+
+def _usage(reply: Response, own: Json) -> Usage:
+    usage = usages._response_usage_to_usage(reply.usage) if reply.usage else Usage()
+    usage.requests = own.get("requests", 1)
+    usage.request_usage_entries = [usages.RequestUsage(**entry) for entry in own.get("entries", ())]
+    return usage

@@ -1,0 +1,174 @@
+"""The SDK's own two models. They run for real over a stand-in client, so their events and spans are their own."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import suppress
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from agents import OpenAIChatCompletionsModel, OpenAIResponsesModel
+from agents.models.openai_responses import OpenAIResponsesWSModel
+from openai._models import construct_type
+from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from openai.types.responses import Response, ResponseStreamEvent
+
+from agenttape import wire
+from agenttape.adapter import Json, Patches, acall, aiterate, refuse
+from agenttape_openai_agents.llm_call import (
+    Conversations,
+    LlmCall,
+    body_of,
+    own_native,
+    plain,
+    with_own_native,
+)
+from agenttape_openai_agents.processor import active_tape, bound
+
+__tracebackhide__ = True
+
+_KEY_HEADERS = ("authorization", "-key", "apikey", "-token", "-secret", "-auth")
+_REQUEST_ID = "x-request-id"
+
+
+def install(patches: Patches) -> None:
+    chats, responses = Conversations(wire.CHAT), Conversations(wire.RESPONSES)
+    patches.wrap(OpenAIChatCompletionsModel, "_get_client", partial(_get_client, chats))
+    patches.wrap(OpenAIChatCompletionsModel, "_fetch_response", _fetch_chat)
+    patches.wrap(OpenAIResponsesModel, "_get_client", partial(_get_client, responses))
+    patches.wrap(OpenAIResponsesWSModel, "_iter_websocket_response_events", partial(_websocket, responses))
+
+
+class _ApiCall(LlmCall):
+    def __init__(self, conversations: Conversations, client: Any, arguments: Json) -> None:
+        super().__init__(conversations, body_of(arguments))
+        self.chat = self.codec is wire.CHAT
+        self.request_id: str | None = None
+        self.created_at: float | None = None
+        """When a streamed chat completion began, by this machine's clock."""
+        headers = {**getattr(client, "_custom_headers", {}), **(arguments.get("extra_headers") or {})}
+        keys = [value for name, value in headers.items() if name.lower().endswith(_KEY_HEADERS)]
+        self.credentials = [key for key in (getattr(client, "api_key", None), *keys) if isinstance(key, str)]
+
+    def dump(self, result: Any) -> Json:
+        self.request_id = getattr(result, "_request_id", None)
+        return self._with_id(self.codec.dump_reply(plain(result), self.asked))
+
+    def load(self, response: Json) -> Any:
+        body = self.codec.load_reply(response, self.asked)
+        result: Any = construct_type(type_=ChatCompletion if self.chat else Response, value=body)
+        with suppress(AttributeError):  # A reply that is not JSON stays text.
+            result._request_id = self.codec.load_headers(response).get(_REQUEST_ID)
+        return result
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        own = {"created_at": self.created_at} if self.created_at else {}
+        return with_own_native(self._with_id(super().dump_stream(kept)), own)
+
+    def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
+        self.request_id = self.codec.load_headers(response).get(_REQUEST_ID)
+        self.created_at = own_native(response).get("created_at")
+        kind: Any = ChatCompletionChunk if self.chat else ResponseStreamEvent
+        return (construct_type(type_=kind, value=event) for event in events)
+
+    def _with_id(self, response: Json) -> Json:
+        return self.codec.dump_headers(response, {_REQUEST_ID: self.request_id} if self.request_id else {})
+
+
+class _Stream:
+    """Stands for the client's stream. Its first chunk is read at once: only then is the request's id known."""
+
+    def __init__(self, call: _ApiCall, chunks: AsyncGenerator[Any, Any], first: list[Any]) -> None:
+        self.call, self._chunks, self._first = call, chunks, first
+        self.response = SimpleNamespace(headers={_REQUEST_ID: call.request_id})
+
+    def __aiter__(self) -> _Stream:
+        return self
+
+    async def __anext__(self) -> Any:
+        chunk = self._first.pop() if self._first else await anext(self._chunks)
+        if self.call.request_id and isinstance(response := getattr(chunk, "response", None), Response):
+            response._request_id = self.call.request_id
+        return chunk
+
+    async def aclose(self) -> None:
+        await self._chunks.aclose()
+
+
+class _Client:
+    """A client whose model calls are on the tape. Without `with_streaming_response`, a model calls `create`."""
+
+    def __init__(self, real: Any, conversations: Conversations) -> None:
+        self._real, self._conversations = real, conversations
+        endpoint = SimpleNamespace(create=self._create)
+        if conversations.codec is wire.CHAT:
+            self.chat = SimpleNamespace(completions=endpoint)
+        else:
+            self.responses = endpoint
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    async def _create(self, **arguments: Any) -> Any:
+        call = _ApiCall(self._conversations, self._real, arguments)
+
+        def real() -> Any:
+            return (self._real.chat.completions if call.chat else self._real.responses).create(**arguments)
+
+        async def real_stream() -> AsyncIterator[Any]:
+            stream = await real()
+            call.request_id = getattr(getattr(stream, "response", None), "headers", {}).get(_REQUEST_ID)
+            try:
+                async for chunk in stream:
+                    yield chunk
+            finally:
+                close = getattr(stream, "aclose", None) or getattr(stream, "close", None)
+                if close and inspect.isawaitable(closing := close()):
+                    await closing
+
+        with bound():
+            refuse_conversation(call.asked.get("conversation"))
+            if arguments.get("stream") is not True:
+                return await acall(lambda: call, real)
+            chunks = aiterate(lambda: call, real_stream)
+        first = await anext(chunks, None)
+        return _Stream(call, chunks, [] if first is None else [first])
+
+
+def refuse_conversation(conversation: Any) -> None:
+    if conversation:
+        refuse("a server-side conversation (conversation_id)", "Use a local session, such as SQLiteSession.")
+
+
+def _get_client(conversations: Conversations, original: Any) -> Any:
+    def get_client(model: Any) -> Any:
+        client = original(model)
+        if isinstance(model, OpenAIResponsesWSModel) or active_tape() is None:
+            return client
+        return _Client(client, conversations)
+
+    return get_client
+
+
+def _fetch_chat(original: Any) -> Any:
+    async def fetch(*args: Any, **kwargs: Any) -> Any:
+        result = await original(*args, **kwargs)
+        if isinstance(result, tuple) and isinstance(result[1], _Stream):
+            response, call = result[0], result[1].call
+            response.created_at = call.created_at = call.created_at or response.created_at
+        return result
+
+    return fetch
+
+
+def _websocket(conversations: Conversations, original: Any) -> Any:
+    def events(model: Any, arguments: Json) -> Any:
+        with bound():
+            refuse_conversation(body_of(arguments).get("conversation"))
+            return aiterate(
+                lambda: _ApiCall(conversations, model._client, arguments), lambda: original(model, arguments)
+            )
+
+    return events

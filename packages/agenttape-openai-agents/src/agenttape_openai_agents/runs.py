@@ -1,0 +1,85 @@
+"""Where runs begin and end. The SDK swallows errors in tools and guardrails, so each end checks the tape."""
+
+from __future__ import annotations
+
+import asyncio
+import weakref
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any
+
+from agents import RunResultStreaming
+from agents.run import AgentRunner
+
+from agenttape import TapeError
+from agenttape.adapter import Patches, Tape, WayIn, current_tape
+from agenttape_openai_agents.processor import active_tape, way_in
+
+__tracebackhide__ = True
+
+_streaming: weakref.WeakKeyDictionary[asyncio.Task[Any], Tape] = weakref.WeakKeyDictionary()
+
+
+def install(patches: Patches) -> None:
+    # `run_sync` goes through `run`.
+    patches.wrap(AgentRunner, "run", _run)
+    patches.wrap(AgentRunner, "run_streamed", _run_streamed)
+    patches.wrap(RunResultStreaming, "stream_events", _stream_events)
+
+
+@contextmanager
+def _checked(tape: Tape | None) -> Iterator[None]:
+    """End with the tape's error, if it has one, in place of a result or of the SDK's wrapping of it."""
+    try:
+        yield
+    except Exception:
+        if tape is None or tape.error is None:
+            raise
+    if tape is not None and tape.error is not None:
+        raise tape.error
+
+
+def _run(original: Any) -> Any:
+    async def run(*args: Any, **kwargs: Any) -> Any:
+        if found := way_in():
+            with found.run(), _checked(found.tape):
+                return await original(*args, **kwargs)
+        with _checked(current_tape()):
+            return await original(*args, **kwargs)
+
+    return run
+
+
+def _run_streamed(original: Any) -> Any:
+    def run_streamed(*args: Any, **kwargs: Any) -> Any:
+        found, tape = way_in(), active_tape()
+        if found and not found.is_current:
+            with found.entered():
+                result = original(*args, **kwargs)
+            result.run_loop_task.add_done_callback(lambda task: _save(found, task))
+        else:
+            result = original(*args, **kwargs)
+        if tape:
+            _streaming[result.run_loop_task] = tape
+        return result
+
+    return run_streamed
+
+
+def _save(found: WayIn, task: asyncio.Task[Any]) -> None:
+    # No caller is here to raise to. The error sticks, so `stream_events` and `close` raise it.
+    try:
+        found.run_ended(None if task.cancelled() else task.exception())
+    except TapeError as error:
+        found.tape.stick(error)
+
+
+def _stream_events(original: Any) -> Any:
+    async def stream_events(result: RunResultStreaming) -> AsyncIterator[Any]:
+        task = result.run_loop_task
+        with _checked(_streaming.get(task) if task else None):
+            async with aclosing(original(result)) as events:
+                async for event in events:
+                    yield event
+
+    return stream_events

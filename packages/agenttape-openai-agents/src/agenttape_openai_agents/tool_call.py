@@ -1,0 +1,33 @@
+"""A call of any of the SDK's tools."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from agenttape.adapter import Call, acall
+from agenttape_openai_agents.processor import bound
+
+__tracebackhide__ = True
+
+
+class ToolCall(Call):
+    """`context` is the SDK's wrapper of the run's context, which the tool may change."""
+
+    def __init__(self, name: str, arguments: Any, context: Any, answers: Any = None) -> None:
+        answers = answers or getattr(context, "tool_call_id", None)
+        request = {"arguments": arguments}
+        super().__init__("tool", name, request | {"answers": answers} if type(answers) is str else request)
+        self.state = getattr(context, "context", None)
+
+
+async def taped(describe: Callable[[], Call], function: Callable[..., Any], *args: Any) -> Any:
+    """Call a function of the user's, sync or async, on the tape."""
+
+    async def real() -> Any:
+        result = function(*args)
+        return await result if inspect.isawaitable(result) else result
+
+    with bound():
+        return await acall(describe, real)

@@ -1,0 +1,58 @@
+"""The conformance suite. The SDK has no synchronous stream, so that shape pulls on the async one."""
+
+import asyncio
+import contextlib
+import os
+
+from agents import Agent, ModelSettings, ModelTracing, OpenAIChatCompletionsModel, Runner, function_tool
+
+from agenttape.conformance import AdapterSuite
+from tests.openai_agents.support import client
+
+
+def model(url):
+    return OpenAIChatCompletionsModel("gpt-4o-mini", client(url, os.environ["OPENAI_API_KEY"]))
+
+
+def agent(url, tools):
+    return Agent(name="Support", model=model(url), tools=[function_tool(tool) for tool in tools])
+
+
+class TestAgents(AdapterSuite):
+    packages = ("agents",)
+
+    def ask(self, url, prompt):
+        return self.run_agent(url, prompt, [])
+
+    async def aask(self, url, prompt):
+        response = await model(url).get_response(
+            None, prompt, ModelSettings(), [], None, [], ModelTracing.ENABLED
+        )
+        return response.output[0].content[0].text
+
+    def stream(self, url, prompt):
+        async def wait(step):
+            return await step
+
+        pieces = self.astream(url, prompt)
+        with asyncio.Runner() as runner:
+            try:
+                while (piece := runner.run(wait(anext(pieces, None)))) is not None:
+                    yield piece
+            finally:
+                runner.run(wait(pieces.aclose()))
+
+    async def astream(self, url, prompt):
+        events = model(url).stream_response(None, prompt, ModelSettings(), [], None, [], ModelTracing.ENABLED)
+        async with contextlib.aclosing(events):
+            async for event in events:
+                yield event.delta if event.type == "response.output_text.delta" else ""
+
+    def run_agent(self, url, prompt, tools):
+        return Runner.run_sync(agent(url, tools), prompt).final_output
+
+    async def arun_agent(self, url, prompt, tools):
+        result = Runner.run_streamed(agent(url, tools), prompt)
+        async for _ in result.stream_events():
+            pass
+        return result.final_output
