@@ -247,3 +247,19 @@ def test_a_change_to_any_of_several_built_in_tools_is_a_mismatch(provider, path)
         ask("a")
     with pytest.raises(agenttape.MismatchError), agenttape.use_cassette(path):
         ask("c")
+
+
+@each_api
+@pytest.mark.parametrize("streamed", [False, True], ids=["plain", "streamed"])
+def test_a_script_drives_the_sdk_and_its_stream_helper(Api, streamed):
+    calls = [agenttape.ToolCall("add", {"a": a, "b": 1}) for a in (1, 2)]
+    given = []
+    with agenttape.use_script([calls, "Both added."]) as tape:
+        assert Api().agent(lambda a, b: given.append(a), streamed=streamed) == "Both added."
+    assert given == [1, 2]
+    assert [message["role"] for message in tape.llm_calls[1].request.messages] == [
+        "user",
+        "assistant",
+        "tool",
+        "tool",
+    ]

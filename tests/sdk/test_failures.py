@@ -208,3 +208,14 @@ def test_malformed_arguments_reach_the_program_as_text(provider, path):
     for mode in ("record", "replay"):
         with agenttape.use_cassette(path, mode=mode):
             assert Chat().create().choices[0].message.tool_calls[0].function.arguments == '{"a": 1,'
+
+
+def test_an_embeddings_reply_with_no_vectors(path):
+    with TrafficServer() as server:
+        server.queue(Exchange("", {}, '{"error": {"message": "No credit."}}'))
+        create = Chat(base_url=server.url, api_key="made-up").client.embeddings.create
+        for mode in ("record", "replay"):
+            with agenttape.use_cassette(path, mode=mode):
+                assert create(model="e", input="a", encoding_format="float").error == {
+                    "message": "No credit."
+                }

@@ -35,7 +35,7 @@ def hook(patches: Patches, base: ModuleType, kind: type[SdkCall]) -> None:
         if not is_taping() or not isinstance(options.json_data, Mapping) or options.files:
             return None
         codec = wire.find(options.method, options.url)
-        return codec and kind(base, client, codec, options, stream)
+        return kind(base, client, codec, options, stream) if codec else None
 
     for name in ("openapi_dumps", "model_copy", "httpx2"):
         patches.require(base, name)
@@ -49,7 +49,7 @@ def hook(patches: Patches, base: ModuleType, kind: type[SdkCall]) -> None:
 def _sync(original: Any, describe: Describe) -> Any:
     def request(client: Any, cast_to: Any, options: Any, **how: Any) -> Any:
         call = describe(client, options, how.get("stream", False))
-        exchange = call and begin(lambda: call)
+        exchange = begin(lambda: call) if call else None
         if call is None or exchange is None:
             return original(client, cast_to, call.options if call else options, **how)
         if exchange.live:
@@ -78,7 +78,7 @@ def _sync(original: Any, describe: Describe) -> Any:
 def _async(original: Any, describe: Describe) -> Any:
     async def request(client: Any, cast_to: Any, options: Any, **how: Any) -> Any:
         call = describe(client, options, how.get("stream", False))
-        exchange = call and begin(lambda: call)
+        exchange = begin(lambda: call) if call else None
         if call is None or exchange is None:
             return await original(client, cast_to, call.options if call else options, **how)
         if exchange.live:

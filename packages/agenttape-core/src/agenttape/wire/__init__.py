@@ -11,8 +11,9 @@
 
 from __future__ import annotations
 
+from agenttape.wire import patch, sse
 from agenttape.wire.anthropic import Messages
-from agenttape.wire.arguments import parse_arguments
+from agenttape.wire.arguments import parse_arguments, spell, spelling_of
 from agenttape.wire.chat import Chat
 from agenttape.wire.codec import Codec
 from agenttape.wire.embeddings import Embeddings
@@ -34,7 +35,11 @@ __all__ = [
     "neutral_params",
     "neutral_tool",
     "parse_arguments",
+    "patch",
     "responses_messages",
+    "spell",
+    "spelling_of",
+    "sse",
 ]
 
 CHAT: Codec = Chat()

@@ -27,11 +27,15 @@ class Embeddings(Codec):
         return {"texts": texts, "params": params} if params else {"texts": texts}
 
     def dump_reply(self, body: Any, asked: Json) -> Json:
+        count = len(self.dump_request(asked)[2]["texts"]) if "input" in asked else None
         try:
             data = sorted(body["data"], key=lambda item: item.get("index") or 0)
             response: Json = {"vectors": [_vector(item["embedding"]) for item in data]}
         except (*patch.MISSHAPEN, struct.error):
-            return {"vectors": [], "native": {self.dialect: {"$set": body}}}
+            data = []
+        if not data or count not in (None, len(data)):
+            # Such as an error under status 200. The format has a vector for each text all the same.
+            return {"vectors": [[] for _ in range(count or 0)], "native": {self.dialect: {"$set": body}}}
         if isinstance(tokens := patch.dig(body, ("usage", "prompt_tokens")), int):
             response["usage"] = {"input_tokens": tokens}
         if isinstance(body.get("model"), str) and body["model"] != asked.get("model"):

@@ -1,7 +1,8 @@
-"""A request's conversation, from each API's shape to neutral messages."""
+"""A request's conversation, from each API's shape to neutral messages. These share values: do not change them."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
@@ -17,6 +18,7 @@ _MESSAGE_KEYS = _INCIDENTAL | {"role", "content"}
 _CHAT_KEYS = _MESSAGE_KEYS | {"name", "tool_calls"}
 _CHAT_CALL_KEYS = _INCIDENTAL | {"function", "custom"}
 _CALL_KEYS = _INCIDENTAL | {"call_id", "name", "arguments", "input"}
+_TOOL_KEYS = frozenset({"role", "tool_call_id", "content"})
 _CLIENT_ITEMS = ("_output", "_response", "_trigger")
 
 
@@ -60,14 +62,28 @@ class _Reply:
         self.echoed.append({"type": "unknown", **rest(block)})
 
     def message(self, name: Any = None) -> Json:
-        fields = (
-            ("content", self.text),
-            ("tool_calls", self.calls),
-            ("name", name),
-            ("echoed", self.echoed),
-            ("native", self.native),
-        )
-        return {"role": "assistant", **{key: value for key, value in fields if value}}
+        message: Json = {"role": "assistant"}
+        if self.text:
+            message["content"] = self.text
+        if self.calls:
+            message["tool_calls"] = self.calls
+        if name or self.echoed or self.native:
+            message.update(rest({"name": name, "echoed": self.echoed, "native": self.native}))
+        return message
+
+
+# A conversation is sent whole at every step, so the same calls would be parsed again and again.
+_known_call = functools.lru_cache(maxsize=2048)(neutral_call)
+
+
+def _sent_call(id: Any, holder: Mapping[str, Any]) -> Json | None:
+    name, text = holder.get("name"), holder.get("arguments")
+    usual = type(id) is type(name) is type(text) is str and len(text or "") < 4096
+    return _known_call(id, name, text) if usual else None
+
+
+def _is_text(value: Any) -> bool:
+    return type(value) is str and value != ""
 
 
 def chat_call(call: Mapping[str, Any]) -> Json:
@@ -89,11 +105,16 @@ def chat_messages(messages: Iterable[Mapping[str, Any]]) -> list[Json]:
     found = []
     for message in messages:
         role = message.get("role")
-        if role == "assistant":
+        if role == "tool" and message.keys() == _TOOL_KEYS and all(map(_is_text, message.values())):
+            found.append(
+                {"role": role, "tool_call_id": message["tool_call_id"], "content": message["content"]}
+            )
+        elif role == "assistant":
             reply = _Reply()
             reply.content(message.get("content"))
             for call in message.get("tool_calls") or ():
-                reply.calls.append(chat_call(call))
+                function = call.get("function") or {}
+                reply.calls.append(_sent_call(call.get("id"), function) or chat_call(call))
                 reply.extras(call, _CHAT_CALL_KEYS)
             reply.extras(message, _CHAT_KEYS)
             found.append(reply.message(message.get("name")))
@@ -120,7 +141,7 @@ def responses_messages(
                 reply.content(item.get("content"))
                 reply.extras(item, _MESSAGE_KEYS)
             elif kind in ("function_call", "custom_tool_call"):
-                reply.calls.append(responses_call(item))
+                reply.calls.append(_sent_call(item.get("call_id"), item) or responses_call(item))
                 reply.extras(item, _CALL_KEYS)
             else:
                 reply.echo(item)
