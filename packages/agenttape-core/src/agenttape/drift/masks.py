@@ -1,0 +1,44 @@
+"""Hiding what differs between any two recordings: drawn values, and the numbers of placeholders."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from agenttape.cassette.event import Json
+from agenttape.cassette.text import PLACEHOLDER, canonical
+
+_DRAWN = re.compile(
+    r"(?P<uuid>[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})"
+    r"|(?P<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?"
+    r"|(?P<number>\d{9,}|0\.\d{9,})(?:\.\d+)?"
+)
+
+
+class Masks:
+    """Only values that a cassette's `draws` lists are hidden: any other UUID may name a different thing."""
+
+    def __init__(self, draws: Iterable[Json]) -> None:
+        self._drawn = {_core(found) for each in draws for found in _DRAWN.finditer(canonical(each))}
+
+    def __call__(self, value: Any) -> Any:
+        if isinstance(value, str):
+            if "<redacted:" in value:
+                value = PLACEHOLDER.sub("<redacted>", value)
+            return _DRAWN.sub(self._hide, value) if self._drawn else value
+        if isinstance(value, dict):
+            return {key: self(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self(item) for item in value]
+        if self._drawn and isinstance(value, int | float) and (found := _DRAWN.fullmatch(str(value))):
+            return type(value)() if _core(found) in self._drawn else value
+        return value
+
+    def _hide(self, found: re.Match[str]) -> str:
+        return "<drawn>" if _core(found) in self._drawn else found[0]
+
+
+def _core(found: re.Match[str]) -> str:
+    """One spelling for a UUID with or without its hyphens, and for a time to the second."""
+    return found[found.lastgroup or 0].replace("-", "").replace(" ", "T")

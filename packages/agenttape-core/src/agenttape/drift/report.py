@@ -1,0 +1,143 @@
+"""The result of a comparison, as text, Markdown and JSON."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from agenttape.cassette.event import Event, Json
+from agenttape.cassette.run import Usage
+from agenttape.drift.change import SEVERITIES, Change
+from agenttape.drift.words import counted, duration, printable
+from agenttape.errors import shown
+
+_FIGURES = ("calls", "input_tokens", "output_tokens", "duration_ms")
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What one side of a comparison cost."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    duration_ms: float = 0
+    """The sum over the outermost calls, so calls that overlapped each count in full."""
+    path: Path | None = None
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @classmethod
+    def of(cls, events: list[Event], path: Path | None = None) -> Totals:
+        usage = Usage.of(events)
+        time = sum(event.duration_ms or 0 for event in events if event.parent is None)
+        return cls(len(events), usage.input_tokens, usage.output_tokens, time, path)
+
+    def __add__(self, other: Totals) -> Totals:
+        return Totals(*(getattr(self, name) + getattr(other, name) for name in _FIGURES))
+
+    def to_dict(self) -> Json:
+        figures = {name: getattr(self, name) for name in (*_FIGURES, "total_tokens")}
+        return {"path": shown(self.path), **figures} if self.path else figures
+
+
+@dataclass(eq=False, repr=False)
+class Diff:
+    """The changes from one run to another: false if there are none, and iterable."""
+
+    changes: list[Change]
+    old: Totals
+    new: Totals
+    steps: list[tuple[Event | None, Event | None]]
+    """The calls of both runs side by side, with None where a run has no such call. Empty for folders."""
+    files: list[str] | None = None
+    """The cassettes that were compared, if the two sides are folders."""
+
+    def __iter__(self) -> Iterator[Change]:
+        return iter(self.changes)
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def __getitem__(self, index: int) -> Change:
+        return self.changes[index]
+
+    @property
+    def breaking(self) -> list[Change]:
+        return [change for change in self.changes if change.breaking]
+
+    @property
+    def summary(self) -> str:
+        """One line, such as `2 changes (1 breaking, 1 wording); tokens 140 -> 152; time 1.2 s -> 1.4 s`."""
+        counts = ", ".join(f"{count} {name}" for name, count in self._counts().items() if count)
+        line = f"{counted(len(self), 'change')} ({counts})" if self else "no changes"
+        if self.files is not None:
+            changed = f"{len({change.file for change in self})} of " if self else ""
+            line += f" in {changed}{counted(len(self.files), 'cassette')}"
+        old, new = self.old, self.new
+        if old.total_tokens or new.total_tokens:
+            line += f"; tokens {old.total_tokens:,} -> {new.total_tokens:,}"
+        if old.duration_ms or new.duration_ms:
+            line += f"; time {duration(old.duration_ms)} -> {duration(new.duration_ms)}"
+        return line
+
+    def _counts(self) -> dict[str, int]:
+        counts = Counter(change.severity for change in self)
+        return {severity: counts[severity] for severity in SEVERITIES}
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"<Diff: {self.summary}>"
+
+    def to_text(self, style: Callable[[str, str], str] = lambda role, text: text) -> str:
+        """`style` may colour each part by its role: a severity, `heading`, `removed` or `added`."""
+        lines = []
+        for file, in_file in itertools.groupby(self, lambda change: change.file):
+            indent = "  " if file else ""
+            lines += [style("heading", printable(file))] if file else []
+            for (call, where), changes in itertools.groupby(in_file, lambda c: (c.call, c.where)):
+                lines += [f"{indent}{style('heading', call)} ({where})"] if call else []
+                for change in changes:
+                    detail = "".join(style(mark, text) for mark, text in change.detail_pieces())
+                    text = f"{change.headline}: {detail}" if detail else change.headline
+                    lines.append(f"{indent}  {style(change.severity, change.severity.ljust(10))}  {text}")
+        return "\n".join([*lines, "", self.summary] if lines else [self.summary])
+
+    def to_markdown(self) -> str:
+        """For a pull request. Recorded text stands only in code spans, where nothing is markup."""
+        lines = [f"**AgentTape: {self.summary}**".replace("->", "\N{RIGHTWARDS ARROW}")]
+        for file, changes in itertools.groupby(self, lambda change: change.file):
+            lines += ["", f"### {_code(file)}", ""] if file else [""]
+            for change in changes:
+                severity = "**breaking**" if change.breaking else change.severity
+                call = f" in {_code(change.call)} ({change.where})" if change.call else ""
+                lines.append(f"- {severity}{call}: {_code(change.description)}")
+        lines += ["", "| | old | new |", "| --- | ---: | ---: |"]
+        for name in _FIGURES[:3]:
+            lines.append(
+                f"| {name.replace('_', ' ')} | {getattr(self.old, name):,} | {getattr(self.new, name):,} |"
+            )
+        lines.append(f"| time | {duration(self.old.duration_ms)} | {duration(self.new.duration_ms)} |")
+        return "\n".join(lines)
+
+    def to_dict(self) -> Json:
+        """Plain values, as `agenttape diff --json` prints them."""
+        found: Json = {"summary": self.summary, "counts": self._counts()}
+        found |= {"old": self.old.to_dict(), "new": self.new.to_dict()}
+        if self.files is not None:
+            found["files"] = self.files
+        return found | {"changes": [change.to_dict() for change in self]}
+
+
+def _code(text: str) -> str:
+    text = printable(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,0 +1,244 @@
+"""A run as it is compared: no ids, timings or chunks, and each message traced to the call that made it."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from agenttape.cassette.event import Event, Json, Turn
+from agenttape.cassette.render import AnyStyle, render
+from agenttape.cassette.text import canonical
+from agenttape.drift.masks import Masks
+from agenttape.matching.keys import Reducer
+
+_NOT_COMPARED = ("native", "usage", "chunks", "reason", "headers", "tool_calls", "vectors", "model")
+_IDS = ("previous_response_id", "conversation_id", "conversation")
+SYSTEM_ROLES = ("system", "developer")
+
+
+@dataclass(slots=True, eq=False)
+class Asked:
+    """A tool call in a model's response."""
+
+    by: Step
+    name: str
+    arguments: Any
+    ran: Step | None = None
+
+    @property
+    def key(self) -> str:
+        return canonical([self.name, self.arguments])
+
+
+@dataclass(slots=True, eq=False)
+class Said:
+    """A message in a request."""
+
+    value: Json
+    key: str
+    source: Step | None = None
+    """The call whose response or result it repeats."""
+    answers: Asked | None = None
+    any_style: bool = False
+
+    @property
+    def role(self) -> str:
+        return str(self.value.get("role"))
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    event: Event
+    index: int
+    name: str
+    head: Json
+    head_key: str
+    turn: Turn | None
+    response: Json
+    failure: Json | None
+    context: list[Json] = field(default_factory=list)
+    outcome: str = ""
+    """Equal for two calls that ended alike."""
+    asked: list[Asked] = field(default_factory=list)
+    answers: Asked | None = None
+    after: list[Step] = field(default_factory=list)
+    children: list[Step] = field(default_factory=list)
+    prompts: tuple[int, int] = (0, 0)
+    """Hashes of the system messages and of the user's. They only guide the alignment."""
+    partner: Step | None = None
+    out_of_order: bool = False
+
+
+class Steps:
+    def __init__(self, events: list[Event], reducer: Reducer, masks: Masks) -> None:
+        self._reducer, self._masks = reducer, masks
+        self.all: list[Step] = []
+        self.top: list[Step] = []
+        self.vectors: dict[str, Any] = {}
+        """For each embedded text, its vector."""
+        self._said: dict[int, Said] = {}
+        self._prompts: dict[Turn | None, tuple[int, int]] = {None: (0, 0)}
+        self._heads: dict[int, tuple[Json, str]] = {}
+        self._replies: dict[str, Step] = {}
+        self._results: dict[str, Step] = {}
+        self._ids: dict[str, Asked] = {}
+        self._waiting: dict[str, list[Asked]] = defaultdict(list)
+        by_seq: dict[int | None, Step] = {}
+        for event in events:
+            step = self._step(event)
+            step.after += [by_seq[seq] for seq in event.after if seq in by_seq]
+            (by_seq[event.parent].children if event.parent in by_seq else self.top).append(step)
+            by_seq[event.seq] = step
+            self.all.append(step)
+
+    def said(self, turn: Turn) -> Said:
+        return self._said[id(turn.message)]
+
+    def _step(self, event: Event) -> Step:
+        head, turn = event.head, event.turn
+        if self._reducer.rules.need_whole_request:
+            head = dict(self._reducer.rules.on_whole(dict(event.request), []))
+            turn = Turn.extend(None, head.pop("messages", None) or ())
+        reduced = self._head(dataclasses.replace(event, head=head, turn=None))
+        response, failure = self._masks(_response(event)), self._masks(failure_of(event))
+        step = Step(event, len(self.all), self._masks(event.name), *reduced, turn, response, failure)
+        step.context = [
+            {k: self._masks(v) for k, v in c.items() if k != "version"} for c in event.context or ()
+        ]
+        if event.kind == "llm":
+            self._read_messages(step)
+            self._note_reply(step)
+        elif event.kind == "tool":
+            self._note_result(step)
+        elif event.kind == "embedding":
+            vectors = (event.response or {}).get("vectors") or []
+            for index, text in enumerate(step.head.get("texts", ())):
+                if index < len(vectors) or canonical(text) not in self.vectors:
+                    self.vectors[canonical(text)] = vectors[index] if index < len(vectors) else None
+        step.outcome = canonical([response, failure, sorted(call.key for call in step.asked)])
+        return step
+
+    def _head(self, event: Event) -> tuple[Json, str]:
+        value = self._reducer.reduce(event).head.value
+        if id(value) not in self._heads or self._reducer.rules.need_whole_request:
+            head = self._masks(value)
+            if event.kind == "llm":
+                head = _without_ids(head)
+            self._heads[id(value)] = head, canonical(head)
+        return self._heads[id(value)]
+
+    def _read_messages(self, step: Step) -> None:
+        fresh, turn = [], step.turn
+        while turn not in self._prompts:
+            assert turn
+            fresh.append(turn)
+            turn = turn.before
+        system, user = self._prompts[turn]
+        for turn in reversed(fresh):
+            if (said := self._said.get(id(turn.message))) is None:
+                said = self._said[id(turn.message)] = self._message(turn)
+                if said.source and (said.answers or said.value.get("tool_calls")):
+                    step.after.append(said.source)
+            if said.role in SYSTEM_ROLES:
+                system = hash((system, said.key))
+            elif said.role != "tool" and not said.source:
+                user = hash((user, said.key))
+            self._prompts[turn] = system, user
+        step.prompts = system, user
+
+    def _message(self, turn: Turn) -> Said:
+        message, rules = turn.message, self._reducer.rules
+        if rules and not rules.need_whole_request:
+            message = rules.on_message(message, turn.length - 1, [])
+        value = {k: self._masks(v) for k, v in message.items() if v and k not in ("tool_call_id", "echoed")}
+        source = answers = None
+        if value.get("role") == "assistant":
+            value.pop("native", None)  # The provider's ids and signatures, sent back.
+            if isinstance(calls := value.pop("tool_calls", None), list):
+                calls = [{"name": call.get("name"), "arguments": call.get("arguments", {})} for call in calls]
+                value["tool_calls"] = sorted(calls, key=canonical)
+            source = self._replies.get(_reply_key(turn.message))
+        elif value.get("role") == "tool":
+            answers, content = self._ids.get(message.get("tool_call_id", "")), message.get("content")
+            source = answers and answers.ran
+            if source is None and isinstance(content, str):
+                source = self._results.get(content)
+        return Said(value, canonical(value), source, answers, type(message.get("content")) is AnyStyle)
+
+    def _note_reply(self, step: Step) -> None:
+        response: Json = step.event.response or {}
+        self._replies[_reply_key(response)] = step
+        for call in response.get("tool_calls") or ():
+            asked = Asked(step, call.get("name", ""), self._masks(call.get("arguments", {})))
+            step.asked.append(asked)
+            self._ids[call.get("id")] = asked
+            self._waiting[asked.name].append(asked)
+
+    def _note_result(self, step: Step) -> None:
+        event = step.event
+        waiting = self._waiting[event.name]
+        asked = self._ids.get(event.head.get("answers", ""))
+        if asked is None:
+            # A plain function does not know which call it answers.
+            arguments = self._masks(event.head.get("arguments"))
+            asked = next((each for each in reversed(waiting) if _within(each.arguments, arguments)), None)
+            if event.response and "result" in event.response:
+                self._results[render(event.response["result"])] = step
+        if asked:
+            asked.ran, step.answers = step, asked
+            step.after.append(asked.by)
+            if asked in waiting:
+                waiting.remove(asked)
+
+
+def failure_of(event: Event) -> Json | None:
+    """How a call failed: by raising, or with an answer that says so."""
+    if event.error is not None:
+        return {key: event.error[key] for key in ("type", "status", "message") if event.error.get(key)}
+    response: Json = event.response or {}
+    if event.kind == "http" and response.get("status", 200) >= 400:
+        return {"status": response["status"]}
+    if event.kind == "rpc":
+        result = response.get("result")
+        if response.get("error") is not None:
+            return {"message": render(response["error"])}
+        if isinstance(result, dict) and result.get("isError") is True:
+            return {"message": render(result.get("content"))}
+    return None
+
+
+def _response(event: Event) -> Json:
+    if event.abandoned:
+        return {}  # How much had arrived is a matter of timing.
+    response = {key: item for key, item in (event.response or {}).items() if key not in _NOT_COMPARED}
+    if event.kind == "llm":
+        if response.get("finish_reason") in ("stop", "tool_calls"):
+            del response["finish_reason"]
+        return {key: item for key, item in response.items() if item}
+    if event.kind == "tool" and event.response is not None:
+        response.setdefault("result", None)
+    elif event.kind == "http" and event.response is not None:
+        response.setdefault("status", 200)
+    elif event.kind == "retrieval":
+        documents = response.get("documents") or ()
+        response["documents"] = [{k: v for k, v in d.items() if k not in ("id", "native")} for d in documents]
+    return response
+
+
+def _without_ids(head: Json) -> Json:
+    """A request less the ids by which a provider finds the conversation so far."""
+    inner = {k: _without_ids(v) if isinstance(v, dict) else v for k, v in head.items() if k not in _IDS}
+    return {key: item for key, item in inner.items() if item != {}}
+
+
+def _reply_key(reply: Json) -> str:
+    calls = reply.get("tool_calls") or ()
+    return canonical([reply.get("content") or "", [[call.get("id"), call.get("name")] for call in calls]])
+
+
+def _within(asked: Any, given: Any) -> bool:
+    if isinstance(asked, dict) and isinstance(given, dict):
+        return all(name in given and given[name] == value for name, value in asked.items())
+    return bool(asked == given)
