@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -19,6 +20,15 @@ WRONG_CALL = 2
 
 _QUIET_SECONDS = 0.5
 _T = TypeVar("_T")
+_STYLES: dict[str, dict[str, Any]] = {
+    "heading": {"bold": True},
+    "dim": {"dim": True},
+    **{role: {"fg": "red"} for role in ("breaking", "removed", "error", "invalid", "secret", "unreadable")},
+    **{role: {"fg": "green"} for role in ("compatible", "added", "tool", "result")},
+    **{role: {"fg": "cyan"} for role in ("wording", "user")},
+    **{role: {"fg": "magenta"} for role in ("llm", "assistant", "calls")},
+    **{role: {"fg": "yellow"} for role in ("stale", "edited")},
+}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -59,3 +69,15 @@ def progress(items: Sequence[_T], label: str) -> Iterator[_T]:
     finally:
         if drawn:
             click.echo("\r\x1b[K", err=True, nl=False)
+
+
+def paint(role: str, text: str) -> str:
+    """Text in the colour of its role, if the role has one."""
+    return click.style(text, **_STYLES[role]) if role in _STYLES else text
+
+
+def project_setting(name: str, path: str | os.PathLike[str]) -> Any:
+    """A key of the `[tool.agenttape]` that a cassette here would be replayed under."""
+    from agenttape.tape.settings import settings
+
+    return settings(Path(os.path.abspath(path)), Path.cwd()).get(name)

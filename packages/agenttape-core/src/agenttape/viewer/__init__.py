@@ -1,0 +1,1 @@
+"""A cassette, or the difference of two, as one HTML file that needs no network."""
