@@ -6,7 +6,7 @@ A reply is a stream whose first item is its `Head`, and whose others are the byt
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -26,12 +26,12 @@ Failure = Callable[[Json, bool], BaseException | None]
 _MODEL_CALL = Call("llm", "", {})
 
 
-def is_wanted(method: str, url: str, *, streamed: bool = False, upgrade: bool = False) -> bool:
+def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bool = False) -> bool:
     """Whether the tape could want a request, judged before its body is read, which may be `streamed`."""
     frame = scope.current()
     if frame is None or frame.tape is None:
         return False
-    if upgrade:
+    if method == "CONNECT" or str(headers.get("upgrade", "h2c")).lower() != "h2c":
         # What follows is no longer HTTP. The guard would not see it go out on a connection that is open.
         guard.check(*http.address(url))
         return False
@@ -149,10 +149,10 @@ class Recorder:
         self.exchange.finish(reply)
         return self.exchange.result() if self.exchange.held else reply  # type: ignore[no-any-return]
 
-    def abandon(self) -> None:
+    def abandon(self, how: str = "closed") -> None:
         # An SDK leaves a stream at the event that reports an error.
         if not self.exchange.ended and not (self._streams and self._refused(Reply(self._head, self._chunks))):
-            self.exchange.abandon()
+            self.exchange.abandon(how)
 
     def _refused(self, reply: Reply) -> bool:
         if error := self._route.dump_error(reply):
@@ -182,4 +182,8 @@ class Playback:
         self.chunks: Iterator[bytes] = iter(items[1:])
 
     def ending(self) -> BaseException:
+        if self._error is None and self.exchange.tape.closed:
+            return self.exchange.call.load_error(
+                {"type": "ConnectionError", "message": "The tape has ended."}
+            )
         return self._error or self.exchange.ending()

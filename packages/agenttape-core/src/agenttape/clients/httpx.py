@@ -1,0 +1,161 @@
+"""httpx and httpx2, at their network transports. ASGI, WSGI and mock transports are left alone."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import AsyncIterator, Iterator
+from typing import TYPE_CHECKING, Any
+
+from agenttape.adapter import Exchange, Json, Patches, begin, is_taping
+
+if TYPE_CHECKING:
+    from agenttape.clients.http_relay import Body
+    from agenttape.wire.http import Head
+
+__tracebackhide__ = True
+
+
+def install(patches: Patches) -> None:
+    httpx = sys.modules[patches.package]
+    if httpx.__name__ != patches.package:
+        return  # An alias of the other one, which has its own hooks.
+    sync, awaited = (patches.require(httpx, name) for name in ("HTTPTransport", "AsyncHTTPTransport"))
+    patches.wrap(sync, "handle_request", functools.partial(_handler, httpx))
+    patches.wrap(awaited, "handle_async_request", functools.partial(_async_handler, httpx))
+
+
+def _handler(httpx: Any, original: Any) -> Any:
+    def handle_request(transport: Any, request: Any) -> Any:
+        if not _is_wanted(httpx, request):
+            return original(transport, request)
+        from agenttape.clients.http_relay import relay
+
+        request.read()
+        if (exchange := _begin(httpx, request)) is None:
+            return original(transport, request)
+        real = None
+
+        def send() -> tuple[Head, Iterator[bytes]]:
+            nonlocal real
+            real = original(transport, request)
+            return _head(real), iter(real.stream)
+
+        try:
+            return _response(httpx, *relay(exchange, send), real)
+        except BaseException:
+            if real is not None:
+                real.close()
+            raise
+
+    return handle_request
+
+
+def _async_handler(httpx: Any, original: Any) -> Any:
+    async def handle_async_request(transport: Any, request: Any) -> Any:
+        if not _is_wanted(httpx, request):
+            return await original(transport, request)
+        from agenttape.clients.http_relay import arelay
+
+        await request.aread()
+        if (exchange := _begin(httpx, request)) is None:
+            return await original(transport, request)
+        real = None
+
+        async def send() -> tuple[Head, AsyncIterator[bytes]]:
+            nonlocal real
+            real = await original(transport, request)
+            return _head(real), aiter(real.stream)
+
+        try:
+            return _response(httpx, *await arelay(exchange, send), real)
+        except BaseException:
+            if real is not None:
+                await real.aclose()
+            raise
+
+    return handle_async_request
+
+
+def _is_wanted(httpx: Any, request: Any) -> bool:
+    # With no scheme that it knows, the transport fails by itself.
+    if not is_taping() or request.url.scheme not in ("http", "https", "ws", "wss"):
+        return False
+    from agenttape.clients.http_call import is_wanted
+
+    streamed = not isinstance(request.stream, httpx.ByteStream)
+    return is_wanted(request.method, str(request.url), request.headers, streamed=streamed)
+
+
+def _begin(httpx: Any, request: Any) -> Exchange | None:
+    from agenttape.clients.http_call import HttpCall
+    from agenttape.wire.http import Request
+
+    # The stream, not `content`: an auth flow or a redirect may have replaced it.
+    body = b"".join(request.stream) if isinstance(request.stream, httpx.ByteStream) else request.content
+    sent = Request(request.method, str(request.url), request.headers.multi_items(), body)
+    return begin(lambda: HttpCall(sent, functools.partial(_failure, httpx, request)))
+
+
+def _failure(httpx: Any, request: Any, error: Json, answering: bool) -> BaseException:
+    from agenttape.cassette.raised import load_error
+    from agenttape.clients.http_call import trouble
+
+    made: Any
+    match trouble(error, httpx.__name__):
+        case "timeout":
+            made = httpx.ReadTimeout(error.get("message", ""))
+        case "connection":
+            made = (httpx.ReadError if answering else httpx.ConnectError)(error.get("message", ""))
+        case _:
+            made = load_error(error)
+    if isinstance(made, httpx.RequestError):
+        made.request = request
+    return made  # type: ignore[no-any-return]
+
+
+def _head(response: Any) -> Head:
+    from agenttape.wire.http import Head
+
+    return Head(response.status_code, response.headers.multi_items(), response.reason_phrase)
+
+
+def _response(httpx: Any, head: Head, body: Body, real: Any) -> Any:
+    stream = _stream_class(httpx)(body, real and real.stream)
+    if real is not None and head == _head(real):
+        real.stream = stream
+        return real
+    headers = [(name.encode(), value.encode("utf-8", "replace")) for name, value in head.headers]
+    extensions = {"http_version": b"HTTP/1.1", "reason_phrase": head.reason.encode("ascii", "ignore")}
+    return httpx.Response(head.status, headers=headers, stream=stream, extensions=extensions)
+
+
+class _Stream:
+    def __init__(self, body: Body, real: Any) -> None:
+        self._body, self._real = body, real
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._body.read, b"")
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        while chunk := await self._body.aread():
+            yield chunk
+
+    def close(self) -> None:
+        try:
+            self._body.leave()
+        finally:
+            if self._real is not None:
+                self._real.close()
+
+    async def aclose(self) -> None:
+        try:
+            self._body.leave()
+        finally:
+            if self._real is not None:
+                await self._real.aclose()
+
+
+@functools.cache
+def _stream_class(httpx: Any) -> Any:
+    return type("Stream", (_Stream, httpx.SyncByteStream, httpx.AsyncByteStream), {})

@@ -1,0 +1,198 @@
+"""requests, at its network adapter. An adapter with a `send` of its own, such as a mock, is left alone."""
+
+from __future__ import annotations
+
+import functools
+import io
+import sys
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from agenttape.adapter import Json, Patches, begin, is_taping
+
+if TYPE_CHECKING:
+    from agenttape.clients.http_relay import Body
+    from agenttape.wire.http import Head
+
+__tracebackhide__ = True
+
+_BLOCK = 65_536
+
+
+def install(patches: Patches) -> None:
+    patches.wrap(patches.require(sys.modules["requests"].adapters, "HTTPAdapter"), "send", _sender)
+
+
+def _sender(original: Any) -> Any:
+    def send(adapter: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
+        if not is_taping():
+            return original(adapter, request, *args, **kwargs)
+        from agenttape.clients.http_call import HttpCall, is_wanted
+        from agenttape.clients.http_relay import relay
+        from agenttape.wire.http import Head, Request
+
+        streamed = not isinstance(request.body, str | bytes | None)
+        if not is_wanted(request.method, request.url, request.headers, streamed=streamed):
+            return original(adapter, request, *args, **kwargs)
+        outgoing, data = request, _content(request.body)
+        if streamed:
+            outgoing = request.copy()
+            outgoing.body = data
+        headers = [(_text(name), _text(value)) for name, value in request.headers.items()]
+        sent = Request(request.method, request.url, headers, data)
+        exchange = begin(lambda: HttpCall(sent, functools.partial(_failure, request)))
+        if exchange is None:
+            return original(adapter, outgoing, *args, **kwargs)
+        real: Any = None
+        real_head = None
+
+        def for_real() -> tuple[Head, Iterator[bytes]]:
+            nonlocal real, real_head
+            real = original(adapter, outgoing, *args, **kwargs)
+            real_head = Head(real.status_code, list(real.raw.headers.items()), real.reason or "")
+            return real_head, _arriving(real.raw)
+
+        try:
+            head, body = relay(exchange, for_real)
+        except sys.modules["urllib3"].exceptions.HTTPError as error:
+            # A reply that is read whole fails here, where `Response.content` cannot translate it.
+            raise _as_requests(error, request) from error
+        raw = _raw(request, head, body, real.raw if real is not None else None)
+        if head is not real_head:
+            return adapter.build_response(request, raw)
+        real.raw, real.request = raw, request
+        return real
+
+    return send
+
+
+def _text(value: str | bytes) -> str:
+    return value.decode("latin-1") if isinstance(value, bytes) else str(value)
+
+
+def _content(body: Any) -> bytes:
+    if body is None or isinstance(body, str):
+        return (body or "").encode()
+    if hasattr(body, "read"):
+        return b"".join(map(_content, iter(lambda: body.read(_BLOCK) or None, None)))
+    try:
+        return bytes(memoryview(body))
+    except TypeError:
+        return b"".join(map(_content, body))
+
+
+def _arriving(raw: Any) -> Iterator[bytes]:
+    """A real body, still compressed, as it arrives."""
+    if raw.chunked or not hasattr(raw, "read1"):
+        return iter(raw.stream(_BLOCK, decode_content=False))
+    return iter(lambda: raw.read1(_BLOCK, decode_content=False) or b"", b"")
+
+
+def _failure(request: Any, error: Json, answering: bool) -> BaseException:
+    from agenttape.cassette.raised import load_error
+    from agenttape.clients.http_call import trouble
+
+    requests, low = sys.modules["requests"], sys.modules["urllib3"].exceptions
+    message = error.get("message", "")
+    made: BaseException
+    # While a body is read, errors are urllib3's, and requests translates them.
+    match trouble(error, "urllib3", *(() if answering else ("requests",))):
+        case "timeout":
+            made = (
+                low.ReadTimeoutError(None, request.url, message)
+                if answering
+                else requests.ReadTimeout(message)
+            )
+        case "connection":
+            made = (low.ProtocolError if answering else requests.ConnectionError)(message)
+        case _:
+            made = load_error(error)
+    if isinstance(made, requests.RequestException):
+        made.request = request
+    return made
+
+
+def _as_requests(error: BaseException, request: Any) -> BaseException:
+    errors = sys.modules["requests"].exceptions
+    named = {
+        "ProtocolError": errors.ChunkedEncodingError,
+        "ReadTimeoutError": errors.ConnectionError,
+        "SSLError": errors.SSLError,
+    }
+    made = next((named[cls.__name__] for cls in type(error).__mro__ if cls.__name__ in named), None)
+    return (made or errors.ConnectionError)(error, request=request)  # type: ignore[no-any-return]
+
+
+class _File(io.BufferedIOBase):
+    """A body, as the file that urllib3 reads."""
+
+    def __init__(self, body: Body, real: Any) -> None:
+        self._body, self._real = body, real
+        self._ahead = io.BytesIO()
+
+    def read1(self, size: int | None = -1) -> bytes:
+        if size != 0 and not (data := self._ahead.read(size)):
+            self._ahead = io.BytesIO(self._body.read())
+            data = self._ahead.read(size)
+        return data if size != 0 else b""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            data = b"".join(iter(self.read1, b""))
+            self.close()
+            return data
+        data = self.read1(size)
+        while len(data) < size and (more := self.read1(size - len(data))):
+            data += more
+        return data
+
+    def close(self) -> None:
+        try:
+            self._body.leave()
+        finally:
+            super().close()
+            if self._real is not None:
+                self._real.close()
+                self._real.release_conn()
+
+    def __del__(self) -> None:
+        """The end of the tape saves a body that nobody closed. A finaliser could run inside the engine."""
+
+
+def _raw(request: Any, head: Head, body: Body, real: Any) -> Any:
+    from http.client import HTTPMessage
+
+    message = HTTPMessage()
+    for name, value in head.headers:
+        message[name] = value
+    raw = _raw_class()(
+        _File(body, real),
+        headers=head.headers,
+        status=head.status,
+        reason=head.reason,
+        version=getattr(real, "version", 11),
+        retries=getattr(real, "retries", None),
+        preload_content=False,
+        decode_content=False,
+        enforce_content_length=False,
+        request_method=request.method,
+        request_url=request.url,
+    )
+    # The cookie jar reads its headers from here.
+    raw._original_response = SimpleNamespace(msg=message, close=raw._fp.close, isclosed=lambda: False)
+    raw._sock_shutdown = getattr(real, "_sock_shutdown", None)
+    return raw
+
+
+@functools.cache
+def _raw_class() -> Any:
+    base = sys.modules["urllib3"].HTTPResponse
+
+    def stream(raw: Any, amt: int | None = _BLOCK, decode_content: bool | None = None) -> Iterator[bytes]:
+        """A body with no stated length is passed on as it arrives, as urllib3 does with a chunked one."""
+        if "content-length" in raw.headers or not hasattr(raw, "read1"):
+            return base.stream(raw, amt, decode_content)  # type: ignore[no-any-return]
+        return iter(lambda: raw.read1(amt, decode_content), b"")
+
+    return type("HTTPResponse", (base,), {"stream": stream})
