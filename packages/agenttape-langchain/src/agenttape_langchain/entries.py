@@ -1,0 +1,175 @@
+"""Finding the callback handler of a run, and putting that run on the handler's tape.
+
+A callback cannot do this itself: what it sets is lost in async code, and leaks out of a stream. So while a
+handler is open, the methods by which a runnable is entered look for it among their arguments.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from types import FrameType, MethodType
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.runnables import Runnable
+from langchain_core.runnables.config import var_child_runnable_config
+
+from agenttape.adapter import WayIn
+from agenttape_langchain import lookups
+
+__tracebackhide__ = True
+
+_WHOLE = (
+    *("invoke", "batch", "run", "generate", "generate_prompt", "_call_with_config", "_batch_with_config"),
+    *("stream", "transform", "batch_as_completed"),
+)
+# In `chain.invoke(x, {"callbacks": [AgentTapeCallbackHandler(path)]})`, `invoke` is looked up before there is a
+# handler. The steps of such a run are caught one by one, and these get the run's `config` from their caller.
+_STEPS = (
+    *("prep_inputs", "_call", "prep_outputs", "_iter_next_step", "_return"),
+    *("_stream", "_get_relevant_documents"),
+)
+_STREAMS = ("stream", "transform", "batch_as_completed", "_stream", "_iter_next_step")
+
+
+def _async(name: str) -> str:
+    return f"_a{name[1:]}" if name.startswith("_") else f"a{name}"
+
+
+NAMES = frozenset(each for name in (*_WHOLE, *_STEPS) for each in (name, _async(name)))
+
+_lock = threading.Lock()
+_open: set[Way] = set()
+
+
+class Way(WayIn):
+    """A handler's tape. The entries are watched for as long as any is open."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.loose_runs: set[Any] = set()
+        """The runs that began off the tape. Their own last callback ends them."""
+        with _lock:
+            if not _open:
+                lookups.outermost.update(_CATCHES)
+                Runnable.__getattribute__ = lookups.hook({}, NAMES)  # type: ignore[method-assign]
+            _open.add(self)
+
+    def close_unattended(self, *, failed: bool = False) -> None:
+        with _lock:
+            if self in _open:
+                _open.remove(self)
+                if not _open:
+                    del Runnable.__getattribute__
+                    lookups.outermost.clear()
+        super().close_unattended(failed=failed)
+
+    def scope(self, whole: bool) -> AbstractContextManager[None]:
+        return self.run() if whole and not self.loose_runs else self.entered()
+
+
+class Carrier(BaseCallbackHandler):
+    """A callback handler that has a tape."""
+
+    _way: Way
+
+
+def _among(places: Iterable[Any], depth: int = 2) -> Way | None:
+    """Looks in handlers, managers, configs, and lists of those. Of a long input, only the start is looked at."""
+    for place in places:
+        if isinstance(place, dict):
+            place = place.get("callbacks")
+        place = getattr(place, "handlers", place) if type(place).__module__.startswith("langchain") else place
+        if isinstance(place, Carrier):
+            return place._way
+        if depth and type(place) in (list, tuple) and (way := _among(place[:32], depth - 1)):
+            return way
+    return None
+
+
+def _way_of(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config: Any) -> Way | None:
+    fields = getattr(instance, "__dict__", {})
+    own = fields.get("callbacks"), fields.get("config")
+    way = _among((*args[1:], *kwargs.values(), config, *own, var_child_runnable_config.get()))
+    return None if way is None or way.is_current or way.tape.closed else way
+
+
+def _catch(name: str, asynchronous: bool) -> lookups.Catch:
+    whole = name in _WHOLE
+
+    def make(function: lookups.Function, config: Any = None) -> lookups.Function:
+        def call(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if way := _way_of(instance, args, kwargs, config):
+                with way.scope(whole):
+                    return function(instance, *args, **kwargs)
+            return function(instance, *args, **kwargs)
+
+        async def acall(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if way := _way_of(instance, args, kwargs, config):
+                with way.scope(whole):
+                    return await function(instance, *args, **kwargs)
+            return await function(instance, *args, **kwargs)
+
+        def stream(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
+            start = functools.partial(function, instance, *args, **kwargs)
+            if not (way := _way_of(instance, args, kwargs, config)):
+                return start()
+            with way.entered():
+                chunks = start()
+            if whole and not way.loose_runs:
+                return way.astream(chunks) if asynchronous else way.stream(chunks)
+            return _asteps(way.entered, chunks) if asynchronous else _steps(way.entered, chunks)
+
+        return stream if name in _STREAMS else acall if asynchronous else call
+
+    usual = lookups.method(make)
+
+    def catch(instance: Any, value: Any, caller: FrameType) -> Any:
+        if type(value) is not MethodType or (asynchronous and name not in _STREAMS and not _is_async(value)):
+            return value
+        if whole or (config := caller.f_locals.get("config")) is None:
+            return usual(instance, value, caller)
+        return MethodType(functools.wraps(value.__func__)(make(value.__func__, config)), instance)
+
+    return catch
+
+
+def _is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(inspect.unwrap(function))
+
+
+def _steps(entered: Callable[[], AbstractContextManager[None]], chunks: Any) -> Iterator[Any]:
+    """A stream that is a part of a run. The reader's code between chunks is not on the tape."""
+    chunks = iter(chunks)
+    try:
+        while True:
+            with entered():
+                chunk = next(chunks, chunks)
+            if chunk is chunks:
+                return
+            yield chunk
+    finally:
+        with entered():
+            getattr(chunks, "close", lambda: None)()
+
+
+async def _asteps(entered: Callable[[], AbstractContextManager[None]], chunks: Any) -> AsyncIterator[Any]:
+    chunks = aiter(chunks)
+    try:
+        while True:
+            with entered():
+                chunk = await anext(chunks, chunks)
+            if chunk is chunks:
+                return
+            yield chunk
+    finally:
+        if hasattr(chunks, "aclose"):
+            with entered():
+                await chunks.aclose()
+
+
+_CATCHES = {each: _catch(name, each != name) for name in (*_WHOLE, *_STEPS) for each in (name, _async(name))}

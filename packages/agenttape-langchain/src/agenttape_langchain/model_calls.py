@@ -1,0 +1,184 @@
+"""The calls of chat models and of text-completion models."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from langchain_core.language_models import chat_models
+from langchain_core.outputs import ChatResult, LLMResult
+
+from agenttape.adapter import Call, Json, split
+from agenttape_langchain import settings, tokens
+from agenttape_langchain.messages import neutral_messages
+from agenttape_langchain.replies import Replies, native_of, records
+
+RUN_PREFIX: str = getattr(chat_models, "LC_ID_PREFIX", None) or getattr(chat_models, "_LC_ID_PREFIX", "run-")
+"""Begins the id that LangChain makes from a run's id, for a reply that has none."""
+
+# Some releases close a stream with a chunk of their own, whose id only `_provider_message_id` can influence.
+_KEEPS_STREAM_IDS = not records.MARKS_LAST_CHUNK or hasattr(chat_models, "_provider_message_id")
+_HANDLERS = {
+    "openai": ("_handle_openai_bad_request", "_handle_openai_api_error", "langchain_openai.chat_models.base"),
+    "anthropic": (
+        "_handle_anthropic_bad_request",
+        "_handle_anthropic_api_error",
+        "langchain_anthropic.chat_models",
+    ),
+}
+
+
+class ModelCall(Call):
+    """What both kinds of model share."""
+
+    def __init__(
+        self, model: Any, messages: Iterable[Any], stop: Any, run_manager: Any, kwargs: Json
+    ) -> None:
+        self.provider = settings.provider_of(type(model))
+        self.credentials = settings.credentials(model, kwargs)
+        name, request = settings.describe(model, stop, kwargs)
+        super().__init__("llm", name, request | {"messages": self._messages(messages)})
+        self._replies = Replies(name, self._style(), kwargs.get("response_format"))
+        self._run_manager = run_manager
+        self._listener: tokens.Listener | None = None
+        self._served: Json | None = None
+
+    def _messages(self, given: Any) -> list[Json]:
+        raise NotImplementedError
+
+    def _style(self) -> str | None:
+        return self.provider
+
+    def _chunk(self, record: Json) -> Any:
+        raise NotImplementedError
+
+    def listening(self) -> Any:
+        """The run manager to hand to the real call."""
+        self._listener = tokens.Listener()
+        return self._listener.attached(self._run_manager)
+
+    def token(self, chunk: Any) -> Json | None:
+        """The callback that is due with a chunk. A live call has fired its own."""
+        if self._served is None or self._run_manager is None or self._listener:
+            return None
+        return tokens.callback(chunk, native_of(self._served).get("tokens", {}))
+
+    def inner_tokens(self) -> list[Json]:
+        """The callbacks of a served call that streamed inside, and returned the whole."""
+        served = self._served or {}
+        if "message" not in native_of(served) or not served.get("chunks"):
+            return []
+        pieces = split(served.get("content") or "", served["chunks"])
+        return [due for piece in pieces if (due := self.token(self._chunk({"content": piece})))]
+
+    def _dump(self, generations: list[Json], output: Any) -> Json:
+        if not generations:
+            return {"native": {"langchain": {"nothing": True}}}
+        first, *more = generations
+        text, heard = records.text_of(first), self._listener.tokens if self._listener else []
+        if output is not None:
+            first["llm_output"] = records.copied(output)
+        response = self._replies.dump(
+            [first], False, more=more, tokens=self._listener and self._listener.habit(0)
+        )
+        if heard and all(isinstance(token, str) for token in heard) and "".join(heard) == text:
+            response["chunks"] = [len(token) for token in heard]
+        return response
+
+    def keep(self, chunk: Any) -> Any:
+        return records.record_of(chunk), chunk
+
+    def is_whole(self, kept: list[Any]) -> bool:
+        return bool(kept) and kept[-1][0].get("chunk_position") == "last"
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        copies = [records.copied(record) for record, _ in kept]
+        for record, (_, chunk) in zip(copies, kept, strict=True):
+            # LangChain has labelled the chunks since.
+            given = getattr(getattr(chunk, "message", None), "id", None)
+            if given and (_KEEPS_STREAM_IDS or not given.startswith(RUN_PREFIX)):
+                record["id"] = given
+        return self._replies.dump(copies, True, tokens=self._listener and self._listener.habit(len(kept)))
+
+    def load_stream(self, response: Json) -> Iterable[Any]:
+        self._served = response
+        return map(self._chunk, self._replies.stream(response))
+
+    def load_partial(self, response: Json) -> Iterable[Any]:
+        self._served = response
+        return map(self._chunk, self._replies.stream(response, whole=False))
+
+    def load_error(self, error: Json) -> BaseException:
+        """An SDK's error becomes the subclass that the integration turns it into, which middleware looks for."""
+        loaded = super().load_error(error)
+        if type(loaded).__module__.partition(".")[0] == self.provider and self._style():
+            bad_request, other, module = _HANDLERS[self.provider]
+            handle = getattr(
+                sys.modules.get(module), bad_request if error.get("status") == 400 else other, None
+            )
+            if handle and isinstance(loaded, sys.modules[self.provider].APIError):
+                try:
+                    try:
+                        raise loaded
+                    except Exception:
+                        handle(loaded)
+                except Exception as converted:
+                    return converted.with_traceback(None)
+        return loaded
+
+
+class ChatCall(ModelCall):
+    def _messages(self, given: Any) -> list[Json]:
+        return neutral_messages(given, self.provider)
+
+    def _chunk(self, record: Json) -> Any:
+        return records.chat_chunk(record)
+
+    def dump(self, result: ChatResult) -> Json:
+        generations = [records.record_of(generation) for generation in result.generations]
+        if self._run_manager is not None:
+            for number, record in enumerate(generations):
+                record.setdefault("id", f"{RUN_PREFIX}-{self._run_manager.run_id}-{number}")
+        return self._dump(generations, result.llm_output)
+
+    def load(self, response: Json) -> ChatResult:
+        native = native_of(response)
+        if "nothing" in native:
+            return ChatResult(generations=[])
+        if "stream" in native:
+            return chat_models.generate_from_stream(iter(self.load_stream(response)))
+        self._served = response
+        first = self._replies.whole(response)
+        generations = [records.chat_generation(record) for record in (first, *native.get("more", ()))]
+        return ChatResult(generations=generations, llm_output=first.get("llm_output"))
+
+
+class TextCall(ModelCall):
+    """One prompt of a text-completion model. Its result is an `LLMResult` for that prompt alone."""
+
+    def _messages(self, given: Any) -> list[Json]:
+        return [{"role": "user", "content": str.__str__(given)}]
+
+    def _style(self) -> str | None:
+        return None
+
+    def _chunk(self, record: Json) -> Any:
+        return records.text_chunk(record)
+
+    def dump(self, result: LLMResult) -> Json:
+        return self._dump([records.record_of(each) for each in result.generations[0]], result.llm_output)
+
+    def load(self, response: Json) -> LLMResult:
+        native = native_of(response)
+        if "nothing" in native:
+            return LLMResult(generations=[[]])
+        if "stream" in native:
+            infos = [record.get("generation_info") or {} for record in self._replies.stream(response)]
+            info = {key: value for each in infos for key, value in each.items() if value is not None}
+            first = {"content": response.get("content") or "", "generation_info": info or None}
+        else:
+            self._served = response
+            first = self._replies.whole(response)
+        generations = [records.text_generation(record) for record in (first, *native.get("more", ()))]
+        return LLMResult(generations=[generations], llm_output=first.get("llm_output"))

@@ -1,0 +1,236 @@
+"""The seams of chat models and text-completion models: the methods that a provider implements."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, aclosing, closing
+from types import FrameType
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel, BaseLLM
+from langchain_core.outputs import LLMResult
+
+from agenttape import adapter
+from agenttape.adapter import Exchange, Json
+from agenttape_langchain.lookups import Catch, Function, method
+from agenttape_langchain.model_calls import RUN_PREFIX, ChatCall, ModelCall, TextCall
+
+__tracebackhide__ = True
+
+_POSITIONS = ("stop", "run_manager")
+_INPUTS = ("messages", "prompts", "prompt")
+
+
+class Asked:
+    """The arguments of one call of a provider's method."""
+
+    def __init__(self, function: Function, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
+        self._function, self._model, self._args, self._kwargs = function, model, args, kwargs
+        self._options = dict(zip(_POSITIONS, args[1:], strict=False)) | kwargs
+        self.input = args[0] if args else next(self._options.pop(key) for key in _INPUTS if key in kwargs)
+        self._stop = self._options.pop("stop", None)
+        self.run_manager = self._options.pop("run_manager", None)
+        self.call: ModelCall | None = None
+
+    def describe(self, prompt: str | None = None) -> ModelCall:
+        cls = ChatCall if isinstance(self._model, BaseChatModel) else TextCall
+        given = self.input if prompt is None else prompt
+        self.call = cls(self._model, given, self._stop, self.run_manager, self._options)
+        return self.call
+
+    def real(self, prompts: list[str] | None = None) -> Any:
+        if limiter := self._limiter():
+            limiter.acquire(blocking=True)
+        return self._run(prompts)
+
+    async def areal(self, prompts: list[str] | None = None) -> Any:
+        if limiter := self._limiter():
+            await limiter.aacquire(blocking=True)
+        result = self._run(prompts)
+        return await result if inspect.isawaitable(result) else result
+
+    def _run(self, prompts: list[str] | None) -> Any:
+        args, kwargs = list(self._args), dict(self._kwargs)
+        if self.call and self.run_manager is not None:
+            if len(args) > 2:
+                args[2] = self.call.listening()
+            else:
+                kwargs["run_manager"] = self.call.listening()
+        if prompts is not None:
+            kwargs.pop("prompts", None)
+            args[:1] = [prompts]
+        return self._function(self._model, *args, **kwargs)
+
+    def _limiter(self) -> Any:
+        """In a tape the rate limiter is hidden from LangChain and asked here, so that replay never waits."""
+        delegates = self._function in (BaseChatModel._agenerate, BaseChatModel._astream)
+        return vars(self._model).get("rate_limiter") if adapter.is_taping() and not delegates else None
+
+    def tokens(self, chunk: Any = None) -> list[Any]:
+        """Fire the callbacks that the provider would have. An async manager returns what is to be awaited."""
+        if self.call is None:
+            return []
+        due = self.call.inner_tokens() if chunk is None else [self.call.token(chunk)]
+        return [self.run_manager.on_llm_new_token(**arguments) for arguments in due if arguments]
+
+    async def atokens(self, chunk: Any = None) -> None:
+        for fired in self.tokens(chunk):
+            if inspect.isawaitable(fired):
+                await fired
+
+
+def generating(function: Function, driver: Callable[..., Any] = adapter.call) -> Function:
+    def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+        asked = Asked(function, model, args, kwargs)
+        result = driver(asked.describe, asked.real)
+        asked.tokens()
+        return result
+
+    return generate
+
+
+def agenerating(function: Function, driver: Callable[..., Any] = adapter.acall) -> Function:
+    async def agenerate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+        asked = Asked(function, model, args, kwargs)
+        result = await driver(asked.describe, asked.areal)
+        await asked.atokens()
+        return result
+
+    return agenerate
+
+
+def streaming(function: Function, driver: Callable[..., Any] = adapter.iterate) -> Function:
+    def stream(model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
+        asked = Asked(function, model, args, kwargs)
+        with closing(driver(asked.describe, asked.real)) as chunks:
+            for chunk in chunks:
+                asked.tokens(chunk)
+                yield chunk
+
+    return stream
+
+
+def astreaming(function: Function, driver: Callable[..., Any] = adapter.aiterate) -> Function:
+    async def astream(model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        asked = Asked(function, model, args, kwargs)
+        async with aclosing(driver(asked.describe, asked.areal)) as chunks:
+            async for chunk in chunks:
+                await asked.atokens(chunk)
+                yield chunk
+
+    return astream
+
+
+class _Batch:
+    """A completion model takes many prompts in one call. Each is an event; the live ones still go together."""
+
+    def __init__(self, asked: Asked) -> None:
+        self._asked = asked
+        self.exchanges = [
+            adapter.begin(lambda prompt=prompt: asked.describe(prompt)) for prompt in asked.input
+        ]  # type: ignore[misc]
+        self.untouched = not any(self.exchanges)
+        self._live = [at for at, each in enumerate(self.exchanges) if each is None or each.live]
+        self.prompts = [asked.input[at] for at in self._live]
+        self.served = [each for each in self.exchanges if each and not each.live]
+        self._results: dict[int, LLMResult] = {}
+
+    def running(self) -> ExitStack:
+        stack = ExitStack()
+        for exchange in filter(None, (self.exchanges[at] for at in self._live)):
+            stack.enter_context(exchange.running())
+        return stack
+
+    def finish(self, result: LLMResult) -> None:
+        for at, generations in zip(self._live, result.generations, strict=True):
+            own = LLMResult(
+                generations=[generations], llm_output=result.llm_output if at == self._live[0] else None
+            )
+            if exchange := self.exchanges[at]:
+                exchange.finish(own)
+            if not (exchange and exchange.held):
+                self._results[at] = own
+
+    def result(self) -> LLMResult:
+        exchanges: list[Exchange | Any] = self.exchanges
+        results = [self._results.get(at) or each.result() for at, each in enumerate(exchanges)]
+        output = next((each.llm_output for each in results if each.llm_output is not None), None)
+        return LLMResult(generations=[each.generations[0] for each in results], llm_output=output)
+
+
+def _completing(function: Function) -> Function:
+    def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+        asked = Asked(function, model, args, kwargs)
+        batch = _Batch(asked)
+        if batch.untouched:
+            return function(model, *args, **kwargs)
+        if batch.prompts:
+            with batch.running():
+                result = asked.real(batch.prompts)
+            batch.finish(result)
+        for exchange in batch.served:
+            adapter.settle(exchange)
+        result = batch.result()
+        asked.tokens()
+        return result
+
+    return generate
+
+
+def _acompleting(function: Function) -> Function:
+    async def agenerate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+        asked = Asked(function, model, args, kwargs)
+        batch = _Batch(asked)
+        if batch.untouched:
+            return await function(model, *args, **kwargs)
+        if batch.prompts:
+            with batch.running():
+                result = await asked.areal(batch.prompts)
+            batch.finish(result)
+        for exchange in batch.served:
+            await adapter.asettle(exchange)
+        result = batch.result()
+        await asked.atokens()
+        return result
+
+    return agenerate
+
+
+def _hidden(stand_in: Any) -> Catch:
+    """Hides a field from LangChain's own code inside a tape. The program still sees it."""
+
+    def catch(model: Any, value: Any, caller: FrameType) -> Any:
+        own = caller.f_globals.get("__name__") in (BaseChatModel.__module__, BaseLLM.__module__)
+        return stand_in if own and value is not stand_in and adapter.is_taping() else value
+
+    return catch
+
+
+def _event_stream(model: Any, value: Any, caller: FrameType) -> Any:
+    """Without its own stream of protocol events, LangChain makes them from a model's chunks."""
+    if not adapter.is_taping():
+        return value
+    cls = type(model)
+    if cls._stream is BaseChatModel._stream and cls._astream is BaseChatModel._astream:
+        adapter.refuse(f"{cls.__name__}._stream_chat_model_events", "Give the model a _stream method too.")
+        return value
+    return None
+
+
+def keeping_run_ids(original: Function) -> Function:
+    """A served stream has the recorded run's id. The chunk with which LangChain closes it must have it too."""
+    return lambda id: id if id and id.startswith(RUN_PREFIX) and adapter.is_taping() else original(id)
+
+
+# A cache sits above these methods: warm, it would hide calls, and replayed answers must not get into it.
+_SHARED = {"_stream": method(streaming), "_astream": method(astreaming), "cache": _hidden(False)}
+CHAT: dict[str, Catch] = {
+    **_SHARED,
+    "_generate": method(generating),
+    "_agenerate": method(agenerating),
+    "_stream_chat_model_events": _event_stream,
+    "_astream_chat_model_events": _event_stream,
+    "rate_limiter": _hidden(None),
+}
+TEXT: dict[str, Catch] = {**_SHARED, "_generate": method(_completing), "_agenerate": method(_acompleting)}

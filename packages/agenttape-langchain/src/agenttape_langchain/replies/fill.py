@@ -1,0 +1,147 @@
+"""Putting a reply together: shapes are filled with the neutral fields, which may have been edited."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import Any
+
+from agenttape.adapter import Json, split
+from agenttape.wire.arguments import spell
+from agenttape_langchain.replies import marks
+from agenttape_langchain.replies.records import copied
+
+Run = tuple[Json, int, int]
+"""A shape, the number of the tool call from which its marks count, and how many records in a row have it."""
+
+_IN_PIECES = ("$content", "$reasoning", "$piece", "$text")
+# Pieces are handed out in the order in which they were taken.
+_FIRST = ("tool_call_chunks", "content")
+
+
+class _Deleted(Exception):
+    """The mark is of a tool call that the response no longer has."""
+
+
+class Filler:
+    """Fills the shapes of one reply, once."""
+
+    def __init__(self, response: Json, native: Json, name: str, schema: Any) -> None:
+        self._response, self._native, self._schema = response, native, schema
+        self._constants = marks.constants(response, name, native.get("id"))
+        self._calls: list[Json] = response.get("tool_calls") or []
+        self._places: Counter[str] = Counter()
+        self._pieces: dict[str, deque[str]] = {}
+        self._last: dict[str, str] = {}
+        self._first = 0
+        self._starved = False
+        self.named: set[int] = set()
+        """The calls that have had their name put in."""
+
+    def records(self, runs: list[Run]) -> Iterator[Json]:
+        for shape, self._first, times in runs:
+            for channel in self._channels(shape):
+                self._places[channel] += times
+        for shape, self._first, times in runs:
+            keys = [*(key for key in _FIRST if key in shape), *(key for key in shape if key not in _FIRST)]
+            for turn in range(times):
+                self._starved = False
+                record = {key: self._fill(shape[key]) for key in keys}
+                if turn and self._starved:
+                    break
+                yield record
+
+    def has_room(self, channel: str) -> bool:
+        """After the first record: whether the shapes have a place for this text."""
+        return channel in self._places
+
+    def arguments(self, number: int) -> str:
+        spelling = self._native.get("spellings", {}).get(str(number), "compact")
+        return spell(self._calls[number].get("arguments", {}), spelling)
+
+    def _channels(self, value: Any) -> Iterator[str]:
+        if type(value) is str:
+            if value.startswith(_IN_PIECES):
+                yield self._channel(value)
+        elif type(value) in (dict, list):
+            for item in value.values() if type(value) is dict else value:
+                yield from self._channels(item)
+
+    def _channel(self, mark: str) -> str:
+        name, _, offset = mark.partition("+")
+        if name in ("$piece", "$again"):
+            return f"call {self._first + int(offset or 0)}"
+        return f"text {offset or 0}" if name == "$text" else name[1:]
+
+    def _fill(self, value: Any) -> Any:
+        cls = type(value)
+        if cls is str:
+            if value[:1] != "$":
+                return value
+            return self._constants[value] if value in self._constants else self._value(value)
+        if cls is dict:
+            if marks.OPAQUE in value:
+                return copied(value[marks.OPAQUE][0])
+            return {key: self._fill(item) for key, item in value.items()}
+        if cls is not list:
+            return value
+        items = []
+        for item in value:
+            try:
+                items.append(self._fill(item))
+            except _Deleted:
+                self._starved = True
+        return items
+
+    def _value(self, mark: str) -> Any:
+        name, _, offset = mark.partition("+")
+        if mark.startswith("$$"):
+            return mark[1:]
+        if name == "$parsed":
+            content = self._response.get("content")
+            return marks.parsed(content, self._schema) if content else None
+        if name in ("$content", "$reasoning", "$text"):
+            return self._next(self._channel(mark))
+        number = self._first + int(offset or 0)
+        if number >= len(self._calls):
+            raise _Deleted
+        call = self._calls[number]
+        match name:
+            case "$piece":
+                return self._next(f"call {number}")
+            case "$again":
+                return self._last.get(f"call {number}", "")
+            case "$id":
+                return call.get("id")
+            case "$name":
+                self.named.add(number)
+                return call["name"]
+            case "$arguments":
+                return copied(call.get("arguments", {}))
+            case "$json":
+                return self.arguments(number)
+            case "$index" | "$block":
+                return number + bool(name == "$block" and self._response.get("content"))
+        raise KeyError(mark)
+
+    def _next(self, channel: str) -> str:
+        if channel not in self._pieces:
+            pieces, room = self._cut(channel), self._places[channel]
+            if len(pieces) > room:
+                pieces[room - 1 :] = ["".join(pieces[room - 1 :])]
+            self._pieces[channel] = deque(pieces)
+        waiting = self._pieces[channel]
+        self._starved |= not waiting
+        piece = self._last[channel] = waiting.popleft() if waiting else ""
+        return piece
+
+    def _cut(self, channel: str) -> list[str]:
+        kind, _, number = channel.partition(" ")
+        cuts = self._native.get("cuts", {}).get(channel)
+        if kind == "call":
+            return split(self.arguments(int(number)), cuts)
+        if kind == "text":
+            return split(self._native["texts"][int(number)], cuts)
+        return split(
+            self._response.get(kind) or "", cuts or (kind == "content" and self._response.get("chunks")) or ()
+        )

@@ -1,0 +1,180 @@
+"""The usual shapes. A cassette names the nearest one and stores only the difference.
+
+They also make up the reply to an event that has no `native`. Cassettes depend on them: add, but never change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from agenttape.adapter import Json
+from agenttape.wire import patch
+from agenttape_langchain.replies.fill import Run
+
+_USAGE = {"input_tokens": "$input", "output_tokens": "$output", "total_tokens": "$total"}
+_TOKENS = {"completion_tokens": "$output", "prompt_tokens": "$input", "total_tokens": "$total"}
+_FINISH = {"finish_reason": "$finish", "normalized_finish_reason": "$normalized"}
+_CALL = {"name": "$name", "args": "", "id": "$id", "index": "$index", "type": "tool_call_chunk"}
+_PIECE = {"name": None, "args": "$piece", "id": None, "index": "$index", "type": "tool_call_chunk"}
+_OPENAI_USAGE = {**_USAGE, "input_token_details": {}, "output_token_details": {}}
+_ANTHROPIC_USAGE = {**_USAGE, "input_token_details": {"cache_read": 0, "cache_creation": 0}}
+_STOP = {"stop_reason": "$stop_reason", "stop_sequence": None}
+_RESPONSE = {
+    **{
+        "object": "response",
+        "status": "completed",
+        "metadata": {},
+        "model": "$model",
+        "model_name": "$model",
+    },
+    **{"finish_reason": "completed", "normalized_finish_reason": "$normalized"},
+}
+_RESPONSE_USAGE = {
+    **_USAGE,
+    "input_token_details": {"cache_read": 0},
+    "output_token_details": {"reasoning": 0},
+}
+_ANTHROPIC_FINISH = {
+    "finish_reason": "$stop_reason",
+    "normalized_finish_reason": "$normalized",
+    "finish_state": "complete",
+}
+
+
+def _shapes(provider: str | None, **shapes: Json) -> dict[str, Json]:
+    made = {}
+    for name, fields in shapes.items():
+        shape = made[name] = {"content": "", "id": "$message", **fields}
+        metadata = shape.pop("response_metadata", {})
+        if provider and metadata is not None:
+            shape["response_metadata"] = {**metadata, "model_provider": provider}
+    return made
+
+
+def _chat(provider: str | None, **shapes: Json) -> dict[str, Json]:
+    return _shapes(
+        provider,
+        empty={},
+        text={"content": "$content"},
+        reasoning={"additional_kwargs": {"reasoning_content": "$reasoning"}},
+        call={"tool_call_chunks": [_CALL]},
+        piece={"tool_call_chunks": [_PIECE]},
+    ) | _shapes(provider, **shapes)
+
+
+STYLES = {
+    "plain": _chat(
+        None,
+        whole={"content": "$content"},
+        counted={
+            "content": "$content",
+            "usage_metadata": _USAGE,
+            "generation_info": {"finish_reason": "$finish", "model_name": "$model"},
+        },
+        finish={"generation_info": {"finish_reason": "$finish", "model_name": "$model"}},
+        usage={"usage_metadata": _USAGE},
+    ),
+    "openai": _chat(
+        "openai",
+        whole={
+            "content": "$content",
+            "additional_kwargs": {"refusal": None},
+            "response_metadata": None,
+            "usage_metadata": _OPENAI_USAGE,
+            "generation_info": {**_FINISH, "logprobs": None},
+            "llm_output": {
+                "token_usage": {**_TOKENS, "completion_tokens_details": None, "prompt_tokens_details": None},
+                "model_provider": "openai",
+                "model_name": "$model",
+                "system_fingerprint": None,
+            },
+        },
+        finish={"generation_info": {**_FINISH, "model_name": "$model"}},
+        usage={"usage_metadata": _OPENAI_USAGE, "response_metadata": None, "generation_info": {}},
+        response={
+            "content": [{"type": "text", "text": "$content", "annotations": []}],
+            "response_metadata": {**_RESPONSE, "id": "$message"},
+            "usage_metadata": _RESPONSE_USAGE,
+        },
+        block={"content": [{"type": "text", "text": "$content", "index": 0}]},
+        block_piece={
+            "content": [{"type": "function_call", "arguments": "$again", "index": "$block"}],
+            "tool_call_chunks": [{**_PIECE, "index": "$block"}],
+        },
+        block_call={
+            "content": [
+                {
+                    "type": "function_call",
+                    "name": "$name",
+                    "arguments": "",
+                    "call_id": "$id",
+                    "index": "$block",
+                }
+            ],
+            "tool_call_chunks": [{**_CALL, "index": "$block"}],
+        },
+        completed={
+            "content": [],
+            "response_metadata": _RESPONSE,
+            "usage_metadata": _RESPONSE_USAGE,
+            "chunk_position": "last",
+        },
+    ),
+    "anthropic": _chat(
+        "anthropic",
+        whole={
+            "content": "$content",
+            "response_metadata": _ANTHROPIC_FINISH,
+            "usage_metadata": _ANTHROPIC_USAGE,
+            "llm_output": {
+                "model": "$model",
+                **_STOP,
+                "usage": {"input_tokens": "$input", "output_tokens": "$output"},
+                "model_name": "$model",
+            },
+        },
+        start={"response_metadata": {"model_name": "$model"}, "generation_info": {}},
+        block={"content": [{"text": "$content", "type": "text", "index": 0}]},
+        thinking={"content": [{"thinking": "$reasoning", "type": "thinking", "index": 0}]},
+        call={
+            "content": [{"id": "$id", "input": {}, "name": "$name", "type": "tool_use", "index": "$block"}],
+            "tool_call_chunks": [{**_CALL, "index": "$block"}],
+        },
+        piece={
+            "content": [{"partial_json": "$again", "type": "input_json_delta", "index": "$block"}],
+            "tool_call_chunks": [{**_PIECE, "index": "$block"}],
+        },
+        finish={
+            "response_metadata": {**_STOP, **_ANTHROPIC_FINISH},
+            "usage_metadata": _ANTHROPIC_USAGE,
+            "chunk_position": "last",
+        },
+    ),
+}
+
+_OWN = ("like", "call", "times")
+
+
+def stored(style: str, shapes: Iterable[tuple[Json, int]]) -> list[Any]:
+    """Each run of equal shapes as a stock shape's name, or as `{like, call, times}` and what differs."""
+    entries: list[Any] = []
+    for (shape, call), equal in groupby(shapes):
+        differences = {name: patch.diff(base, shape) for name, base in STYLES[style].items()}
+        name = min(differences, key=lambda name: len(repr(differences[name])))
+        times = len(list(equal))
+        entry = {
+            **({"call": call} if call else {}),
+            **({"times": times} if times > 1 else {}),
+            **differences[name],
+        }
+        entries.append({"like": name, **entry} if entry else name)
+    return entries
+
+
+def run(style: str, entry: Any) -> Run:
+    if isinstance(entry, str):
+        return STYLES[style][entry], 0, 1
+    difference = {key: value for key, value in entry.items() if key not in _OWN}
+    return patch.apply(STYLES[style][entry["like"]], difference), entry.get("call", 0), entry.get("times", 1)

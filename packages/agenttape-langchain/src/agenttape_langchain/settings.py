@@ -1,0 +1,119 @@
+"""What a model object says about a request: its provider, its name, and the settings that reach the model."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import SecretStr
+
+from agenttape import wire
+from agenttape.adapter import Json, unkeepable
+
+_NAMES = ("model", "model_name", "model_id", "deployment_name", "azure_deployment", "deployment")
+_TRANSPORT = frozenset(
+    {
+        *_NAMES,
+        *(
+            "_type",
+            "tools",
+            "model_kwargs",
+            "streaming",
+            "stream_usage",
+            "disable_streaming",
+            "output_version",
+        ),
+        *("max_retries", "timeout", "request_timeout", "default_request_timeout", "client", "async_client"),
+        *("headers", "extra_headers", "default_headers", "extra_query", "default_query", "http_client"),
+        *("api_key", "api_base", "base_url", "endpoint", "endpoint_url", "api_version", "api_type", "proxy"),
+        *("openai_api_version", "openai_api_type", "openai_api_base", "azure_endpoint", "organization"),
+        *("ls_structured_output_format", "structured_output_format", "batch_size", "verbose"),
+    }
+)
+# Integrations often leave these out of the parameters that they report, though they send them.
+_UNREPORTED = (
+    *("temperature", "top_p", "top_k", "max_tokens", "max_output_tokens", "num_predict", "seed", "stop"),
+    *("stop_sequences", "format", "reasoning", "betas", "mcp_servers", "context_management"),
+)
+_SCALARS = (str, int, float, bool)
+
+
+@functools.lru_cache(maxsize=256)
+def provider_of(cls: type) -> str | None:
+    packages = {base.__module__.partition(".")[0] for base in cls.__mro__}
+    return next((name for name in ("openai", "anthropic") if f"langchain_{name}" in packages), None)
+
+
+def name_of(model: Any, params: Mapping[str, Any]) -> str:
+    for names in (params, getattr(model, "__dict__", {})):
+        for key in _NAMES:
+            if isinstance(name := names.get(key), str) and name:
+                return str.__str__(name)
+    return type(model).__name__
+
+
+def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
+    """The model's name, and a request's `params` and `tools`."""
+    if hasattr(model, "_get_invocation_params"):
+        reported = model._get_invocation_params(stop=stop, **kwargs)
+    else:
+        reported = {**model._identifying_params, **({"stop": stop} if stop else {}), **kwargs}
+    given = {**(reported.get("model_kwargs") or {}), **reported}
+    if provider_of(type(model)) != "openai":
+        fields = vars(model)
+        given |= {key: fields[key] for key in _UNREPORTED if key in fields and given.get(key) is None}
+    if stop:
+        given["stop"] = stop
+    params = {
+        key: _setting(value)
+        for key, value in wire.neutral_params(given, _TRANSPORT).items()
+        if not key.startswith("_") and not (isinstance(value, dict | list) and not value)
+    }
+    request: Json = {"params": params} if params else {}
+    if tools := given.get("tools"):
+        request["tools"] = [wire.neutral_tool(_definition(tool)) for tool in tools]
+    return name_of(model, given), request
+
+
+def credentials(model: Any, kwargs: Json) -> Iterator[str]:
+    for value in getattr(model, "__dict__", {}).values():
+        if type(value) is SecretStr:
+            yield value.get_secret_value()
+    for headers in (getattr(model, "__dict__", {}).get("default_headers"), kwargs.get("extra_headers")):
+        for name, value in (headers or {}).items():
+            if isinstance(value, str) and any(
+                word in name.lower() for word in ("auth", "key", "token", "secret")
+            ):
+                yield value.rpartition(" ")[2]
+
+
+def _definition(tool: Any) -> Mapping[str, Any]:
+    if isinstance(tool, Mapping):
+        return tool
+    try:
+        return convert_to_openai_tool(tool)
+    except (ValueError, TypeError):  # A provider's own object.
+        dump = getattr(tool, "model_dump", None)
+        return {
+            "name": type(tool).__name__,
+            "value": dump(mode="json", exclude_none=True) if dump else str(tool),
+        }
+
+
+def _setting(value: Any) -> Any:
+    if value is None or type(value) in _SCALARS:
+        return value
+    if isinstance(value, Mapping):
+        return {key: _setting(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_setting(item) for item in value]
+    if isinstance(value, type) and hasattr(value, "model_json_schema"):
+        return {"type": "json_schema", "json_schema": {"name": value.__name__, "schema": _schema(value)}}
+    return getattr(value, "__name__", type(value).__name__) if unkeepable(value) else value
+
+
+@functools.lru_cache(maxsize=64)
+def _schema(cls: Any) -> Any:
+    return cls.model_json_schema()

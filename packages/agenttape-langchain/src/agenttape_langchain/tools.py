@@ -1,0 +1,177 @@
+"""The seam of tools: `_run` and `_arun`. Validation, callbacks and error handling around them run for real."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool, Tool
+
+from agenttape import adapter
+from agenttape.adapter import Call, Json
+from agenttape_langchain import commands
+from agenttape_langchain.interrupts import Interrupts
+from agenttape_langchain.lookups import Catch, Function, method
+from agenttape_langchain.replies import native_of
+
+__tracebackhide__ = True
+
+# AgentExecutor's own replies to an unknown tool and to output that it cannot parse.
+_PLUMBING = ("InvalidTool", "ExceptionTool")
+_HANDED_IN = ("run_manager", "callbacks", "config")
+
+
+class Input(NamedTuple):
+    """What a tool was given, before validation converted it and filled in defaults."""
+
+    tool: BaseTool
+    value: Any
+    call_id: str | None
+
+
+_input: ContextVar[Input | None] = ContextVar("agenttape_langchain_tool_input", default=None)
+
+
+class ToolCall(Call):
+    def __init__(self, given: Input, interrupts: Interrupts, paired: bool) -> None:
+        """`paired`: the result is content and an artifact."""
+        arguments = _arguments(given.tool, given.value)
+        request: Json = {"arguments": arguments}
+        if given.call_id:
+            request["answers"] = given.call_id
+        if interrupts.answers:
+            request["native"] = {"langchain": {"resume": interrupts.answers[-1]}}
+        super().__init__("tool", given.tool.name, request)
+        self._call_id, self._interrupts, self._paired = given.call_id, interrupts, paired
+        fields = given.value if isinstance(given.value, dict) else {}
+        self._injected = [value for name, value in fields.items() if name not in arguments]
+        runtimes = [value for value in self._injected if type(value).__name__ == "ToolRuntime"]
+        self.state = runtimes[0].context if runtimes else None
+
+    def dump(self, result: Any) -> Json:
+        native: Json = {}
+        if self._paired:
+            if isinstance(result, tuple) and len(result) == 2:
+                result, native["artifact"] = result
+            else:
+                native["unpaired"] = True
+        if commands.is_directive(result):
+            result, native["around"] = commands.dump(result, self._call_id, self._injected)
+        if self._interrupts.answered:
+            native["answered"] = self._interrupts.answered
+        native = {key: value for key, value in native.items() if value is not None}
+        return {"result": result, **({"native": {"langchain": native}} if native else {})}
+
+    def load(self, response: Json) -> Any:
+        native, result = native_of(response), super().load(response)
+        self._interrupts.take(native.get("answered", 0))
+        if "around" in native:
+            result = commands.load(native["around"], result, self._call_id, self._injected)
+        elif isinstance(result, ToolMessage) and self._call_id:
+            result.tool_call_id = self._call_id
+        if not self._paired or "unpaired" in native:
+            return result
+        scripted_pair = not native and isinstance(result, tuple) and len(result) == 2
+        return result if scripted_pair else (result, native.get("artifact"))
+
+    def dump_error(self, error: BaseException) -> Json:
+        return self._interrupts.dump(error) or super().dump_error(error)
+
+    def load_error(self, error: Json) -> BaseException:
+        return self._interrupts.load(error) or super().load_error(error)
+
+
+def _arguments(tool: Any, value: Any) -> Json:
+    """As the model sent them, without what LangChain or LangGraph injected."""
+    if not isinstance(value, dict):
+        names = [] if isinstance(tool, Tool) and tool.args_schema is None else list(tool.args)
+        return {names[0] if names else "__arg1": value}
+    hidden = _injected_names(tool, value)
+    return {name: item for name, item in value.items() if name not in hidden}
+
+
+def _injected_names(tool: Any, value: Json) -> set[str]:
+    if hasattr(tool, "_filter_injected_args"):
+        return value.keys() - tool._filter_injected_args(value).keys()
+    if isinstance(tool.args_schema, dict):
+        return set()
+    declared, shown = (
+        getattr(schema, "model_fields", None) or getattr(schema, "__fields__", {})
+        for schema in (tool.get_input_schema(), tool.tool_call_schema)
+    )
+    return set(declared) - set(shown)
+
+
+@contextlib.contextmanager
+def _noted(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Iterator[None]:
+    token = _input.set(Input(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id")))
+    try:
+        yield
+    finally:
+        _input.reset(token)
+
+
+def noting(run: Function) -> Function:
+    """Wraps `BaseTool.run`, the last place where the input is as the model sent it."""
+
+    def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+        with _noted(tool, args, kwargs):
+            return run(tool, *args, **kwargs)
+
+    return noted
+
+
+def anoting(arun: Function) -> Function:
+    async def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+        with _noted(tool, args, kwargs):
+            return await arun(tool, *args, **kwargs)
+
+    return noted
+
+
+def _describe(tool: BaseTool, args: tuple[Any, ...], kwargs: Json, interrupts: Interrupts) -> Call:
+    given = _input.get()
+    if given is None or given.tool is not tool:
+        named = dict(zip(tool.args, args, strict=False)) | kwargs
+        given = Input(tool, {name: value for name, value in named.items() if name not in _HANDED_IN}, None)
+    return ToolCall(given, interrupts, tool.response_format == "content_and_artifact")
+
+
+def _is_plumbing(function: Function) -> bool:
+    owner = getattr(function, "__qualname__", "").partition(".")[0]
+    return owner in _PLUMBING and function.__module__.startswith(("langchain.", "langchain_classic."))
+
+
+def _running(function: Function) -> Function:
+    def run(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+        interrupts = Interrupts()
+
+        def real() -> Any:
+            with interrupts.counting():
+                return function(tool, *args, **kwargs)
+
+        return adapter.call(functools.partial(_describe, tool, args, kwargs, interrupts), real)
+
+    return (lambda *args, **kwargs: function(*args, **kwargs)) if _is_plumbing(function) else run
+
+
+def _arunning(function: Function) -> Function:
+    async def arun(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+        interrupts = Interrupts()
+
+        async def real() -> Any:
+            with interrupts.counting():
+                return await function(tool, *args, **kwargs)
+
+        if _is_plumbing(function):
+            return await real()
+        return await adapter.acall(functools.partial(_describe, tool, args, kwargs, interrupts), real)
+
+    return arun
+
+
+TOOL: dict[str, Catch] = {"_run": method(_running), "_arun": method(_arunning)}
