@@ -23,7 +23,7 @@ from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.cassette.values import unkeepable
+from agenttape.cassette.values import decode, encode, unkeepable
 from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
 from agenttape.tape.options import Arguments
@@ -45,6 +45,8 @@ __all__ = [
     "begin",
     "call",
     "current_tape",
+    "decode",
+    "encode",
     "is_taping",
     "iterate",
     "raise_stuck",

@@ -76,8 +76,10 @@ class TapePlugin:
         self._failed, self._reported = True, None  # Until it has passed: an interrupt makes no report.
         self._run.test = self._config.cwd_relative_nodeid(item.nodeid)
         self._way_ins.append([])
-        if item.get_closest_marker("agenttape_live"):
-            startup.allow_real(self._config, self._run)
+        if item.get_closest_marker("agenttape_live") and not startup.allows_real(self._config, self._run):
+            item.add_marker(
+                pytest.mark.skip("it calls a real model: run it with --tape-real, and tapes not locked")
+            )
         names = getattr(item, "fixturenames", None)
         if names is not None and ("_agenttape" in names or item.get_closest_marker("agenttape")):
             _put_first(item, "_agenttape")

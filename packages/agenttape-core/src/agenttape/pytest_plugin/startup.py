@@ -42,11 +42,10 @@ def check(config: pytest.Config, run: PytestRun) -> tuple[str, ...]:
     return _keys.USUAL if keys is True else tuple(keys or ())
 
 
-def allow_real(config: pytest.Config, run: PytestRun) -> None:
-    """Skip a test that calls a real model, unless the run asked for those."""
+def allows_real(config: pytest.Config, run: PytestRun) -> bool:
+    """Whether the run asked for the tests that call a real model."""
     asked = config.getoption("tape_real") or config.getoption("markexpr").strip() == "agenttape_live"
-    if not asked or is_locked(run, _project(config)):
-        pytest.skip("it calls a real model: run it with --tape-real, and with tapes not locked")
+    return bool(asked) and not is_locked(run, _project(config))
 
 
 def _project(config: pytest.Config) -> dict[str, Any]:

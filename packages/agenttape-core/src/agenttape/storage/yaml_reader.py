@@ -27,6 +27,7 @@ NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,4000})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NUMBER_START = frozenset("-0123456789")
 _STANDARD = "tag:yaml.org,2002:"
 _TAGS = {None, "!", *(_STANDARD + name for name in ("str", "int", "float", "bool", "null", "map", "seq"))}
+_TOO_DEEP = f"nested too deep: the limit is {MAX_DEPTH} levels"
 _KEY = object()  # A mapping waits for its next key.
 _ITEM = object()  # A list takes its next item.
 _MERGE = object()
@@ -52,6 +53,8 @@ def parse(text: str) -> Parsed:
             cause += f" that starts on line {error.context_mark.line + 1}"
         if line and "\t" in re.split(r"\S", (text.split("\n") + [""])[line - 1], maxsplit=1)[0]:  # noqa: RUF005
             cause = "the line is indented with a tab, and YAML needs spaces"
+        if "maximum nesting depth" in cause:
+            raise Malformed(line, _TOO_DEEP) from None
         raise Malformed(line, f"invalid YAML: {cause}") from None
     except yaml.YAMLError as error:
         found = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
@@ -97,7 +100,7 @@ def _build(events: Iterator[Any]) -> Parsed:
             if key is _KEY:
                 raise _at(event, "a key must be text; text that starts with { or [ needs quotes")
             if len(stack) >= MAX_DEPTH:
-                raise _at(event, f"nested too deep: the limit is {MAX_DEPTH} levels")
+                raise _at(event, _TOO_DEEP)
             if event.tag is not None:
                 _check_tag(event)
             stack.append((current, key, event.anchor))

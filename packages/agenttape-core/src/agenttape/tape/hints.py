@@ -18,7 +18,9 @@ _DOWNLOADERS = ("tiktoken", "huggingface_hub", "nltk", "transformers", "tokenize
 
 
 def about(event: Event) -> list[str]:
-    return download(str(event.head.get("url", ""))) if event.kind == "http" else []
+    url = str(event.head.get("url", "")) if event.kind in ("http", "rpc") else ""
+    host = re.match(r"\w+://(?:[^/@]*@)?([^/?#]+)", url)
+    return [*download(url), f'To let this host through unrecorded: allow_hosts=["{host[1]}"]'] if host else []
 
 
 def download(address: str) -> list[str]:

@@ -161,7 +161,11 @@ class Recording:
             recorded_at=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
             note=baseline and baseline.note and tape.redactor.text(baseline.note),
             utc_offset=offset or (self._others and self._others.utc_offset),
-            draws=tape.redactor.value(draws),
+            # Site by site: a function's name, such as `refresh_token`, is no field's.
+            draws={
+                kind: {site: tape.redactor.value(values) for site, values in sites.items()}
+                for kind, sites in draws.items()
+            },
         )
 
 

@@ -70,6 +70,8 @@ class Tape(Run):
             recorded = self.recording.read()
         except CassetteError as error:
             recorded, self.error = None, error
+        self.recorded = recorded
+        """The cassette that is being served."""
         self.redactor = Redactor(options.redact, self.recording.first_placeholder)
         self._reducer = Reducer(options.match)
         self._source = script or Source()
@@ -81,10 +83,11 @@ class Tape(Run):
             and not (options.live or options.faults)
         )
         self.log = Log(recorded, plain)
-        self.draws = Draws(
-            options.freeze if options.mode not in ("script", "passthrough") else frozenset(), recorded
-        )
-        self.injector = faults.Injector(options.faults, "")
+        kinds = frozenset() if options.mode in ("script", "passthrough") else options.freeze
+        try:
+            self.draws = Draws(kinds, recorded, kept=options.mode != "replay" or bool(options.live))
+        except CassetteError as error:
+            self.draws, self.error = Draws(frozenset(), None), error
         self.trial = trial.get()
         if running := self.trial:
             running.tapes.append(self)
@@ -287,8 +290,10 @@ class Tape(Run):
                 return
             try:
                 for exchange in list(self._running):
+                    # The reader of an open HTTP stream, such as a thread that awaits events, has not left.
+                    left = exchange.streaming and exchange.call.kind not in ("http", "rpc")
                     with contextlib.suppress(TapeError):  # It sticks.
-                        exchange.abandon("closed" if exchange.streaming else "cancelled")
+                        exchange.abandon("closed" if left else "cancelled")
                 self.save(raised=raised, failed=failed)
                 self.recording.tidy()
             finally:
