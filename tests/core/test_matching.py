@@ -268,7 +268,7 @@ def test_progress_is_no_loop(path):
     poll = agenttape.tool(lambda: next(counter), name="poll")
     world = World(*["yes"] * 30)
     with use_cassette(path, mode="record") as tape:
-        for n in range(30):
+        for _ in range(30):
             poll()
         for n in range(30):
             world.agent("Is it fine?", system=f"Document {n}")

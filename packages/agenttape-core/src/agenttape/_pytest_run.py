@@ -15,8 +15,8 @@ class PytestRun:
         self.live = live
         self.locked = locked
         self.started = started
-        self.test: str | None = None
-        """The running test, as one would pass it to pytest."""
+        self.test: Callable[[], str] | None = None
+        """Gives the running test, as one would pass it to pytest."""
         self.on_tape: Callable[[Any], None] = lambda tape: None
         """Is told of each tape that closes."""
         self.on_way_in: Callable[[Any], None] = lambda way_in: None

@@ -55,8 +55,8 @@ def acquire() -> None:
         if _installed:
             return
         try:
-            for install in (carriers.install, guard.install, draws.install):
-                _add("agenttape", install)
+            for part in (carriers, guard, draws):
+                _add("agenttape", part.install)
             for point in _entry_points():
                 _add(point.name, lambda patches, point=point: point.load()(patches))  # type: ignore[misc]
             for module, install in _registered:
@@ -104,7 +104,7 @@ def _when_imported(module: str, action: Callable[[], None]) -> None:
         return
     _waiting.setdefault(module, []).append(action)
     if module not in _hooked:
-        from wrapt.importer import register_post_import_hook
+        from wrapt import register_post_import_hook
 
         _hooked.add(module)
         register_post_import_hook(lambda _: _imported(module), module)

@@ -230,5 +230,6 @@ def run_apart(awaitable: Awaitable[T]) -> T:
     if asyncio._get_running_loop() is None:
         with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
             return runner.run(wait())
+    context = copy_context()
     with ThreadPoolExecutor(1) as pool:
-        return pool.submit(copy_context().run, run_apart, awaitable).result()
+        return pool.submit(lambda: context.run(lambda: run_apart(awaitable))).result()

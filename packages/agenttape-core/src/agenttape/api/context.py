@@ -76,11 +76,8 @@ class TapeContext:
 
 def like(function: F, plain: Any, awaited: Any, generator: Any, async_generator: Any) -> F:
     """The one of four wrappers that has the function's own kind, given its name and signature."""
-    target = (
-        function
-        if inspect.isroutine(function) or isinstance(function, functools.partial)
-        else function.__call__
-    )
+    routine = inspect.isroutine(function) or isinstance(function, functools.partial)
+    target = function if routine else type(function).__call__
     wrapper = plain
     for test, candidate in (
         (inspect.iscoroutinefunction, awaited),

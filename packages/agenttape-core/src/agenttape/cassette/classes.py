@@ -30,7 +30,8 @@ def _search(name: str, base: type) -> type | None:
     qualname = name.rpartition(":")[2]
     newest, seen, queue = None, set(), [base]
     for cls in queue:
-        for child in type.__subclasses__(cls):
+        children: list[type] = type.__subclasses__(cls)
+        for child in children:
             if id(child) not in seen:
                 seen.add(id(child))
                 queue.append(child)

@@ -103,7 +103,12 @@ class Event:
     @property
     def result(self) -> Any:
         """A tool call's result, as a Python value."""
-        return decode((self.response or {}).get("result"))
+        return decode(self.outcome.get("result"))
+
+    @property
+    def outcome(self) -> Json:
+        """The response, or an empty mapping."""
+        return self.response or {}
 
     @property
     def succeeded(self) -> bool:

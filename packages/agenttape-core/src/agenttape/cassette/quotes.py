@@ -22,7 +22,7 @@ class Quotes:
         prompt = event.turn.message.get("content") if event.turn else None
         if isinstance(prompt, str) and len(prompt) >= _SHORTEST_PROMPT:
             self.prompts.append((seq, prompt))
-        if event.succeeded and (event.kind == "tool" or (event.response or {}).get("content")):
+        if event.succeeded and (event.kind == "tool" or event.outcome.get("content")):
             self.sources.append((seq, event))
 
     def forget(self, seq: int) -> None:
@@ -50,7 +50,7 @@ class Quotes:
 
 
 def _texts(seq: int, event: Event) -> list[tuple[Json, str]]:
-    response = event.response or {}
+    response = event.outcome
     if event.kind == "llm":
         text = response.get("content")
         return (

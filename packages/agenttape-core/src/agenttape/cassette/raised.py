@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from agenttape.cassette import replies
@@ -69,11 +70,8 @@ def load_error(stored: Json, provider: str | None = None) -> BaseException:
 
 def _construct(cls: Any, args: list[Any]) -> BaseException:
     builtin = next(base for base in cls.__mro__ if base.__module__ == "builtins")
-    error: BaseException
-    try:
-        error = builtin.__new__(cls, *args)
-    except TypeError:
-        error = next(base for base in _layouts(cls) if base.__module__ == "builtins").__new__(cls, *args)
+    layout = next(base for base in _layouts(cls) if base.__module__ == "builtins")
+    error: BaseException = layout.__new__(cls, *args)
     with contextlib.suppress(TypeError):
         builtin.__init__(error, *args)
     BaseException.__setattr__(error, "args", tuple(args))
@@ -141,10 +139,9 @@ def _dump_validation(error: Any) -> list[Any]:
 
 def _load_validation(cls: Any, title: str, lines: list[Json] | None = None) -> BaseException:
     details = [{**line, "loc": tuple(line["loc"])} for line in lines or ()]
-    error: BaseException
+    build: Callable[..., BaseException] = cls.from_exception_data
     try:
-        error = cls.from_exception_data(title, details)
+        return build(title, details)
     except (KeyError, TypeError):
         custom = sys.modules["pydantic_core"].PydanticCustomError
-        error = cls.from_exception_data(title, [{**d, "type": custom(d["type"], d["msg"])} for d in details])
-    return error
+        return build(title, [{**d, "type": custom(d["type"], d["msg"])} for d in details])

@@ -162,7 +162,7 @@ class References:
         call_id, content = message.get("tool_call_id"), message.get("content", "")
         for waiting in (self.results.get(call_id, []), self.results[None][-32:]):
             for result in sorted(waiting, key=lambda result: result.asked_by not in causes):
-                response = result.event.response or {}
+                response = result.event.outcome
                 value = response.get("result", response.get("items"))
                 style = next((style for style in STYLES if render(value, style) == content), None)
                 if style is None:

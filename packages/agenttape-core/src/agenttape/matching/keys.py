@@ -186,7 +186,7 @@ def _filled(mapping: Json) -> Json:
 
 
 def _portable(message: Json) -> Json:
-    value = {key: message[key] for key in ("role", "content", "tool_calls") if key in message}
+    value: Json = {key: message[key] for key in ("role", "content", "tool_calls") if key in message}
     if value.get("role") == "developer":
         value["role"] = "system"
     if value.get("role") == "tool" and isinstance(value.get("content"), str):

@@ -88,7 +88,9 @@ class Rules:
 
 def _apply(rules: list[_Rule], request: Json, found: list[Any]) -> Json:
     plain = untyped(request) if rules else None
-    places = [(rule, match.parts) for rule in rules for match in rule.query.finditer(plain) if match.parts]
+    places: list[tuple[_Rule, Any]] = [
+        (rule, match.parts) for rule in rules for match in rule.query.finditer(plain) if match.parts
+    ]
     if places:
         request = copy.deepcopy(request)
     for rule, parts in places:

@@ -33,7 +33,9 @@ def gist(event: Event) -> str:
     if event.turn:
         return f"{called(event)} {brief(event.turn.message.get('content', ''), 70)}"
     head = event.head
-    detail = next((head[key] for key in ("arguments", "url", "query", "texts", "params") if key in head), {})
+    detail: Any = next(
+        (head[key] for key in ("arguments", "url", "query", "texts", "params") if key in head), {}
+    )
     return f"{called(event)} {brief(untyped(detail), 90)}"
 
 

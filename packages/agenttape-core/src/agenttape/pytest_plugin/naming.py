@@ -22,6 +22,13 @@ def marker_arguments(item: pytest.Item) -> dict[str, Any]:
     return arguments
 
 
+def as_argument(item: pytest.Item) -> str:
+    """The test, as one would name it to pytest in the folder where this run was started."""
+    folder = item.config.invocation_params.dir
+    file = item.path.relative_to(folder) if item.path.is_relative_to(folder) else item.path
+    return "::".join([file.as_posix(), *item.nodeid.split("::", 1)[1:]])
+
+
 def module_folder(module: Path) -> Path:
     return module.parent / "cassettes" / module.stem
 

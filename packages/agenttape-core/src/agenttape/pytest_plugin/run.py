@@ -74,7 +74,7 @@ class TapePlugin:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         self._failed, self._reported = True, None  # Until it has passed: an interrupt makes no report.
-        self._run.test = self._config.cwd_relative_nodeid(item.nodeid)
+        self._run.test = lambda: naming.as_argument(item)
         self._way_ins.append([])
         if item.get_closest_marker("agenttape_live") and not startup.allows_real(self._config, self._run):
             item.add_marker(

@@ -83,7 +83,7 @@ def _diagnose(text: str) -> Malformed | None:
 def places(text: str) -> Iterator[tuple[Path, int]]:
     """The path and line of each key and list item. Raises for what `json` lets through and we do not."""
     path: list[Any] = []
-    keys: list[set[str] | None] = []
+    keys: list[set[Any] | None] = []
     line, counted = 1, 0
     for found in _TOKEN.finditer(text):
         token = found[0]

@@ -214,7 +214,11 @@ class _Aliases:
 
 
 def _at(event: Any, cause: str) -> Malformed:
-    return Malformed(event.start_mark.line + 1, cause)
+    return Malformed(_line(event), cause)
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
 
 
 def places(text: str) -> Iterator[tuple[Path, int]]:
@@ -226,11 +230,11 @@ def places(text: str) -> Iterator[tuple[Path, int]]:
         if isinstance(event, yaml.NodeEvent):
             if path and path[-1] is _KEY:
                 path[-1] = getattr(event, "value", "")
-                yield tuple(path), event.start_mark.line + 1
+                yield tuple(path), _line(event)
                 continue
             if path and isinstance(path[-1], int):
                 path[-1] += 1
-                yield tuple(path), event.start_mark.line + 1
+                yield tuple(path), _line(event)
             if isinstance(event, yaml.CollectionStartEvent):
                 path.append(_KEY if isinstance(event, yaml.MappingStartEvent) else -1)
                 continue

@@ -100,7 +100,7 @@ class Log:
             answer.context,
             answer.duration_ms,
         )
-        event.started_ms = answer.origin and answer.origin.started_ms
+        event.started_ms = answer.origin.started_ms if answer.origin else None
         if self._ranks and event not in self.injected:
             self.totals.replayed += 1
             self.totals.tokens_saved += Usage.of([event]).total_tokens

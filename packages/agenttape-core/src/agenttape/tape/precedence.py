@@ -72,5 +72,5 @@ def _fix(given: dict[str, Any]) -> str:
     if "mode" in given and mode_named(given["mode"]) == "replay":
         return 'record it with mode="record"'
     if run and run.test:
-        return f"pytest --tape-mode=record {shlex.quote(run.test)}"
+        return f"pytest --tape-mode=record {shlex.quote(run.test())}"
     return 'record it with AGENTTAPE_MODE=record or mode="record"'

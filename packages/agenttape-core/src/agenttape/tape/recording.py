@@ -159,8 +159,8 @@ class Recording:
         return Cassette(
             _redacted(events, tape.redactor),
             recorded_at=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
-            note=baseline and baseline.note and tape.redactor.text(baseline.note),
-            utc_offset=offset or (self._others and self._others.utc_offset),
+            note=tape.redactor.text(baseline.note) if baseline and baseline.note else None,
+            utc_offset=offset or (self._others.utc_offset if self._others else None),
             # Site by site: a function's name, such as `refresh_token`, is no field's.
             draws={
                 kind: {site: tape.redactor.value(values) for site, values in sites.items()}
@@ -170,7 +170,7 @@ class Recording:
 
 
 def _succeeded(event: Event) -> bool:
-    return event.succeeded and (event.kind != "http" or (event.response or {}).get("status", 200) < 400)
+    return event.succeeded and (event.kind != "http" or event.outcome.get("status", 200) < 400)
 
 
 def _recorded_in_this_run(path: Path) -> bool:

@@ -88,6 +88,7 @@ class Tape(Run):
             self.draws = Draws(kinds, recorded, kept=options.mode != "replay" or bool(options.live))
         except CassetteError as error:
             self.draws, self.error = Draws(frozenset(), None), error
+        self.injector = faults.Injector(options.faults, "")
         self.trial = trial.get()
         if running := self.trial:
             running.tapes.append(self)
@@ -142,7 +143,8 @@ class Tape(Run):
             return None
         with self.lock:
             if self.closed:
-                return self._straggler(call)
+                self._refuse_straggler(call)
+                return None
             lane = (lanes.current(), inside and inside.event.seq)
             if self.error:
                 raise self._again(call, lane)
@@ -165,7 +167,7 @@ class Tape(Run):
         answer: Answer | None
         if fault and injected:
             due = self._source.answer(question, peek=True) if fault.error == "disconnect" else None
-            answer = faults.failure(fault, call, due and due.response)
+            answer = faults.failure(fault, call, due.response if due else None)
         else:
             answer = self._source.answer(question)
         if answer is None:
@@ -184,7 +186,8 @@ class Tape(Run):
     def _question(self, call: Call, inside: Exchange | None, lane: Hashable) -> Question:
         self._calls += 1
         event = self._intake.event(self.log.next_seq(), call)
-        event.parent, event.optional = inside and inside.event.seq, self.winding_down
+        event.parent = inside.event.seq if inside else None
+        event.optional = self.winding_down
         return Question(self._calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
 
     def _check_placeholders(self, question: Question) -> None:
@@ -197,9 +200,9 @@ class Tape(Run):
                 f"returned the secret live too, or: {self.options.fix}"
             )
 
-    def _straggler(self, call: Call) -> None:
+    def _refuse_straggler(self, call: Call) -> None:
         if self.mode in ("record", "passthrough") and not scope.ambient:
-            return None
+            return
         raise TapeError(
             f"{call.kind} {call.name} was called by a thread or task of {self.label}, which has ended, and did "
             "not run. Wait for it inside the tape; or, for a worker that outlives tapes, hand it "
@@ -265,7 +268,7 @@ class Tape(Run):
     def unreadable(self, exchange: Exchange, error: BadValue) -> TapeError:
         origin = exchange.answer.origin
         cause = f"{called(exchange.event)} cannot be replayed: {error}"
-        return self.stick(file_error(self.path or self.label, origin and origin.line, cause))
+        return self.stick(file_error(self.path or self.label, origin.line if origin else None, cause))
 
     # The end.
 
