@@ -79,7 +79,7 @@ def test_real():
     result.assert_outcomes(passed=3, skipped=2)
     result.stdout.fnmatch_lines(["5 calls replayed, 0 recorded; 0 tokens and * s saved"])
     monkeypatch.setenv("AMOUNT", "4000")
-    project().assert_outcomes(passed=1, failed=2, skipped=2)
+    project().assert_outcomes(passed=1, failed=2, skipped=2, errors=1)  # The teardown calls the tool too.
     assert project.charges() == ["1", "40", "2", "3", "40"]
     project("--tape-mode=record", "-k", "test_path").assert_outcomes(failed=1)
     assert [agenttape.load(name).events[0].result for name in ("own.json", "own.new.json")] == [40, 4000]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterable
+from typing import Any
 
 from agenttape.cassette.event import Event, Json
 from agenttape.cassette.render import untyped

@@ -18,6 +18,7 @@ class Summary:
         self.seconds = 0.0
         self.notes: list[str] = []
         self.errors: list[str] = []
+        self.diverted: list[str] = []
 
     def add(self, tape: Tape) -> None:
         from agenttape.errors import shown
@@ -39,8 +40,7 @@ class Summary:
                 len(lines) > _MOST_CHANGES
             )
         if tape.recording.diverted:
-            new = shown(tape.recording.diverted)
-            self.notes.append(f"{new} holds that run: see `agenttape diff` and `agenttape accept`")
+            self.diverted.append(shown(tape.recording.diverted))
 
     def merge(self, other: dict[str, Any]) -> None:
         for name, value in other.items():
@@ -52,4 +52,7 @@ class Summary:
             + f", {self.live} live" * bool(self.live)
             + f"; {self.tokens} tokens and {self.seconds:.1f} s saved"
         )
-        return [*self.errors, *self.notes, *[totals] * bool(self.tapes)]
+        kept = list(dict.fromkeys(self.diverted))
+        names = ", ".join(kept[:3]) + f" and {len(kept) - 3} more" * (len(kept) > 3)
+        waiting = [f"to review with `agenttape diff` and `agenttape accept`: {names}"] * bool(kept)
+        return [*self.errors, *self.notes, *waiting, *[totals] * bool(self.tapes)]

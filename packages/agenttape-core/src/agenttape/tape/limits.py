@@ -13,6 +13,8 @@ from agenttape.errors import LoopError, UsageError
 from agenttape.matching.keys import Reduced, Round
 from agenttape.matching.wording import gist
 
+__tracebackhide__ = True
+
 _LONGEST_CYCLE = 16
 _NOT_PROGRESS = ("usage", "chunks", "native", "headers", "model", "tool_calls")
 

@@ -18,6 +18,8 @@ from agenttape.tape.misses import Misses
 from agenttape.tape.options import Options
 from agenttape.tape.playlist import Playlist
 
+__tracebackhide__ = True
+
 
 class Player(Source):
     def __init__(self, cassette: Cassette, options: Options, reducer: Reducer, redactor: Redactor) -> None:

@@ -22,6 +22,8 @@ from agenttape.tape.mock_tool import MockTool
 from agenttape.tape.options import Options
 from agenttape.tape.replies import as_reply
 
+__tracebackhide__ = True
+
 REPLY_MS = 1000
 """How long a scripted reply counts as having taken, which `latency` scales."""
 
