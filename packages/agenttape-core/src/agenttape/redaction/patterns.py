@@ -1,111 +1,140 @@
-"""What counts as a secret: by its field's name, by its shape, or by its environment variable."""
+"""What counts as a secret by its name: a field, a header, a cookie or an environment variable."""
 
 from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from urllib.parse import unquote
 
 SHORTEST = 8
 """A shorter secret is redacted in its own field, but not hunted for elsewhere: it could be any word."""
 
-_FIELD = re.compile(
+SCHEME = re.compile(r"(?i)(?:bearer|basic|token|key|api-?key|bot|digest) +")
+
+ENDINGS = ("key", "token", "secret", "pass", "pwd", "auth", "cookie", "credential", "sig")
+"""The last word of every built-in field name starts with one of these, or ends with it."""
+
+_CERTAIN = re.compile(
     r"(?:^|_)(?:"
-    r"(?:api|access|secret|private|signing|encryption|license|subscription|master|account|auth)_?key"
+    r"(?:api|access|secret|private|signing|encryption|license|subscription|master|account|auth|app)_?key"
     r"|(?:access|refresh|id|auth|api|bearer|session|security|oauth|bot|private|csrf|xsrf|authorization)_?token"
-    r"|secret|password|passwd|passphrase|authorization|cookies?|credentials?|amz_signature"
+    r"|(?:client|app|api)?secret|password|passwd|passphrase|amz_signature|goog_signature"
     r")s?$"
 )
-_VARIABLE = re.compile(r"(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|CREDENTIALS?|PAT)S?(?:_|$)")
+_UNLESS_WORDS = re.compile(r"(?:^|_)(?:authorization|credentials?)$")
+_IF_OPAQUE = re.compile(r"(?:^|_)(?:token|pwd|auth)$|^pass$|^csrfmiddlewaretoken$")
+_COOKIES = re.compile(r"(?:^|_)cookies?$")
+_ORDINARY = re.compile(
+    r"(?:^|_)(?:has|is|needs?|requires?|uses?|show|forgot|allow)_"
+    r"|(?:^|_)(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|marker|scroll|skip|sync"
+    r"|delta|resume|resumption|start|starting|end|after|before|first|last|forward|backward|progress|idempotency"
+    r"|request|client|cancel|cancellation|stop|bos|eos|pad|unk|sep|cls|mask)_token$"
+)
+_IN_URLS = frozenset(("key", "sig", "signature", "auth"))
+
+_VARIABLE = re.compile(
+    r"(?:^|_)(?:KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|PAT)S?(?:_|$)"
+    r"|(?:APIKEY|TOKEN|SECRET|PASSWORD|_PWD|_AUTH|_AUTHORIZATION|_COOKIE)$"
+)
 _HARMLESS_VARIABLE = re.compile(
-    r"(?:^|_)(?:PUBLIC|MAX|SORT|CACHE|PRIMARY|PARTITION|PAGE)_|^GPG_KEY$"
-    r"|_(?:FILE|PATH|DIR|URL|URI|NAME|HEADER|TYPE|LIMIT|PREFIX|ENDPOINT|MODEL|METHOD|BACKEND|STORE)$"
+    r"(?:^|_)(?:PUBLIC|MAX|SORT|PARTITION|PAGE)_|(?:^GPG|CACHE|^PRIMARY|FOREIGN)_KEY$"
+    r"|_(?:FILE|PATH|DIR|URL|URI|NAME|HEADER|TYPE|LIMIT|PREFIX|ENDPOINT|MODEL|METHOD|BACKEND|STORE|TTL|BUDGET"
+    r"|EXPIRY|TIMEOUT|REGION|HOST|PROVIDER|SOURCE|MODE)$"
 )
+_PATH = re.compile(r"(?:~|\.{0,2})/[a-z_.][\w.-]*/|[A-Za-z]:\\")
+_LOGIN = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
 _STAND_INS = frozenset(
-    ("anything", "changeme", "disabled", "not-needed", "not_needed", "password", "placeholder", "required")
+    """anything changeme default disabled localhost not-needed not_needed password placeholder postgres
+    postgresql required undefined""".split()  # noqa: SIM905
 )
-
-# Each pattern is tried only on text that holds one of its clues. The first group is the secret.
-SHAPES = [
-    (clues, re.compile(pattern))
-    for clues, pattern in (
-        (
-            ("sk-",),
-            r"(?<![A-Za-z0-9_-])(c?sk-(?=[A-Za-z_-]*+[0-9]|[a-z_-]*+[A-Z]|(.)\2{15}|(?:ant|proj)-)[\w-]{16,})",
-        ),
-        (("k_live_", "k_test_", "whsec_"), r"\b((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{10,})"),
-        (("gsk_", "hf_", "r8_", "npm_"), r"\b((?:gsk|hf|r8|npm)_[A-Za-z0-9]{30,})"),
-        (("xai-", "pplx-", "tvly-"), r"\b((?:xai|pplx|tvly(?:-[a-z]+)?)-[A-Za-z0-9]{24,})"),
-        (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\b(gh[pousr]_[A-Za-z0-9]{20,})"),
-        (("github_pat_", "glpat-", "lsv2_", "pcsk_"), r"\b((?:github_pat_|glpat-|lsv2_|pcsk_)[\w-]{20,})"),
-        (("xox",), r"\b(xox[abeprs]-[A-Za-z0-9-]{10,})"),
-        (("AKIA", "ASIA"), r"(?<![\w+/])((?:AKIA|ASIA)[0-9A-Z]{16})(?![\w+/])"),
-        (("AIza", "ya29."), r"(?<![\w+/-])(AIza[\w-]{30,}|ya29\.[\w.-]{30,})"),
-        (("SG.",), r"\b(SG\.[\w-]{16,}\.[\w-]{16,})"),
-        (("eyJ",), r"(?<![\w-])(eyJ[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]*)"),
-        (
-            ("PRIVATE KEY",),
-            r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----.{0,16000}?-----END [A-Z ]*PRIVATE KEY-----)",
-        ),
-        (("earer ",), r"\b[Bb]earer ((?=[A-Za-z._~+/-]*+[0-9])[\w.~+/-]{12,}=*)"),
-        (("Basic ",), r"(?i:authorization)\W{1,5}Basic ([A-Za-z0-9+/]{8,}=*)"),
-        (("://",), r"://[^\s/:@]{0,200}:([^\s/@<]{1,200})@"),
-    )
-]
-
-QUOTED_FIELD = re.compile(
-    r"""(?P<quote>["']?)(?<![\w-])(?P<name>[A-Za-z][\w-]{1,60}+)(?P=quote)(?: ?: ?| ?= ?)"""
-    r"""(?:"(?P<double>(?:[^"\\\n]|\\.){1,4000}+)"|'(?P<single>(?:[^'\\\n]|\\.){1,4000}+)'|(?P<number>\d++)(?=[,}]))"""
+_MASK = re.compile(
+    r"(?i)[<\[(]?(?:redacted|masked|hidden|filtered|scrubbed)[>\])]?|\*{3,}|<redacted:\d{1,9}>"
 )
-"""A field inside text: JSON, a Python dict, or `name='value'`."""
-
-QUERY_FIELD = re.compile(r"(?<![\w-])(?P<name>[A-Za-z][\w-]{1,60}+)=(?P<value>[^\s&#\"'<>;,)]++)")
-QUERY_NAMES = frozenset(("key", "sig", "signature", "auth"))
-"""Names that are secret in a URL, given a long enough value, and ordinary elsewhere."""
-
-FIELD_CLUES = ("key", "token", "secret", "pass", "auth", "cookie", "credential", "sig")
+_OPAQUE = re.compile(r"[\w.~+/=%:|!$-]+", re.ASCII)
 
 
 @functools.lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """`X-Api-Key` and `apiKey` as `x_api_key` and `api_key`."""
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[-. ]", "_", name).lower()
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[-. \[]", "_", name).rstrip("]").lower()
 
 
 @functools.lru_cache(maxsize=4096)
-def is_secret_field(name: str) -> bool:
-    return bool(_FIELD.search(plain_name(name)))
+def suspicion(name: str) -> re.Pattern[str] | None:
+    """The rule that a field's name falls under. None for nearly all names."""
+    plain = plain_name(name)
+    rule = next(
+        (rule for rule in (_CERTAIN, _UNLESS_WORDS, _COOKIES, _IF_OPAQUE) if rule.search(plain)), None
+    )
+    return None if rule is None or _ORDINARY.search(plain) else rule
 
 
-def is_opaque(value: str) -> bool:
-    """Whether a value under an ambiguous name, such as `token`, looks like a credential."""
-    return len(value) >= 16 and re.fullmatch(r"[\w.~+/=%-]+", value) is not None and not value.isalpha()
+def is_secret_field(name: str, value: str) -> bool:
+    """Some names have an everyday meaning too (`authorization: approved`), so the value has a say."""
+    rule = suspicion(name)
+    if rule is _UNLESS_WORDS:
+        return bool(SCHEME.match(value)) or not re.fullmatch(r"[A-Za-z]{0,15}+(?:[ ,.]++[A-Za-z]*+)*+", value)
+    if rule is _COOKIES:
+        return "=" in value or is_opaque(value)
+    if rule is _IF_OPAQUE:
+        return is_opaque(value[scheme.end() :] if (scheme := SCHEME.match(value)) else value)
+    return rule is not None
 
 
-def is_distinctive(value: str) -> bool:
-    return len(value) >= SHORTEST and value.lower() not in _STAND_INS
+def is_secret_parameter(name: str, value: str) -> bool:
+    """In a URL a few more names are secret, such as `key`."""
+    return name.lower() in _IN_URLS and is_opaque(value) and len(value) >= 12 and "/" not in value[:12]
 
 
-@functools.lru_cache(maxsize=4096)
-def is_secret_variable(name: str) -> bool:
-    return bool(_VARIABLE.search(name.upper())) and not _HARMLESS_VARIABLE.search(name.upper())
+def is_secret_number(name: str) -> bool:
+    return suspicion(name) is _CERTAIN and "pass" in name.lower()
 
 
-def environment_secrets(environment: Mapping[str, str]) -> dict[str, str]:
-    """The secret-looking variables, without those whose value is a path or a setting."""
-    values = {
-        name: environment.get(name, "").strip() for name in list(environment) if is_secret_variable(name)
-    }
-    return {
-        name: value for name, value in values.items() if not re.match(r"[~.]?/[\w.-]+/|[A-Za-z]:\\", value)
-    }
+def holds_cookies(name: str) -> bool:
+    return suspicion(name) is _COOKIES
 
 
-@functools.lru_cache(maxsize=1024)
 def is_secret_header(name: str) -> bool:
     plain = plain_name(name)
-    return is_secret_field(name) or bool(re.search(r"(?:^|_)(?<!idempotency_)(?:key|token|auth)$", plain))
+    return bool(suspicion(name)) or (plain.endswith("_key") and "idempotency" not in plain)
 
 
 def is_secret_cookie(name: str, value: str) -> bool:
-    return is_opaque(value) or bool(re.search(r"(?i)sess|sid|token|auth|[cx]srf|key|secret", name))
+    """Every cookie is hidden where it is set. Only these are hunted for elsewhere."""
+    return (len(value) >= 16 and is_opaque(value)) or bool(
+        re.search(r"(?i)sess|sid|token|auth|[cx]srf|key", name)
+    )
+
+
+def is_opaque(value: str) -> bool:
+    """Whether a value looks like a credential, and not like a word, a number or a blockchain address."""
+    if len(value) < SHORTEST or not _OPAQUE.fullmatch(value) or value.startswith("0x") or "://" in value:
+        return False
+    if re.search(r"\d", value):
+        return len(value) >= 16 or bool(re.search(r"[A-Za-z]", value))
+    return len(value) >= 16 and bool(re.search(r"[A-Za-z][^a-z]+[A-Za-z]|^[a-z]{24}", value))
+
+
+def is_mask(value: str) -> bool:
+    """Whether a value has been hidden already, here or by whoever sent it."""
+    return _MASK.fullmatch(value) is not None
+
+
+def is_distinctive(value: str) -> bool:
+    return len(value) >= SHORTEST and value.lower() not in _STAND_INS and not is_mask(value)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_secret_variable(name: str) -> bool:
+    return bool(_VARIABLE.search(name.upper())) and not _HARMLESS_VARIABLE.search(name.upper())
+
+
+def environment_secrets(environment: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """The secret-looking variables, less those that hold a path, and the password in any URL."""
+    for name in list(environment):
+        value = environment.get(name, "").strip()
+        if _is_secret_variable(name) and not _PATH.match(value):
+            yield name, value
+        elif "@" in value and (login := _LOGIN.search(value)):
+            yield name, unquote(login[1])
