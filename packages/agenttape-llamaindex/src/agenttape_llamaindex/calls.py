@@ -1,0 +1,147 @@
+"""A call of any LLM: its request, and its response as neutral fields and a template of the rest."""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from llama_index.core.base.llms.generic_utils import image_node_to_image_block
+from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock
+
+from agenttape import wire
+from agenttape.adapter import Call, Json
+from agenttape.wire import patch
+from agenttape_llamaindex import requests, streams, templates
+from agenttape_llamaindex.replies import Words, read, says_the_same, usual
+
+DIALECT = "llamaindex"
+
+made_up: weakref.WeakValueDictionary[int, ChatMessage] = weakref.WeakValueDictionary()
+"""Messages built from neutral fields alone. Their tool calls are blocks, which not every LLM looks for."""
+
+
+class ModelCall(Call):
+    """`asked` is the messages of a chat, or the prompt of a completion."""
+
+    def __init__(
+        self,
+        llm: Any,
+        asked: list[ChatMessage] | str,
+        kwargs: Json,
+        *,
+        api: wire.Codec | None = None,
+        awaited: bool = False,
+    ) -> None:
+        self.llm, self.api, self.awaited = llm, api, awaited
+        self.chat = not isinstance(asked, str)
+        self.inner: list[str] = []
+        """The methods with callbacks of their own that the call went through."""
+        self.settings: Json = llm._get_model_kwargs(**kwargs) if api else requests.settings_of(llm) | kwargs
+        settings = dict(self.settings)
+        if isinstance(asked, str):
+            messages = [{"role": "user", "content": requests.plain(asked)}]
+        else:
+            thinking = not api or (api is wire.RESPONSES and bool(settings.get("store")))
+            messages = requests.messages_of(llm, asked, extras=not api, thinking=thinking)
+        if api is wire.RESPONSES and (instructions := settings.pop("instructions", None)):
+            messages.insert(0, {"role": "system", "content": instructions})
+        request = {
+            "params": requests.params_of(settings),
+            "tools": requests.tools_of(settings.get("tools")),
+            "messages": messages,
+        }
+        name = settings.get("model")
+        name = requests.plain(name) if name and isinstance(name, str) else requests.model_name(llm)
+        super().__init__("llm", name, request)
+        self.provider = "openai" if api else "anthropic" if ".anthropic" in type(llm).__module__ else None
+        self.credentials = credentials_of(llm)
+
+    def attach(self, images: Iterable[Any]) -> None:
+        """Add the images that a `MultiModalLLM` takes beside its prompt."""
+        blocks = [
+            each if isinstance(each, ImageBlock) else image_node_to_image_block(each) for each in images
+        ]
+        message = ChatMessage(blocks=[TextBlock(text=self.request["messages"][0]["content"]), *blocks])
+        self.request["messages"] = requests.messages_of(self.llm, [message], extras=False, thinking=False)
+
+    def has_native(self, response: Json) -> bool:
+        return DIALECT in (response.get("native") or ())
+
+    def dump(self, result: Any) -> Json:
+        response = read(self.llm, result)
+        template = templates.refer(templates.flatten(result), Words(response).reference)
+        change = patch.diff(usual(response, self.chat), template)
+        return self._with_native(response, {"reply": change} if change else {})
+
+    def keep(self, chunk: Any) -> Any:
+        return streams.Kept(read(self.llm, chunk), chunk.delta, templates.flatten(chunk))
+
+    def dump_stream(self, kept: list[Any]) -> Json:
+        return self._with_native(*streams.dump(kept, self.chat))
+
+    def _with_native(self, response: Json, native: Json) -> Json:
+        if native and not self.chat:
+            native["completion"] = True
+        if self.inner:
+            native["through"] = self.inner
+        return {**response, "native": {DIALECT: native}} if native else response
+
+    def _native(self, response: Json) -> Json:
+        native = (response.get("native") or {}).get(DIALECT)
+        if not isinstance(native, dict):
+            return {}
+        self.inner = native.get("through", [])
+        return native if self.chat != bool(native.get("completion")) else {}
+
+    def load(self, response: Json) -> Any:
+        response, native = self._complete(response), self._native(response)
+        # After an edit, the template may have no place for what the response says.
+        with contextlib.suppress(*patch.MISSHAPEN):
+            if "stream" in native:
+                result = templates.build(*list(streams.recorded(response, native, self.chat))[-1])
+                result.delta = None
+            else:
+                template = patch.apply(usual(response, self.chat), native["reply"])
+                result = templates.build(template, Words(response).resolve)
+            if says_the_same(read(self.llm, result), response, usage="reply" in native):
+                return result
+        return self._made_up(usual(response, self.chat), Words(response).resolve)
+
+    def load_stream(self, response: Json) -> Iterable[Any]:
+        return self._chunks(response, whole=True)
+
+    def load_partial(self, response: Json) -> Iterable[Any]:
+        return self._chunks(response, whole=False)
+
+    def _chunks(self, response: Json, *, whole: bool) -> Iterator[Any]:
+        response, native = self._complete(response), self._native(response)
+        with contextlib.suppress(*patch.MISSHAPEN):
+            chunks = [templates.build(*step) for step in streams.recorded(response, native, self.chat)]
+            said = streams.summary(
+                [streams.Kept(read(self.llm, chunk), chunk.delta, None) for chunk in chunks]
+            )
+            if says_the_same(said, response, usage=True):
+                return iter(chunks)
+        return (self._made_up(*step) for step in streams.made_up(response, self.chat, whole=whole))
+
+    def _complete(self, response: Json) -> Json:
+        """With the keys that a typed tool call may leave out."""
+        step = len(self.request["messages"])
+        calls = [
+            {"id": f"call_{step}_{number}", "arguments": {}, **call}
+            for number, call in enumerate(response.get("tool_calls") or (), 1)
+        ]
+        return {**response, "tool_calls": calls} if calls else response
+
+    def _made_up(self, template: Any, resolve: Any) -> Any:
+        result = templates.build(template, resolve)
+        if self.chat:
+            made_up[id(result.message)] = result.message
+        return result
+
+
+def credentials_of(model: Any) -> list[str]:
+    key = vars(model).get("api_key")
+    return [key] if key and isinstance(key, str) else []

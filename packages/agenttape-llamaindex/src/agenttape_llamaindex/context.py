@@ -1,0 +1,237 @@
+"""A tool call, and what the tool does to its workflow's `Context`: state, events and waiting for a person."""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from collections.abc import Callable, Iterator, MutableMapping
+from contextvars import ContextVar
+from typing import Any
+
+from llama_index.core.workflow import Context
+from workflows.runtime.types.results import WaitingForEvent
+
+from agenttape import MismatchError
+from agenttape.adapter import Call, Json, Patches, acall, begin, call, current_tape, encode, refuse
+from agenttape_llamaindex.calls import DIALECT
+from agenttape_llamaindex.hooks import at_once, holding
+
+__all__ = ["Context", "ToolCall", "install", "selected"]
+__tracebackhide__ = True
+
+selected: ContextVar[Any] = ContextVar("agenttape_llamaindex_selected", default=None)
+"""The model's tool call that is being carried out."""
+_running: ContextVar[ToolCall | None] = ContextVar("agenttape_llamaindex_tool", default=None)
+_suspended: weakref.WeakKeyDictionary[Any, dict[Any, ToolCall]] = weakref.WeakKeyDictionary()
+
+# The agent's own history, which grows with every step.
+_AGENT_KEYS = frozenset({"memory", "scratchpad", "current_reasoning", "current_tool_calls"})
+_ANNOUNCEMENT = ("llama_index.core.agent.workflow.workflow_events", "ToolCall")
+
+
+def install(patches: Patches) -> None:
+    def noting(name: str) -> Callable[[Any], Any]:
+        def make(original: Any) -> Any:
+            def send(ctx: Any, *args: Any, **kwargs: Any) -> Any:
+                event, *more = *args, *kwargs.values()
+                tool = _running.get()
+                if tool is not None and tool.ctx is ctx:
+                    tool.effects.append({name: event, **({"step": more[0]} if more and more[0] else {})})
+                elif name == "write" and (type(event).__module__, type(event).__name__) == _ANNOUNCEMENT:
+                    # An agent's step announces the call and then makes it, in a task of its own.
+                    selected.set(event)
+                return original(ctx, *args, **kwargs)
+
+            return send
+
+        return make
+
+    def waiting(original: Any) -> Any:
+        async def wait_for_event(ctx: Any, *args: Any, **kwargs: Any) -> Any:
+            tool = _running.get()
+            with holding(_running, None):
+                event = await original(ctx, *args, **kwargs)
+            if tool is not None and tool.ctx is ctx:
+                names = ("event_type", "waiter_event", "waiter_id", "requirements", "timeout")
+                given = dict(zip(names, args, strict=False)) | kwargs
+                del given["event_type"]
+                tool.effects.append({"wait": given, "got": event})
+            return event
+
+        return wait_for_event
+
+    patches.wrap(Context, "write_event_to_stream", noting("write"))
+    patches.wrap(Context, "send_event", noting("send"))
+    patches.wrap(Context, "wait_for_event", waiting)
+
+
+class ToolCall(Call):
+    """A tool that waits for an event is left by an exception and entered again. That is one event."""
+
+    signals = (WaitingForEvent,)
+
+    def __init__(self, tool: Any, request: Json, ctx: Any) -> None:
+        super().__init__("tool", tool.metadata.name or type(tool).__name__, request)
+        self.ctx = ctx
+        self.state = _State(ctx.store) if isinstance(ctx, Context) else None
+        self.effects: list[Json] = []
+        self._ran = False
+        self._outcome: tuple[Any, Exception | None] | None = None
+
+    def dump_result(self, result: Any) -> Json:
+        return {"result": result}
+
+    def load_result(self, response: Json, native: Json) -> Any:
+        return super().load(response)
+
+    def dump(self, result: Any) -> Json:
+        response = self.dump_result(result)
+        return self._with_native(response, response.pop("native", {}))
+
+    def load(self, response: Json) -> Any:
+        return self.load_result(response, self._native(response))
+
+    def dump_error(self, error: BaseException) -> Json:
+        return self._with_native(super().dump_error(error), {})
+
+    def load_error(self, error: Json) -> BaseException:
+        self._native(error)
+        return super().load_error(error)
+
+    def _with_native(self, stored: Json, native: Json) -> Json:
+        native = {**native, "events": self.effects} if self.effects else native
+        return {**stored, "native": {DIALECT: native}} if native else stored
+
+    def _native(self, stored: Json) -> Json:
+        native = dict((stored.get("native") or {}).get(DIALECT) or {})
+        self.effects = native.pop("events", [])
+        return native
+
+    def _body(self) -> Any:
+        self._ran = True
+        if self.state is not None:
+            self.state.enter()
+        # A tool that this one calls is not the one that the model asked for.
+        return holding(selected, None)
+
+    def _noted(self) -> Any:
+        outer = _running.get()
+        return holding(_running, outer if outer and outer.ctx is self.ctx else self)
+
+    def run(self, real: Callable[[], Any]) -> Any:
+        def body() -> Any:
+            with self._body(), self._noted():
+                return real()
+
+        try:
+            return call(lambda: self, body)
+        finally:
+            for effect in () if self._ran else self.effects:
+                self._send(effect)
+
+    async def arun(self, real: Callable[[], Any]) -> Any:
+        async def body() -> Any:
+            with self._body(), self._noted():
+                return await real()
+
+        if self.state is None:
+            return await acall(lambda: self, body)
+        await self.state.load()
+        waiting = _suspended.setdefault(current_tape(), {})
+        key = (self.name, self.request.get("answers") or repr(self.request))
+        earlier = waiting.pop(key, None)
+        if earlier and earlier._ran:
+            self.state.resume(earlier.state)
+        made = earlier if earlier and not earlier._ran else self
+        made.ctx = self.ctx
+        try:
+            return await made._once(body)
+        except WaitingForEvent:
+            waiting[key] = made
+            raise
+
+    async def _once(self, body: Callable[[], Any]) -> Any:
+        if self._outcome is None:
+            try:
+                self._outcome = await acall(lambda: self, body), None
+            except Exception as error:
+                if self._ran:
+                    raise
+                self._outcome = None, error
+        for effect in () if self._ran else self.effects:
+            await self._wait(effect) if "wait" in effect else self._send(effect)
+        result, raised = self._outcome
+        if raised:
+            raise raised
+        return result
+
+    def _send(self, effect: Json) -> None:
+        if "write" in effect:
+            self.ctx.write_event_to_stream(effect["write"])
+        elif "send" in effect:
+            self.ctx.send_event(effect["send"], effect.get("step"))
+
+    async def _wait(self, effect: Json) -> None:
+        recorded = effect["got"]
+        event = await self.ctx.wait_for_event(type(recorded), **effect["wait"])
+        if encode(event) != encode(recorded):
+
+            def mismatch() -> Call:
+                raise MismatchError(
+                    f"tool {self.name} waited for a {type(event).__name__} and was sent another one than when it "
+                    "was recorded, so its recorded result does not hold. Send the same event, or record again."
+                )
+
+            begin(mismatch)  # What `describe` raises fails the tape, though the agent swallows it.
+
+
+class _State(MutableMapping[str, Any]):
+    """A store's present state. The store replaces that object on each write, so it is looked up on each use."""
+
+    def __init__(self, store: Any) -> None:
+        self._store = store
+        self._last: Any = None
+        self._before: Json | None = None
+        self._resuming = False
+
+    async def load(self) -> None:
+        self._last = await self._store.get("")
+        if self._last is not await self._store.get("") and not hasattr(self._store, "checkpoint"):
+            refuse("A tool that takes a Context whose store is not in memory")
+
+    def enter(self) -> None:
+        """The tool's body begins."""
+        self._resuming = False
+        self._before = _copy(dict(self)) if self._before is None else self._before
+
+    def resume(self, earlier: _State) -> None:
+        """Until the body begins again, show the state from before it first did: all its changes count."""
+        self._before, self._resuming = earlier._before, True
+
+    def _fields(self) -> Any:
+        if self._resuming:
+            return self._before
+        with contextlib.suppress(BlockingIOError):
+            self._last = at_once(self._store.get(""))
+        return self._last.to_dict() if hasattr(self._last, "_data") else vars(self._last)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._fields()[key]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._fields()[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._fields()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([key for key in self._fields() if key not in _AGENT_KEYS])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _copy(value: Any, depth: int = 8) -> Any:
+    if type(value) is dict and depth:
+        return {key: _copy(item, depth - 1) for key, item in value.items()}
+    return value.copy() if type(value) in (list, set) else value

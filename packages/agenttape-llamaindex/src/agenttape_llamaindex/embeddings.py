@@ -1,0 +1,86 @@
+"""The hooks on embedding models: dense, sparse and of images."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from llama_index.core.base.embeddings.base import BaseEmbedding
+from llama_index.core.base.embeddings.base_sparse import BaseSparseEmbedding
+
+from agenttape.adapter import Call, Json, Patches
+from agenttape_llamaindex import requests
+from agenttape_llamaindex.calls import credentials_of
+from agenttape_llamaindex.hooks import Seam, hook_subclasses
+
+__tracebackhide__ = True
+
+_METHODS = frozenset(
+    f"_{a}get_{what}"
+    for a in ("", "a")
+    for what in (
+        "query_embedding",
+        "text_embedding",
+        "text_embeddings",
+        "image_embedding",
+        "image_embeddings",
+    )
+)
+_SETTINGS = (
+    *("dimensions", "embed_dim", "output_dimension", "normalize", "truncate", "max_length", "input_type"),
+    *("embedding_type", "task", "task_type", "query_instruction", "text_instruction"),
+)
+
+
+def install(patches: Patches) -> None:
+    for base in (BaseEmbedding, BaseSparseEmbedding):
+        patches.require(base, "_get_text_embeddings")
+        hook_subclasses(patches, base, _METHODS, _taped)
+
+
+def _taped(seam: Seam, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return seam.drive(
+        lambda: _EmbeddingCall(model, seam.name, (*args, *kwargs.values())[0]), model, *args, **kwargs
+    )
+
+
+class _EmbeddingCall(Call):
+    def __init__(self, model: Any, method: str, given: Any) -> None:
+        self._batch = method.endswith("s")
+        self._sparse = isinstance(model, BaseSparseEmbedding)
+        params = requests.params_of(requests.settings_of(model, _SETTINGS))
+        openai = any(cls.__module__ == "llama_index.embeddings.openai.base" for cls in type(model).__mro__)
+        # Many models embed a question otherwise than a passage. OpenAI's do not.
+        if "query" in method and not (openai and model._query_engine == model._text_engine):
+            params["purpose"] = "query"
+        if self._sparse:
+            params["sparse"] = True
+        texts = list(map(_image if "image" in method else requests.plain, given if self._batch else [given]))
+        request = {"texts": texts, "params": params} if params else {"texts": texts}
+        super().__init__("embedding", requests.model_name(model), request)
+        self.provider = "openai" if openai else None
+        self.credentials = credentials_of(model)
+
+    def dump(self, result: Any) -> Json:
+        vectors = result if self._batch else [result]
+        if self._sparse:
+            vectors = [[number for pair in vector.items() for number in pair] for vector in vectors]
+        return {"vectors": [list(map(float, vector)) for vector in vectors]}
+
+    def load(self, response: Json) -> Any:
+        vectors: list[Any] = [list(vector) for vector in response["vectors"]]
+        if self._sparse:
+            vectors = [dict(zip(map(int, vector[::2]), vector[1::2], strict=True)) for vector in vectors]
+        return vectors if self._batch else vectors[0]
+
+
+def _image(image: Any) -> str:
+    """An image is known by its content, wherever its file lies."""
+    if hasattr(image, "read"):
+        data = requests.read_in_place(image)
+    elif isinstance(image, str) and image.startswith(("http:", "https:", "data:")):
+        return image
+    else:
+        data = Path(image).read_bytes()
+    return f"image sha256:{hashlib.sha256(data).hexdigest()}"

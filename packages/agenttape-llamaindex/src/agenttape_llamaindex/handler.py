@@ -1,0 +1,171 @@
+"""`AgentTapeCallbackHandler`: LlamaIndex's own way in."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import weakref
+from collections.abc import AsyncGenerator, Generator, Iterator
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Unpack
+
+import llama_index.core
+from llama_index.core import Settings
+from llama_index.core.callbacks import CBEventType, EventPayload
+from llama_index.core.callbacks.base_handler import BaseCallbackHandler
+from workflows import Workflow
+from workflows.handler import WorkflowHandler
+
+from agenttape.adapter import Arguments, Patches, WayIn, is_taping
+
+if TYPE_CHECKING:
+    from agenttape import Tape
+
+__tracebackhide__ = True
+
+_trace: ContextVar[tuple[_Runs, contextlib.AbstractContextManager[None]] | None]
+_trace = ContextVar("agenttape_llamaindex_trace", default=None)
+_workflows: weakref.WeakKeyDictionary[Any, _Runs] = weakref.WeakKeyDictionary()
+
+
+class AgentTapeCallbackHandler(BaseCallbackHandler):
+    """Records or replays all that LlamaIndex does while this handler is in `Settings.callback_manager`.
+
+    It takes the arguments of `use_cassette`. It is one tape over all its runs, and saves as each one ends.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -> None:
+        super().__init__(event_starts_to_ignore=[], event_ends_to_ignore=[])
+        self._runs = _Runs(path, **arguments)
+
+    @property
+    def tape(self) -> Tape:
+        return self._runs.tape
+
+    def close(self) -> None:
+        """Save for the last time, and raise for a mismatch or an unplayed event."""
+        self._runs.close()
+
+    def __deepcopy__(self, memo: Any) -> AgentTapeCallbackHandler:
+        return self
+
+    def start_trace(self, trace_id: str | None = None) -> None:
+        # LlamaIndex begins this trace of its own accord, and never ends it.
+        if trace_id != "llama-index" and not is_taping() and self._runs.takes_calls():
+            entered = self._runs.entered()
+            entered.__enter__()
+            self._runs.open.append(entered)
+            _trace.set((self._runs, entered))
+
+    def end_trace(self, trace_id: str | None = None, trace_map: dict[str, list[str]] | None = None) -> None:
+        runs, entered = _trace.get() or (None, None)
+        if runs is self._runs and entered in runs.open:
+            _trace.set(None)
+            runs.open.remove(entered)
+            entered.__exit__(None, None, None)
+            runs.run_ended(sys.exception())
+
+    def on_event_start(
+        self,
+        event_type: CBEventType,
+        payload: Any = None,
+        event_id: str = "",
+        parent_id: str = "",
+        **kwargs: Any,
+    ) -> str:
+        return event_id
+
+    def on_event_end(
+        self, event_type: CBEventType, payload: Any = None, event_id: str = "", **kwargs: Any
+    ) -> None:
+        # A stream ends after the trace that began it.
+        if event_type == CBEventType.LLM and not self._runs.open:
+            raised = (payload or {}).get(EventPayload.EXCEPTION)
+            if not isinstance(raised, GeneratorExit):
+                self._runs.run_ended(raised)
+
+
+class _Runs(WayIn):
+    def __init__(self, path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -> None:
+        super().__init__(path, **arguments)
+        self.open: list[Any] = []
+        """The traces and workflows that are under way."""
+
+    def takes_calls(self) -> bool:
+        return not self.tape.closed
+
+    def following(self, result: Any) -> Any:
+        """A call's result. If it is a stream, the run ends with that."""
+        if isinstance(result, Generator):
+            return self.stream(result)
+        return self.astream(result) if isinstance(result, AsyncGenerator) else result
+
+    @contextlib.contextmanager
+    def ending(self, workflow: Any) -> Iterator[None]:
+        raised = None
+        try:
+            yield
+        except BaseException as error:
+            raised = error
+            raise
+        finally:
+            if workflow in self.open:
+                self.open.remove(workflow)
+            self.run_ended(raised)
+
+
+def handler_for(component: Any) -> _Runs | None:
+    """The open handler that a component was given, or else the one in `Settings`."""
+    for manager in (getattr(component, "callback_manager", None), Settings._callback_manager):
+        for handler in (*getattr(manager, "handlers", ()), llama_index.core.global_handler):
+            if isinstance(handler, AgentTapeCallbackHandler) and handler._runs.takes_calls():
+                return handler._runs
+    return None
+
+
+def install(patches: Patches) -> None:
+    """A workflow, and so an agent, has no trace around it. Its run is followed here instead."""
+
+    def starting(original: Any) -> Any:
+        def run(workflow: Any, /, *args: Any, **kwargs: Any) -> Any:
+            agents = getattr(workflow, "agents", None)
+            members = [workflow, *(agents.values() if isinstance(agents, dict) else ())]
+            found = (handler_for(getattr(each, "llm", None)) for each in members)
+            runs = None if is_taping() else next(filter(None, found), None)
+            if runs is None:
+                return original.__get__(workflow)(*args, **kwargs)
+            with runs.entered():
+                started = original.__get__(workflow)(*args, **kwargs)
+            _workflows[started] = runs
+            runs.open.append(started)
+            return started
+
+        return run
+
+    def finishing(original: Any) -> Any:
+        async def stop_event_result(started: Any) -> Any:
+            runs = _workflows.get(started)
+            with runs.ending(started) if runs else contextlib.nullcontext():
+                return await original(started)
+
+        return stop_event_result
+
+    def streaming(original: Any) -> Any:
+        async def followed(started: Any, events: Any) -> AsyncGenerator[Any, None]:
+            async with contextlib.aclosing(events):
+                async for event in events:
+                    yield event
+            with _workflows[started].ending(started):
+                pass
+
+        def stream_events(started: Any, *args: Any, **kwargs: Any) -> Any:
+            events = original(started, *args, **kwargs)
+            return followed(started, events) if started in _workflows else events
+
+        return stream_events
+
+    run = vars(Workflow)["run"]
+    patches.wrap(Workflow, "run", lambda _: starting(run))
+    patches.wrap(WorkflowHandler, "stop_event_result", finishing)
+    patches.wrap(WorkflowHandler, "stream_events", streaming)

@@ -1,0 +1,146 @@
+"""Hooking a method in every subclass, beneath LlamaIndex's own callbacks and spans so that these still fire."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Container, Iterator
+from contextvars import ContextVar
+from types import CellType
+from typing import Any, NamedTuple, TypeVar
+
+from llama_index.core.llms import callbacks
+
+from agenttape.adapter import Call, Patches, acall, call, is_taping
+from agenttape_llamaindex.handler import handler_for
+
+T = TypeVar("T")
+
+__tracebackhide__ = True
+
+
+class Seam(NamedTuple):
+    """One class's own definition of a method."""
+
+    owner: type
+    name: str
+    function: Callable[..., Any]
+    awaited: bool
+    fires_callbacks: bool
+
+    def drive(self, describe: Callable[[], Call], target: Any, *args: Any, **kwargs: Any) -> Any:
+        """Make the call through the driver that fits the method."""
+        driver: Any = acall if self.awaited else call
+        return driver(describe, lambda: self.function(target, *args, **kwargs))
+
+
+Taped = Callable[[Seam, Any, tuple[Any, ...], dict[str, Any]], Any]
+"""Makes a call inside a tape, given its seam, object and arguments. For an async method it returns an awaitable."""
+
+
+def hook_subclasses(
+    patches: Patches,
+    base: type,
+    names: Container[str],
+    taped: Taped,
+    skip: Callable[[type, str], bool] = lambda owner, name: False,
+) -> None:
+    """Hook these methods wherever a subclass gets them from, mixins included, now and in later subclasses."""
+    visited: set[type] = set()
+
+    def visit(cls: type) -> None:
+        for owner in cls.__mro__:
+            if owner not in visited:
+                visited.add(owner)
+                for name in [name for name in vars(owner) if name in names and not skip(owner, name)]:
+                    _hook(patches, base, owner, name, taped)
+
+    own = vars(base).get("__init_subclass__")
+
+    def init_subclass(cls: Any, **kwargs: Any) -> None:
+        (own.__get__(None, cls) if own else super(base, cls).__init_subclass__)(**kwargs)  # type: ignore[arg-type]
+        visit(cls)
+
+    classes = [base]
+    for cls in classes:
+        visit(cls)
+        classes += type.__subclasses__(cls)
+    patches.set(base, "__init_subclass__", classmethod(init_subclass))
+
+
+def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) -> None:
+    method = vars(owner)[name]
+    if getattr(method, "__isabstractmethod__", False) or not inspect.isfunction(method):
+        return
+    holder: Any = None
+    attribute = "cell_contents"
+    if cell := callback_cell(method):
+        holder, method = cell, cell.cell_contents
+    else:
+        # A span is a wrapt proxy, which passes for the function that it wraps.
+        while type(method) is not type(_hook):
+            holder, attribute, method = method, "__wrapped__", method.__wrapped__
+    hook = _wrapper(base, Seam(owner, name, method, inspect.iscoroutinefunction(method), bool(cell)), taped)
+    if not cell:
+        functools.update_wrapper(hook, method)
+    if holder is None:
+        patches.set(owner, name, hook)
+    else:
+        setattr(holder, attribute, hook)
+        patches.on_undo(lambda: setattr(holder, attribute, method))
+
+
+def callback_cell(method: Any) -> CellType | None:
+    """Where `llm_chat_callback` or `llm_completion_callback` keeps the function that it decorates."""
+    found = None
+    while inspect.isfunction(method):
+        code = method.__code__
+        if code.co_filename == callbacks.llm_chat_callback.__code__.co_filename and "f" in code.co_freevars:
+            found = (method.__closure__ or ())[code.co_freevars.index("f")]
+            method = found.cell_contents
+        else:
+            method = getattr(method, "__wrapped__", None)
+    return found
+
+
+def _wrapper(base: type, seam: Seam, taped: Taped) -> Callable[..., Any]:
+    def plain(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(self, base):
+            if is_taping():
+                return taped(seam, self, args, kwargs)
+            if handler := handler_for(self):
+                with handler.run():
+                    return handler.following(taped(seam, self, args, kwargs))
+        return seam.function(self, *args, **kwargs)
+
+    async def awaited(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(self, base):
+            if is_taping():
+                return await taped(seam, self, args, kwargs)
+            if handler := handler_for(self):
+                with handler.run():
+                    return handler.following(await taped(seam, self, args, kwargs))
+        return await seam.function(self, *args, **kwargs)
+
+    return awaited if seam.awaited else plain
+
+
+@contextlib.contextmanager
+def holding(variable: ContextVar[T | None], value: T | None) -> Iterator[None]:
+    before = variable.get()
+    variable.set(value)
+    try:
+        yield
+    finally:
+        variable.set(before)  # Not `reset`: a generator may be closed from another context.
+
+
+def at_once(awaitable: Any) -> Any:
+    """The result of a coroutine that has nothing to wait for. Raises BlockingIOError if it has."""
+    try:
+        awaitable.send(None)
+    except StopIteration as done:
+        return done.value
+    awaitable.close()
+    raise BlockingIOError

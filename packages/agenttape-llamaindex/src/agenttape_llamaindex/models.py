@@ -1,0 +1,242 @@
+"""The hooks on every LLM's eight methods. Tool calling and structured output go through these too."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextvars import ContextVar
+from typing import Any
+
+from llama_index.core.base.llms.base import BaseLLM
+from llama_index.core.base.llms.types import ChatMessage, ChatResponse, CompletionResponse, ToolCallBlock
+from llama_index.core.llms.callbacks import llm_chat_callback, llm_completion_callback
+from llama_index.core.llms.llm import ToolSelection
+from llama_index.core.llms.utils import parse_partial_json
+from llama_index.core.multi_modal_llms import MultiModalLLM
+
+from agenttape.adapter import Patches, acall, aiterate, call, iterate
+from agenttape_llamaindex import openai_calls
+from agenttape_llamaindex.calls import ModelCall, made_up
+from agenttape_llamaindex.hooks import Seam, callback_cell, holding, hook_subclasses
+
+__tracebackhide__ = True
+
+_METHODS = frozenset(
+    a + s + verb for a in ("", "a") for s in ("", "stream_") for verb in ("chat", "complete")
+)
+# Their methods only hand the call on, so they run in replay and fire their callbacks themselves.
+_DELEGATORS = (
+    "llama_index.core.llms.custom",
+    "llama_index.core.llms.structured_llm",
+    "llama_index.llms.openai_like.base",
+    "agenttape_llamaindex.scripted",
+)
+
+_live: ContextVar[ModelCall | None] = ContextVar("agenttape_llamaindex_model", default=None)
+
+
+def install(patches: Patches) -> None:
+    for decorator in (llm_chat_callback, llm_completion_callback):
+        if callback_cell(decorator()(lambda: None)) is None:
+            raise patches.unsupported(f"{decorator.__name__} no longer keeps its function where it did")
+    for base in (BaseLLM, MultiModalLLM):
+        hook_subclasses(patches, base, _METHODS, _taped, _delegates)
+    hook_subclasses(patches, BaseLLM, {"get_tool_calls_from_response"}, _tool_calls, _reads_blocks)
+
+
+def _delegates(owner: type, name: str) -> bool:
+    return owner.__module__ in _DELEGATORS
+
+
+def _reads_blocks(owner: type, name: str) -> bool:
+    return owner.__module__.startswith(("llama_index.llms.openai.", "agenttape_llamaindex."))
+
+
+def _tool_calls(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    message = getattr(args[0] if args else kwargs.get("response"), "message", None)
+    if made_up.get(id(message)) is message is not None and (selections := selections_in(message)):
+        return selections
+    return seam.function(llm, *args, **kwargs)
+
+
+def selections_in(message: ChatMessage) -> list[ToolSelection]:
+    return [
+        ToolSelection(tool_id=block.tool_call_id or "", tool_name=block.tool_name, tool_kwargs=_kwargs(block))
+        for block in message.blocks
+        if isinstance(block, ToolCallBlock)
+    ]
+
+
+def _kwargs(block: ToolCallBlock) -> Any:
+    try:
+        return (
+            parse_partial_json(block.tool_kwargs) if isinstance(block.tool_kwargs, str) else block.tool_kwargs
+        )
+    except (ValueError, TypeError):
+        return {}
+
+
+def _taped(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if (outer := _live.get()) and seam.fires_callbacks:
+        outer.inner.append(seam.name)
+    invocation = _Invocation(seam, llm, args, kwargs)
+    if "stream" not in seam.name:
+        return invocation.awaited() if seam.awaited else invocation.plain()
+    if not seam.name.startswith("a"):
+        return invocation.stream(iterate(invocation.describe, invocation.real_stream))
+    chunks = invocation.astream(aiterate(invocation.describe, invocation.real_astream))
+    return _ready(chunks) if seam.awaited else chunks
+
+
+async def _ready(value: Any) -> Any:
+    return value
+
+
+class _Invocation:
+    """One call of a hooked method.
+
+    A method often calls another that has callbacks too, as `achat` may call `chat`. Those are noted while it runs
+    for real, and fired again when it is served, so that handlers see and count the same.
+    """
+
+    def __init__(self, seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.seam, self.llm, self.ran = seam, llm, False
+        self.kwargs = dict(kwargs)
+        chat = seam.name.endswith("chat")
+        name = "messages" if chat else "prompt"
+        self.args = args or ((self.kwargs.pop(name),) if name in kwargs else ())
+        if chat and self.args:
+            # A stream begins at its first pull, by when the caller may have added to its list.
+            self.args = (list(self.args[0]), *self.args[1:])
+        self.call: ModelCall
+
+    def describe(self) -> ModelCall:
+        asked, *more = self.args
+        kwargs = {
+            key: value for key, value in self.kwargs.items() if key not in ("formatted", "image_documents")
+        }
+        if not self.seam.name.endswith("chat"):
+            asked = asked if isinstance(asked, str) else str(asked)
+        api = openai_calls.api_of(self.llm)
+        stock = api and openai_calls.is_stock(self.llm, self.seam.owner, kwargs)
+        make = openai_calls.OpenAICall if stock else ModelCall
+        self.call = make(self.llm, asked, kwargs, api=api, awaited=self.seam.awaited)
+        if isinstance(self.llm, MultiModalLLM) and isinstance(asked, str):
+            self.call.attach(more[0] if more else self.kwargs.get("image_documents") or ())
+        return self.call
+
+    def _running(self) -> Any:
+        self.ran = True
+        return holding(_live, _live.get() or getattr(self, "call", None))
+
+    def _real(self) -> Any:
+        with self._running():
+            return self.seam.function(self.llm, *self.args, **self.kwargs)
+
+    async def _areal(self) -> Any:
+        with self._running():
+            result = self.seam.function(self.llm, *self.args, **self.kwargs)
+            return await result if inspect.isawaitable(result) else result
+
+    def real_stream(self) -> Generator[Any, None, None]:
+        chunks = iter(self._real())
+        try:
+            while True:
+                with self._running():
+                    chunk = next(chunks, self)
+                if chunk is self:
+                    return
+                yield chunk
+        finally:
+            getattr(chunks, "close", lambda: None)()
+
+    async def real_astream(self) -> AsyncGenerator[Any, None]:
+        chunks = aiter(await self._areal())
+        try:
+            while True:
+                with self._running():
+                    chunk = await anext(chunks, self)
+                if chunk is self:
+                    return
+                yield chunk
+        finally:
+            if hasattr(chunks, "aclose"):
+                await chunks.aclose()
+
+    def plain(self) -> Any:
+        return self._echoed(call(self.describe, self._real))
+
+    async def awaited(self) -> Any:
+        return self._echoed(await acall(self.describe, self._areal))
+
+    def _echoed(self, result: Any) -> Any:
+        for name in () if self.ran else self.call.inner:
+            self._through(name, _as_from(name, result))
+        return result
+
+    def stream(self, chunks: Generator[Any, Any, Any]) -> Generator[Any, None, None]:
+        echo = _Echo(self)
+        try:
+            for chunk in chunks:
+                yield echo.of(chunk)
+            echo.end()
+        finally:
+            chunks.close()
+
+    async def astream(self, chunks: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, None]:
+        echo = _Echo(self)
+        try:
+            async for chunk in chunks:
+                yield echo.of(chunk)
+            echo.end()
+        finally:
+            await chunks.aclose()
+
+    def _through(self, name: str, result: Any) -> Any:
+        """Pass a result through the callbacks of the method of this name."""
+        asked = self.args[0]
+        if name.endswith("chat"):
+            decorator, asked = (
+                llm_chat_callback,
+                [ChatMessage(content=asked)] if isinstance(asked, str) else asked,
+            )
+        else:
+            to_prompt: Callable[[Any], str] = getattr(self.llm, "messages_to_prompt", None) or str
+            decorator, asked = llm_completion_callback, asked if isinstance(asked, str) else to_prompt(asked)
+        return decorator()(lambda *args, **kwargs: result)(self.llm, asked, **self.kwargs)
+
+
+class _Echo:
+    """Feeds a served stream, chunk by chunk, through the callbacks of the inner methods."""
+
+    def __init__(self, invocation: _Invocation) -> None:
+        self._invocation = invocation
+        self._inner: list[Any] | None = None
+        self._chunk: Any = None
+
+    def of(self, chunk: Any) -> Any:
+        if self._inner is None:
+            names = () if self._invocation.ran else self._invocation.call.inner
+            self._inner = [self._invocation._through(name, self._feed(name)) for name in names]
+        self._chunk = chunk
+        for inner in reversed(self._inner):
+            next(inner, None)
+        return chunk
+
+    def end(self) -> None:
+        if self._inner:
+            self.of(None)
+
+    def _feed(self, name: str) -> Generator[Any, None, None]:
+        while self._chunk is not None:
+            yield _as_from(name, self._chunk)
+
+
+def _as_from(name: str, result: Any) -> Any:
+    """A response in the shape that the method of this name gives."""
+    if name.endswith("chat") == isinstance(result, ChatResponse):
+        return result
+    shared = {"raw": result.raw, "delta": result.delta, "additional_kwargs": result.additional_kwargs}
+    if isinstance(result, ChatResponse):
+        return CompletionResponse(text=result.message.content or "", **shared)
+    return ChatResponse(message=ChatMessage(role="assistant", content=result.text), **shared)

@@ -1,0 +1,166 @@
+"""What a `ChatResponse` or a `CompletionResponse` says, and the usual one that says the same."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from llama_index.core.base.llms.types import ChatResponse, TextBlock, ThinkingBlock
+from llama_index.core.llms.utils import parse_partial_json
+
+from agenttape.adapter import Json
+from agenttape.wire import patch
+from agenttape.wire.arguments import spell
+from agenttape_llamaindex.requests import calls_of, plain
+
+_COUNTS = {
+    "input_tokens": ("prompt_tokens", "input_tokens", "prompt_token_count", "inputTokens"),
+    "output_tokens": ("completion_tokens", "output_tokens", "candidates_token_count", "outputTokens"),
+}
+_ENDINGS = {"end_turn": "stop", "stop_sequence": "stop", "tool_use": "tool_calls", "max_tokens": "length"}
+
+
+def read(llm: Any, result: Any) -> Json:
+    """The neutral fields of a response, or of one chunk."""
+    if isinstance(result, ChatResponse):
+        blocks = result.message.blocks
+        said = {
+            "content": plain("".join(block.text for block in blocks if isinstance(block, TextBlock))),
+            "reasoning": "".join(block.content or "" for block in blocks if isinstance(block, ThinkingBlock)),
+            "tool_calls": calls_of(llm, result.message),
+        }
+    else:
+        said = {"content": plain(result.text)}
+    said |= {"finish_reason": _finish_reason(result.raw), "usage": _usage(result)}
+    return {key: value for key, value in said.items() if value}
+
+
+def _field(value: Any, name: str) -> Any:
+    return value.get(name) if isinstance(value, dict) else getattr(value, name, None)
+
+
+def _finish_reason(raw: Any) -> str | None:
+    choices = _field(raw, "choices")
+    holder = choices[0] if choices and isinstance(choices, list) else raw
+    reasons = (plain(_field(holder, name)) for name in ("finish_reason", "stop_reason", "done_reason"))
+    reason = next((each.lower() for each in reasons if isinstance(each, str)), "")
+    reason = _ENDINGS.get(reason, reason)
+    return None if reason in ("stop", "tool_calls") else reason
+
+
+def _usage(result: Any) -> Json:
+    for holder in (
+        _field(result.raw, "usage"),
+        _field(result.raw, "usage_metadata"),
+        result.additional_kwargs,
+    ):
+        counts = {
+            key: next((count for name in names if type(count := _field(holder, name)) is int), 0)
+            for key, names in _COUNTS.items()
+        }
+        if any(counts.values()):
+            return counts
+    return {}
+
+
+def says_the_same(said: Json, response: Json, *, usage: bool) -> bool:
+    def gist(fields: Json) -> Any:
+        calls = [[call["name"], call.get("arguments") or {}] for call in fields.get("tool_calls") or ()]
+        counts = [(fields.get("usage") or {}).get(key, 0) for key in _COUNTS] if usage else []
+        return [fields.get("content") or "", fields.get("reasoning") or "", calls, counts]
+
+    return patch.same(gist(said), gist(response))
+
+
+def usual(response: Json, chat: bool, ending: bool = True) -> Json:
+    """The template of a response with nothing but these neutral fields. Only an `ending` has the usage."""
+    blocks: list[Json] = []
+    if response.get("reasoning"):
+        blocks.append({"@": "ThinkingBlock", "content": "@reasoning"})
+    if response.get("content"):
+        blocks.append({"@": "TextBlock", "text": "@content"})
+    for n in range(len(response.get("tool_calls") or ())):
+        call = {"tool_call_id": f"@id {n}", "tool_name": f"@name {n}", "tool_kwargs": f"@arguments {n}"}
+        blocks.append({"@": "ToolCallBlock", **call})
+    message = {"@": "ChatMessage", "role": "@role assistant", **({"blocks": blocks} if blocks else {})}
+    template: Json = {"@": "ChatResponse", "message": message} if chat else {"@": "CompletionResponse"}
+    if not chat:
+        template["text"] = "@content"
+    raw: Json = {}
+    if ending and (usage := response.get("usage")):
+        # Where `TokenCountingHandler` looks.
+        raw["usage"] = {names[0]: usage.get(key, 0) for key, names in _COUNTS.items()}
+    if ending and response.get("finish_reason"):
+        raw["finish_reason"] = response["finish_reason"]
+    return {**template, "raw": raw} if raw else template
+
+
+class Words:
+    """The texts of a response that a template can refer to, and how far a stream has come in each.
+
+    `content`, `reasoning` and `json N` (a call's arguments as text) are what has come so far, `piece NAME` is
+    what has just come, and `whole NAME` is all. `id N`, `name N` and `arguments N` belong to a tool call.
+    """
+
+    def __init__(self, response: Json, spellings: Json | None = None) -> None:
+        self.calls = response.get("tool_calls") or []
+        self.whole = {name: response.get(name) or "" for name in ("content", "reasoning")}
+        for n, call in enumerate(self.calls):
+            self.whole[f"json {n}"] = spell(call["arguments"], (spellings or {}).get(str(n), "spaced"))
+        self.so_far = self.whole
+        self.pieces: dict[str, str] = {}
+
+    def after(self, pieces: dict[str, str], *, first: bool = False) -> Words:
+        """The words once these further pieces have come."""
+        words = object.__new__(Words)
+        words.calls, words.whole, words.pieces = self.calls, self.whole, pieces
+        words.so_far = {
+            name: ("" if first else text) + pieces.get(name, "") for name, text in self.so_far.items()
+        }
+        return words
+
+    def reference(self, value: Any, key: str) -> str | None:
+        if isinstance(value, dict):
+            if "@" in value or not self.calls:
+                return None
+            found = (n for n in range(len(self.calls)) if patch.same(value, self._arguments(n)))
+            return next((f"arguments {n}" for n in found), None)
+        pieces = [(f"piece {name}", piece) for name, piece in self.pieces.items()]
+        texts = [*pieces, *self.so_far.items()] if "delta" in key else [*self.so_far.items(), *pieces]
+        texts += [(f"whole {name}", text) for name, text in self.whole.items()]
+        labels = [(f"{k} {n}", call.get(k)) for n, call in enumerate(self.calls) for k in ("id", "name")]
+        # Two calls may name one tool. Then an edit of either name falls back on the usual template.
+        found_name = next((name for name, text in (*texts, *labels) if text == value), None)
+        if found_name is None and len(value) >= 16 and self.whole["content"].startswith(value):
+            return f"about {len(value) - len(self.so_far['content'])}"
+        if found_name is None and value[0] == "{":
+            styles = ((n, style) for n in range(len(self.calls)) for style in ("compact", "spaced ascii"))
+            return next(
+                (f"spelt {n} {s}" for n, s in styles if spell(self.calls[n]["arguments"], s) == value), None
+            )
+        return found_name
+
+    def resolve(self, name: str) -> Any:
+        if name in self.so_far:
+            return self.so_far[name]
+        kind, _, rest = name.partition(" ")
+        if kind == "piece":
+            return self.pieces.get(rest, "")
+        if kind == "whole":
+            return self.whole[rest]
+        if kind == "about":
+            return self.whole["content"][: len(self.so_far["content"]) + int(rest)]
+        if kind == "spelt":
+            number, _, style = rest.partition(" ")
+            return spell(self.calls[int(number)]["arguments"], style)
+        return self._arguments(int(rest)) if kind == "arguments" else self.calls[int(rest)][kind]
+
+    def _arguments(self, number: int) -> Any:
+        """All of a call's arguments, or as many as can be read from a text that is still coming."""
+        text = self.so_far[f"json {number}"]
+        if text == self.whole[f"json {number}"]:
+            return self.calls[number]["arguments"]
+        with contextlib.suppress(ValueError, TypeError):
+            if isinstance(parsed := parse_partial_json(text), dict):
+                return parsed
+        return {}

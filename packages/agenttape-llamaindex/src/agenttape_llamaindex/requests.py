@@ -1,0 +1,196 @@
+"""A model call's arguments as a neutral request."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import io
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+from llama_index.core.base.llms.types import (
+    ChatMessage,
+    ChatResponse,
+    TextBlock,
+    ThinkingBlock,
+    ToolCallBlock,
+)
+from llama_index.core.tools import BaseTool
+from pydantic import BaseModel
+
+from agenttape import wire
+from agenttape.adapter import Json, unkeepable
+
+# An LLM's other fields hold its key, its address and its client, so only these are read.
+_SETTINGS = (
+    *("temperature", "top_p", "top_k", "seed", "stop", "stop_sequences", "max_tokens", "max_new_tokens"),
+    *("max_output_tokens", "frequency_penalty", "presence_penalty", "repetition_penalty", "json_mode"),
+    *("reasoning_effort", "thinking", "thinking_dict", "safe_mode", "random_seed"),
+)
+_BUNDLES = ("additional_kwargs", "generate_kwargs", "model_kwargs", "_generation_config")
+_TRANSPORT = frozenset(
+    {"extra_headers", "headers", "extra_query", "timeout", "request_timeout", "max_retries", "verbose"}
+    | {"api_key", "api_base", "base_url", "formatted", "use_chat_completions", "extra_body", "tools"}
+)
+_NOT_SENT = frozenset({"tool_call_id", "call_id", "session_id", "images"})
+_MEDIA = {"image": "image", "audio": "audio", "video": "video", "document": "data"}
+
+
+def model_name(model: Any) -> str:
+    name = getattr(model, "model", None)
+    if not isinstance(name, str):
+        name = getattr(model, "model_name", None) or getattr(
+            getattr(model, "metadata", None), "model_name", None
+        )
+    return plain(name) if isinstance(name, str) and name not in ("", "unknown") else type(model).__name__
+
+
+def settings_of(model: Any, names: Sequence[str] = _SETTINGS) -> Json:
+    settings = {name: value for name in names if (value := vars(model).get(name)) is not None}
+    for name in _BUNDLES:
+        if isinstance(bundle := getattr(model, name, None), dict):
+            settings.update(bundle)
+    return settings
+
+
+def params_of(settings: Json) -> Json:
+    """What reaches the model. A client or a callback that is passed along does not."""
+    params = wire.neutral_params({**settings, **(settings.get("extra_body") or {})}, _TRANSPORT)
+    params = {name: plain(value) for name, value in params.items()}
+    return {name: value for name, value in params.items() if value not in ({}, []) and not unkeepable(value)}
+
+
+def plain(value: Any) -> Any:
+    """A setting as the data that a provider is sent."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, Enum):
+        return plain(value.value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, BaseModel):
+        return plain(value.model_dump(exclude_none=True))
+    if isinstance(value, type) and issubclass(value, BaseModel):
+        return value.model_json_schema()
+    return value
+
+
+def tools_of(tools: Any) -> list[Json]:
+    found = []
+    for tool in (tools.get("tools", [tools]) if isinstance(tools, Mapping) else tools) or ():
+        if isinstance(tool, BaseTool):
+            tool = tool.metadata.to_openai_tool(skip_length_check=True)
+        elif type(tool) is not dict:
+            tool = plain(tool)
+        if not isinstance(tool, dict):
+            tool = {"name": getattr(tool, "name", None) or getattr(tool, "__name__", type(tool).__name__)}
+        found += map(wire.neutral_tool, tool.get("function_declarations") or [tool])
+    return found
+
+
+def messages_of(llm: Any, messages: Sequence[ChatMessage], *, extras: bool, thinking: bool) -> list[Json]:
+    """`extras`, `thinking`: whether the provider is sent `additional_kwargs`, and earlier reasoning."""
+    return [
+        _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
+        for message in messages
+    ]
+
+
+def _prompt(llm: Any, message: ChatMessage, extras: bool) -> Json:
+    role, blocks, more = plain(message.role._value_), message.blocks, message.additional_kwargs
+    if role in ("model", "chatbot"):
+        return _reply(llm, message, extras)
+    content: Any
+    if len(blocks) == 1 and type(blocks[0]) is TextBlock:
+        content = plain(blocks[0].text)
+    else:
+        content = wire.neutral_content([_block(block) for block in blocks])
+    found = {"role": role, "content": content} if content else {"role": role}
+    if more:
+        if call_id := more.get("tool_call_id") or more.get("call_id"):
+            found["tool_call_id"] = plain(call_id)
+        if extras and (native := params_of({k: v for k, v in more.items() if k not in _NOT_SENT})):
+            found["native"] = native
+    return found
+
+
+def _reply(llm: Any, message: ChatMessage, thinking: bool) -> Json:
+    """Its `additional_kwargs` are the provider's remarks on the reply, and are not compared."""
+    text, echoed = "", []
+    for block in message.blocks:
+        if type(block) is ToolCallBlock:
+            continue
+        if isinstance(block, TextBlock):
+            text += block.text
+        elif not isinstance(block, ThinkingBlock):
+            echoed.append(_block(block))
+        elif thinking and block.additional_information:
+            # Without its text, so that an edited `reasoning` still matches.
+            marks = {key: block.additional_information.get(key) for key in ("id", "signature", "data")}
+            echoed.append({"type": "thinking", **{key: plain(mark) for key, mark in marks.items() if mark}})
+    found: Json = {"role": "assistant", "content": plain(text)} if text else {"role": "assistant"}
+    if calls := calls_of(llm, message):
+        found["tool_calls"] = calls
+    if echoed:
+        found["echoed"] = echoed
+    return found
+
+
+def calls_of(llm: Any, message: ChatMessage) -> list[Json]:
+    """A message's tool calls, from its blocks or from wherever this LLM keeps them."""
+    calls = [
+        wire.neutral_call(block.tool_call_id, block.tool_name, plain(block.tool_kwargs) or {})
+        for block in message.blocks
+        if type(block) is ToolCallBlock
+    ]
+    if calls or not any("tool" in key or "function" in key for key in message.additional_kwargs):
+        return calls
+    with contextlib.suppress(Exception):  # An LLM that cannot read the message finds no calls in it either.
+        selections = llm.get_tool_calls_from_response(
+            ChatResponse(message=message), error_on_no_tool_call=False
+        )
+        return [
+            wire.neutral_call(each.tool_id, each.tool_name, plain(each.tool_kwargs)) for each in selections
+        ]
+    return [
+        wire.neutral_call(call.get("id"), call["function"].get("name"), call["function"].get("arguments"))
+        for call in plain(message.additional_kwargs.get("tool_calls") or [])
+        if isinstance(call, dict) and isinstance(call.get("function"), dict)
+    ]
+
+
+def _block(block: Any) -> Json:
+    kind = block.block_type
+    if kind == "text":
+        return {"type": "text", "text": plain(block.text)}
+    if kind not in _MEDIA:
+        fields = block.model_dump(exclude_none=True, exclude={"block_type"})
+        return {"type": kind, **plain(fields)}
+    data = getattr(block, _MEDIA[kind])
+    if isinstance(data, io.IOBase):
+        data = base64.b64encode(read_in_place(data))
+    elif not data and block.path:
+        data = base64.b64encode(Path(block.path).read_bytes())
+    mime = getattr(block, f"{kind}_mimetype", None) or f"{kind}/{getattr(block, 'format', None) or '*'}"
+    found = {
+        "type": "file" if kind == "document" else kind,
+        "url": f"data:{mime};base64,{data.decode()}" if data else str(block.url),
+        "detail": getattr(block, "detail", None),
+        "filename": getattr(block, "title", None),
+    }
+    return {key: value for key, value in found.items() if value and value != "auto"}
+
+
+def read_in_place(file: Any) -> bytes:
+    """All of an open file, which is left where it was."""
+    at = file.tell()
+    file.seek(0)
+    data: bytes = file.read()
+    file.seek(at)
+    return data

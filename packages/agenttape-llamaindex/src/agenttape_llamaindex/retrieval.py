@@ -1,0 +1,169 @@
+"""The hooks on retrievers and rerankers from outside LlamaIndex's core. The core's own run for real."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any
+
+from llama_index.core.base.base_retriever import BaseRetriever
+from llama_index.core.base.embeddings.base import BaseEmbedding
+from llama_index.core.base.llms.base import BaseLLM
+from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
+from llama_index.core.postprocessor.types import BaseNodePostprocessor
+from llama_index.core.schema import NodeWithScore
+from llama_index.core.vector_stores.types import BasePydanticVectorStore
+
+from agenttape.adapter import Call, Json, Patches, acall, call
+from agenttape_llamaindex import requests
+from agenttape_llamaindex.calls import DIALECT, credentials_of
+from agenttape_llamaindex.hooks import Seam, holding, hook_subclasses
+from agenttape_llamaindex.nodes import dump_node, load_node, number
+
+__tracebackhide__ = True
+
+_LOCAL = ("llama_index.core.", "llama_index.retrievers.bm25")
+_WITH_A_MODEL = ("SentenceTransformerRerank", "NERPIINodePostprocessor")
+_PARTS = (BaseRetriever, BasePydanticVectorStore, BaseNodePostprocessor, BaseLLM)
+_SETTINGS = ("top_n", "top_k", "similarity_top_k", "k", "filters", "alpha")
+
+_reranking: ContextVar[_RerankCall | None] = ContextVar("agenttape_llamaindex_rerank", default=None)
+
+
+def install(patches: Patches) -> None:
+    hook_subclasses(patches, BaseRetriever, {"_retrieve", "_aretrieve"}, _retrieve, _is_local)
+    hook_subclasses(
+        patches, BaseNodePostprocessor, {"_postprocess_nodes", "_apostprocess_nodes"}, _rerank, _is_local
+    )
+
+    def noting(original: Any) -> Any:
+        def on_event_start(manager: Any, event_type: Any, *args: Any, **kwargs: Any) -> Any:
+            if event_type == CBEventType.RERANKING and (reranking := _reranking.get()):
+                reranking.announced = True
+            return original(manager, event_type, *args, **kwargs)
+
+        return on_event_start
+
+    patches.wrap(CallbackManager, "on_event_start", noting)
+
+
+def _is_local(owner: type, name: str) -> bool:
+    return owner.__module__.startswith(_LOCAL) and owner.__name__ not in _WITH_A_MODEL
+
+
+def _fields(component: Any) -> Json:
+    return vars(component) | (getattr(component, "__pydantic_private__", None) or {})
+
+
+def _is_made_of(component: Any, parts: tuple[type, ...]) -> bool:
+    """One that is put together from parts which are hooked themselves runs for real, over those."""
+    values = [
+        each for value in _fields(component).values() for each in (value if type(value) is list else [value])
+    ]
+    return any(isinstance(value, parts) for value in values)
+
+
+def _params(component: Any) -> Json:
+    fields = {name.lstrip("_"): value for name, value in _fields(component).items()}
+    model = vars(component).get("model")
+    settings = {name: fields.get(name) for name in _SETTINGS}
+    return requests.params_of(settings | {"model_name": model if isinstance(model, str) else None})
+
+
+def _retrieve(seam: Seam, retriever: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if _is_made_of(retriever, _PARTS[:2]):
+        return seam.function(retriever, *args, **kwargs)
+    return seam.drive(
+        lambda: _RetrievalCall(retriever, (*args, *kwargs.values())[0]), retriever, *args, **kwargs
+    )
+
+
+class _RetrievalCall(Call):
+    def __init__(self, component: Any, query: Any, **more: Any) -> None:
+        request = {
+            "query": requests.plain(getattr(query, "query_str", query)),
+            "params": _params(component),
+            **more,
+        }
+        super().__init__(
+            "retrieval", type(component).__name__, {key: item for key, item in request.items() if item}
+        )
+        self.credentials = credentials_of(component)
+
+    def dump(self, result: Any) -> Json:
+        return {"documents": [dump_node(each.node, each.score) for each in result]}
+
+    def load(self, response: Json) -> Any:
+        return [
+            NodeWithScore(node=load_node(each), score=each.get("score"))
+            for each in response.get("documents", ())
+        ]
+
+
+def _rerank(seam: Seam, reranker: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if _is_made_of(reranker, (*_PARTS, BaseEmbedding)):
+        return seam.function(reranker, *args, **kwargs)
+    given = dict(zip(("nodes", "query_bundle"), args, strict=False)) | kwargs
+    described = _RerankCall(reranker, given["nodes"], given.get("query_bundle"))
+
+    def real() -> Any:
+        with holding(_reranking, _reranking.get() or described):
+            return seam.function(reranker, *args, **kwargs)
+
+    async def areal() -> Any:
+        with holding(_reranking, _reranking.get() or described):
+            return await seam.function(reranker, *args, **kwargs)
+
+    return acall(lambda: described, areal) if seam.awaited else call(lambda: described, real)
+
+
+class _RerankCall(_RetrievalCall):
+    """A result that is one of the given nodes is kept as its place among them, so ids need not repeat."""
+
+    def __init__(self, reranker: Any, nodes: list[NodeWithScore], query: Any) -> None:
+        self._reranker, self._nodes = reranker, list(nodes)
+        self._before = [(each.node.get_content(), dict(each.node.metadata)) for each in nodes]
+        self.announced = False
+        """Whether the reranker fired the `RERANKING` callback."""
+        super().__init__(reranker, query, documents=[content for content, _ in self._before])
+
+    def dump(self, result: Any) -> Json:
+        places = {each.node.node_id: index for index, each in reversed(list(enumerate(self._nodes)))}
+        documents = [self._document(each, places.get(each.node.node_id)) for each in result]
+        return {
+            "documents": documents,
+            **({"native": {DIALECT: {"announced": True}}} if self.announced else {}),
+        }
+
+    def _document(self, result: NodeWithScore, index: int | None) -> Json:
+        if index is None:
+            return dump_node(result.node, result.score)
+        (content, metadata), node = self._before[index], result.node
+        document: Json = {"index": index, "score": number(result.score)}
+        if node.get_content() != content:
+            document["content"] = node.get_content()
+        if changed := {key: value for key, value in node.metadata.items() if metadata.get(key, ...) != value}:
+            document["metadata"] = changed
+        return document
+
+    def load(self, response: Json) -> Any:
+        result = [self._node(document) for document in response.get("documents", ())]
+        if ((response.get("native") or {}).get(DIALECT) or {}).get("announced"):
+            payload = {
+                EventPayload.NODES: self._nodes,
+                EventPayload.MODEL_NAME: getattr(self._reranker, "model", None),
+                EventPayload.QUERY_STR: self.request.get("query"),
+                EventPayload.TOP_K: getattr(self._reranker, "top_n", None),
+            }
+            with self._reranker.callback_manager.event(CBEventType.RERANKING, payload=payload) as event:
+                event.on_end(payload={EventPayload.NODES: result})
+        return result
+
+    def _node(self, document: Json) -> NodeWithScore:
+        if document.get("index") is None:
+            return NodeWithScore(node=load_node(document), score=document.get("score"))
+        given = self._nodes[document["index"]]
+        node = given.node
+        if "content" in document or "metadata" in document:
+            node = node.model_copy(update={"metadata": node.metadata | document.get("metadata", {})})
+            node.set_content(document.get("content", node.get_content()))
+        return NodeWithScore(node=node, score=document.get("score", given.score))

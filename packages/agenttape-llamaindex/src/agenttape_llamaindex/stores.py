@@ -1,0 +1,157 @@
+"""The hooks on vector stores. In replay, nothing is read from one or written to it.
+
+The in-memory `SimpleVectorStore` is not hooked: it searches for real, over the replayed embeddings.
+"""
+
+from __future__ import annotations
+
+import array
+import hashlib
+import inspect
+import weakref
+from typing import Any
+
+from llama_index.core.vector_stores.types import (
+    BasePydanticVectorStore,
+    VectorStoreQuery,
+    VectorStoreQueryResult,
+)
+
+from agenttape.adapter import Call, Json, Patches, current_tape
+from agenttape_llamaindex import requests
+from agenttape_llamaindex.calls import DIALECT, credentials_of
+from agenttape_llamaindex.hooks import Seam, hook_subclasses
+from agenttape_llamaindex.nodes import dump_node, load_node, number
+
+__tracebackhide__ = True
+
+_VERBS = ("query", "add", "get_nodes", "delete", "delete_nodes", "clear")
+_METHODS = {**{verb: verb for verb in _VERBS}, **{f"a{verb}": verb for verb in _VERBS}, "async_add": "add"}
+
+# LlamaIndex draws each node's id anew in every run. For each tape: the recorded ids, and this run's.
+_ids: weakref.WeakKeyDictionary[Any, dict[str, str]] = weakref.WeakKeyDictionary()
+
+
+def install(patches: Patches) -> None:
+    hook_subclasses(patches, BasePydanticVectorStore, _METHODS, _taped, _is_local)
+
+
+def _is_local(owner: type, name: str) -> bool:
+    return owner.__module__.startswith("llama_index.core.")
+
+
+def _taped(seam: Seam, store: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def describe() -> Call:
+        bound = inspect.signature(seam.function).bind(store, *args, **kwargs)
+        given = dict(list(bound.arguments.items())[1:])
+        for name, parameter in bound.signature.parameters.items():
+            if parameter.kind is parameter.VAR_KEYWORD:
+                given.update(given.pop(name, {}))
+        verb = _METHODS[seam.name]
+        return {"query": _Query, "add": _Add, "get_nodes": _Get}.get(verb, _StoreCall)(store, verb, given)
+
+    return seam.drive(describe, store, *args, **kwargs)
+
+
+class _StoreCall(Call):
+    def __init__(self, store: Any, verb: str, given: Json, **request: Any) -> None:
+        self.ids = _ids.setdefault(current_tape(), {})
+        recorded = {now: then for then, now in self.ids.items()} if given else {}
+        given = {name: _renamed(requests.plain(value), recorded) for name, value in given.items()}
+        request["params"] = requests.params_of(given | {"show_progress": None})
+        name = type(store).__name__ + ("" if verb == "query" else f".{verb}")
+        super().__init__("retrieval", name, {key: value for key, value in request.items() if value})
+        self.credentials = credentials_of(store)
+
+    def dump(self, result: Any) -> Json:
+        return {"documents": []}
+
+    def load(self, response: Json) -> Any:
+        return None
+
+    def node(self, document: Json) -> Any:
+        node = load_node(document)
+        node.id_ = self.ids.get(node.id_, node.id_)
+        for related in node.relationships.values():
+            for each in related if isinstance(related, list) else [related]:
+                each.node_id = self.ids.get(each.node_id, each.node_id)
+        return node
+
+
+def _renamed(value: Any, ids: dict[str, str]) -> Any:
+    if isinstance(value, list):
+        return [_renamed(each, ids) for each in value]
+    return ids.get(value, value) if isinstance(value, str) else value
+
+
+class _Add(_StoreCall):
+    def __init__(self, store: Any, verb: str, given: Json) -> None:
+        self._nodes = list(given.pop(next(iter(given))))
+        super().__init__(store, verb, given, documents=[node.get_content() for node in self._nodes])
+
+    def dump(self, result: Any) -> Json:
+        documents = []
+        for index, (node, given) in enumerate(zip(self._nodes, result or (), strict=False)):
+            native = {"node": node.node_id if node.node_id != given else None, "source": node.ref_doc_id}
+            native = {key: value for key, value in native.items() if value}
+            documents.append(
+                {"index": index, "id": given, **({"native": {DIALECT: native}} if native else {})}
+            )
+        return {"documents": documents}
+
+    def load(self, response: Json) -> Any:
+        documents = response.get("documents")
+        for document in documents or ():
+            node = self._nodes[document["index"]]
+            native = (document.get("native") or {}).get(DIALECT) or {}
+            self.ids[native.get("node", document["id"])] = node.node_id
+            if native.get("source") and node.ref_doc_id:
+                self.ids[native["source"]] = node.ref_doc_id
+        if not documents:
+            return [node.node_id for node in self._nodes]
+        return [self.ids.get(document["id"], document["id"]) for document in documents]
+
+
+class _Get(_StoreCall):
+    def dump(self, result: Any) -> Json:
+        return {"documents": [dump_node(node) for node in result]}
+
+    def load(self, response: Json) -> Any:
+        return [self.node(document) for document in response.get("documents", ())]
+
+
+class _Query(_StoreCall):
+    def __init__(self, store: Any, verb: str, given: Json) -> None:
+        query = given.pop(next(iter(given)))
+        usual = vars(VectorStoreQuery(similarity_top_k=0))
+        fields = {name: value for name, value in vars(query).items() if name != "query_embedding"}
+        fields = {name: value for name, value in fields.items() if value != usual.get(name)}
+        text = fields.pop("query_str", None)
+        if not text and query.query_embedding is not None:
+            text = "vector sha256:" + hashlib.sha256(array.array("d", query.query_embedding)).hexdigest()[:16]
+        super().__init__(store, verb, fields | given, query=requests.plain(text))
+
+    def dump(self, result: Any) -> Json:
+        nodes, ids = result.nodes, None if result.ids is None else list(result.ids)
+        scores = () if result.similarities is None else result.similarities
+        documents = [dump_node(node) for node in nodes] if nodes else [{"id": each} for each in ids or ()]
+        for document, score in zip(documents, scores, strict=False):
+            document["score"] = number(score)
+        native = {} if ids == [document["id"] for document in documents] else {"ids": ids}
+        return {"documents": documents, **({"native": {DIALECT: native}} if native else {})}
+
+    def load(self, response: Json) -> Any:
+        documents = response.get("documents", [])
+        native = (response.get("native") or {}).get(DIALECT) or {}
+        nodes = (
+            [self.node(each) for each in documents] if all("content" in each for each in documents) else None
+        )
+        ids = (
+            [node.node_id for node in nodes] if nodes is not None else [each.get("id") for each in documents]
+        )
+        scored = all("score" in each for each in documents)
+        return VectorStoreQueryResult(
+            nodes=nodes,
+            similarities=[each["score"] for each in documents] if scored else None,
+            ids=_renamed(native.get("ids", ids), self.ids),
+        )

@@ -1,0 +1,151 @@
+"""A stream whose chunks each repeat all the text so far, in linear size.
+
+`stream` lists how each chunk's template differs from the one before it, `times` counting equal ones. A
+template's `takes` names the texts that move on by one piece. `cuts` has the lengths of the pieces.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from agenttape import wire
+from agenttape.adapter import Json, split
+from agenttape.wire import patch
+from agenttape.wire.arguments import spelling_of
+from agenttape_llamaindex import templates
+from agenttape_llamaindex.replies import Words, usual
+
+Step = tuple[Json, Callable[[str], Any]]
+"""A chunk's template, and what resolves its references."""
+
+
+class Kept(NamedTuple):
+    said: Json
+    delta: str | None
+    tree: Any
+
+
+def summary(kept: list[Kept]) -> Json:
+    """The neutral fields of a whole stream."""
+    response: Json = {}
+    for each in kept:
+        response.update(each.said)
+    pieces = [piece for piece in _content_pieces(kept) if piece]
+    text = "".join(pieces)
+    if text and response.get("content", "") in text:
+        response.update(content=text, chunks=[len(piece) for piece in pieces])
+    return response
+
+
+def _content_pieces(kept: list[Kept]) -> list[str]:
+    if any(each.delta for each in kept):
+        return [str.__str__(each.delta or "") for each in kept]
+    return _growth([each.said.get("content", "") for each in kept])
+
+
+def _growth(texts: list[str]) -> list[str]:
+    """What each text adds to those before it, whether it repeats them or not."""
+    pieces, so_far = [], ""
+    for text in texts:
+        pieces.append(text.removeprefix(so_far) if text.startswith(so_far) else text)
+        so_far += pieces[-1]
+    return pieces
+
+
+def _argument_pieces(kept: list[Kept], number: int) -> list[str]:
+    """Some LLMs give a call's text so far. Others parse it, and have only its latest piece, in `raw`."""
+    texts, pieces = [], []
+    for each in kept:
+        blocks = patch.dig(each.tree, ("message", "blocks")) or ()
+        given = [block.get("tool_kwargs") for block in blocks if block.get("@") == "ToolCallBlock"]
+        texts.append(given[number] if number < len(given) and isinstance(given[number], str) else "")
+        latest = len(each.said.get("tool_calls", ())) == number + 1
+        pieces.append((latest and patch.dig(each.tree, ("raw", "delta", "partial_json"))) or "")
+    return _growth(texts) if any(texts) else pieces
+
+
+def dump(kept: list[Kept], chat: bool) -> tuple[Json, Json]:
+    response = summary(kept)
+    pieces = {
+        "content": _content_pieces(kept),
+        "reasoning": _growth([k.said.get("reasoning", "") for k in kept]),
+    }
+    spellings = {}
+    for number, call in enumerate(response.get("tool_calls", ())):
+        text = "".join(pieces.setdefault(f"json {number}", _argument_pieces(kept, number)))
+        if text and patch.same(wire.parse_arguments(text), call["arguments"]):
+            spellings[str(number)] = spelling_of(text, call["arguments"])
+    words = Words(response, spellings)
+    pieces = {name: each for name, each in pieces.items() if "".join(each) == words.whole[name] != ""}
+    cuts = {
+        name: [len(piece) for piece in each if piece] for name, each in pieces.items() if name != "content"
+    }
+    words = _start(words, pieces)
+    steps: list[Json] = []
+    before = _first(chat)
+    for index, each in enumerate(kept):
+        words = words.after({name: cut[index] for name, cut in pieces.items() if cut[index]})
+        template = {**templates.refer(each.tree, words.reference), "takes": ", ".join(words.pieces)}
+        if (change := patch.diff(before, template)) or not steps:
+            steps.append(change)
+        else:
+            steps[-1]["times"] = steps[-1].get("times", 1) + 1
+        before = template
+    native = {"stream": steps, "cuts": cuts, "spellings": spellings}
+    if len(steps) == 1 and steps[0].keys() <= {"times"} and not cuts:
+        return response, {}
+    return response, {key: value for key, value in native.items() if value or key == "stream"}
+
+
+def _first(chat: bool) -> Json:
+    return {**usual({"content": "-"}, chat), "delta": "@piece content", "takes": "content"}
+
+
+def _start(words: Words, streamed: Any) -> Words:
+    """The words before the first chunk. A text that does not come in pieces is whole from the start."""
+    return words.after({name: text for name, text in words.whole.items() if name not in streamed}, first=True)
+
+
+def recorded(response: Json, native: Json, chat: bool) -> Iterator[Step]:
+    """The chunks as they were. Of a text that an edit has shortened, the chunks left with nothing are dropped."""
+    words = Words(response, native.get("spellings"))
+    cuts = {**native.get("cuts", {}), **({"content": response["chunks"]} if response.get("chunks") else {})}
+    pieces = {name: iter(split(words.whole[name], lengths)) for name, lengths in cuts.items()}
+    words = _start(words, pieces)
+    steps, template = native["stream"], _first(chat)
+    for step in steps:
+        template = patch.apply(template, {key: value for key, value in step.items() if key != "times"})
+        takes = [name for name in template["takes"].split(", ") if name]
+        for _ in range(step.get("times", 1)):
+            words = words.after({name: next(pieces[name], "") for name in takes})
+            last = step is steps[-1] and "times" not in step
+            if last or not takes or any(words.pieces.values()):
+                yield {key: value for key, value in template.items() if key != "takes"}, words.resolve
+
+
+def made_up(response: Json, chat: bool, *, whole: bool) -> Iterator[Step]:
+    """Chunks as providers usually send them: reasoning, text, then each call's arguments, piece by piece."""
+    words = Words(response)
+    steps = [
+        (name, piece)
+        for name in sorted(words.whole, key=lambda name: name != "reasoning")
+        for piece in _cut(words.whole[name], response.get("chunks") if name == "content" else None)
+    ]
+    words = _start(words, words.whole)
+    steps = steps or ([("content", "")] if whole else [])
+    for number, (name, piece) in enumerate(steps, 1):
+        words = words.after({name: piece})
+        begun = [
+            call for n, call in enumerate(words.calls) if words.so_far[f"json {n}"] or number == len(steps)
+        ]
+        so_far = {**response, **words.so_far, "tool_calls": begun}
+        template = {**usual(so_far, chat, whole and number == len(steps)), "delta": "@piece content"}
+        if name == "reasoning":
+            template["additional_kwargs"] = {"thinking_delta": "@piece reasoning"}
+        yield template, words.resolve
+
+
+def _cut(text: str, lengths: list[int] | None) -> list[str]:
+    return split(text, lengths) if lengths else re.findall(r"\s*\S+|\s+", text)

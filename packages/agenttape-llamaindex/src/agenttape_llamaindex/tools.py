@@ -1,0 +1,159 @@
+"""The hooks on tools."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from llama_index.core.base.llms.types import TextBlock
+from llama_index.core.tools import BaseTool, FunctionTool, ToolOutput, calling
+
+from agenttape.adapter import Call, Json, Patches, unkeepable
+from agenttape.wire import patch
+from agenttape_llamaindex import context, templates
+from agenttape_llamaindex.hooks import Seam, holding, hook_subclasses
+
+__tracebackhide__ = True
+
+# Tools that are LlamaIndex's own machinery: one switches agents, the other builds a structured output.
+_PLUMBING = (
+    ("llama_index.core.agent.workflow.multi_agent_workflow", "handoff"),
+    ("llama_index.core.program.function_program", "get_function_tool.<locals>.model_fn"),
+)
+
+
+def install(patches: Patches) -> None:
+    hook_subclasses(patches, BaseTool, {"call", "acall", "__call__"}, _taped, _delegates)
+
+    def selecting(original: Any) -> Any:
+        def call_selected(tool_call: Any, *args: Any, **kwargs: Any) -> Any:
+            with holding(context.selected, tool_call):
+                return original(tool_call, *args, **kwargs)
+
+        return call_selected
+
+    def aselecting(original: Any) -> Any:
+        async def call_selected(tool_call: Any, *args: Any, **kwargs: Any) -> Any:
+            with holding(context.selected, tool_call):
+                return await original(tool_call, *args, **kwargs)
+
+        return call_selected
+
+    patches.wrap(calling, "call_tool_with_selection", selecting)
+    patches.wrap(calling, "acall_tool_with_selection", aselecting)
+
+
+def _delegates(owner: type, name: str) -> bool:
+    return owner.__module__ == BaseTool.__module__ or (owner is FunctionTool and name == "__call__")
+
+
+def _taped(seam: Seam, tool: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if seam.owner is not FunctionTool:
+        return _run(
+            seam.awaited, _OutputCall, tool, args, kwargs, lambda: seam.function(tool, *args, **kwargs)
+        )
+    function = tool.real_fn
+    if (getattr(function, "__module__", None), getattr(function, "__qualname__", None)) in _PLUMBING:
+        return seam.function(tool, *args, **kwargs)
+    # Only the function is stood in for. LlamaIndex makes the output from its result, as it always does.
+    name = "_async_fn" if seam.awaited else "_fn"
+    body, stand_in = getattr(tool, name), copy.copy(tool)
+    vars(stand_in)[name] = lambda *a, **k: _run(
+        seam.awaited, context.ToolCall, tool, args, kwargs, lambda: body(*a, **k)
+    )
+    return seam.function(stand_in, *args, **kwargs)
+
+
+def _run(
+    awaited: bool, kind: type[context.ToolCall], tool: Any, args: Any, kwargs: Json, real: Callable[[], Any]
+) -> Any:
+    ctx = kwargs.get(getattr(tool, "ctx_param_name", None) or "")
+    if ctx is None:
+        ctx = next((each for each in (*args, *kwargs.values()) if isinstance(each, context.Context)), None)
+    described = kind(tool, _request(tool, args, kwargs, ctx), ctx)
+    if awaited:
+        return described.arun(real)
+    return described.run(real)
+
+
+def _request(tool: Any, args: tuple[Any, ...], kwargs: Json, ctx: Any) -> Json:
+    """The arguments as the model sent them: without the context, or what the tool was made with."""
+    selected = context.selected.get()
+    asked = selected is not None and selected.tool_name == tool.metadata.name
+    fixed = getattr(tool, "partial_params", {})
+    arguments = {
+        key: value
+        for key, value in kwargs.items()
+        if not (value is ctx is not None or value is fixed.get(key, ...))
+    }
+    if positional := [each for each in args if ctx is None or each is not ctx]:
+        schema = tool.metadata.fn_schema
+        names = list(selected.tool_kwargs if asked else schema.model_fields if schema else ["input"])
+        names += [f"argument_{number}" for number in range(len(names) + 1, len(positional) + 1)]
+        arguments = dict(zip(names, positional, strict=False)) | arguments
+    if asked:
+        # A value that the model sent stays, even if it is the very one that the tool was made with.
+        arguments |= {key: kwargs[key] for key in selected.tool_kwargs if key in fixed and key in kwargs}
+    return (
+        {"arguments": arguments, "answers": selected.tool_id}
+        if asked and selected.tool_id
+        else {"arguments": arguments}
+    )
+
+
+class _OutputCall(context.ToolCall):
+    """A tool class of its own, which returns a whole `ToolOutput`."""
+
+    def dump_result(self, output: Any) -> Json:
+        if not isinstance(output, ToolOutput):
+            return {"result": output, "native": {"bare": True}}
+        raw, text = output.raw_output, output.content
+        # A query engine's response prints as its text too, but brings every source with it.
+        own = not type(raw).__module__.startswith("llama_index.") and not unkeepable(raw) and str(raw) == text
+        result = raw if own else text
+        shown = output.model_copy(update={"raw_output": None, "raw_input": {}})
+        template = templates.refer(
+            templates.flatten(shown), lambda value, key: "text" if value == text else None
+        )
+        template["raw_output"] = (
+            "@result"
+            if own
+            else templates.refer(templates.flatten(raw), lambda value, key: "text" if value == text else None)
+        )
+        template["raw_input"] = templates.refer(templates.flatten(output.raw_input), self._argument)
+        native = patch.diff(self._usual(), template)
+        if output.exception is not None:
+            native["exception"] = output.exception
+        return {"result": result, "native": native}
+
+    def load_result(self, response: Json, native: Json) -> Any:
+        result = Call.load(self, response)
+        if native.get("bare"):
+            return result
+        exception = native.pop("exception", None)
+        values = {f"argument {key}": value for key, value in self.request["arguments"].items()}
+        values |= {"result": result, "text": str(result), "arguments": self.request["arguments"]}
+        output = templates.build(patch.apply(self._usual(), native), values.get)
+        if output.content != str(result):
+            output.blocks = [
+                TextBlock(text=str(result)),
+                *(b for b in output.blocks if type(b) is not TextBlock),
+            ]
+        output._exception = exception
+        return output
+
+    def _argument(self, value: Any, key: str) -> str | None:
+        arguments = self.request["arguments"]
+        if patch.same(value, arguments):
+            return "arguments"
+        return next((f"argument {name}" for name, each in arguments.items() if patch.same(value, each)), None)
+
+    def _usual(self) -> Json:
+        return {
+            "@": f"{ToolOutput.__module__}:ToolOutput",
+            "blocks": [{"@": "TextBlock", "text": "@text"}],
+            "tool_name": self.name,
+            "raw_input": "@arguments",
+            "raw_output": "@result",
+        }
