@@ -60,7 +60,8 @@ class Recording:
     def drift(self, tape: Tape) -> Diff:
         from agenttape.drift import diff
 
-        return diff(self._baseline() or Cassette([]), Cassette(self._run(tape)))
+        run = Cassette(self._run(tape), draws=tape.draws.export()[0])
+        return diff(self._baseline() or Cassette([]), run, match=self._options.match)
 
     def save(self, tape: Tape, *, raised: bool, failed: bool) -> None:
         path, mode = self._options.path, self._options.mode

@@ -1,0 +1,39 @@
+"""The docs' Python samples run, and their links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.process import run_python
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
+SAMPLE = re.compile(r"(?ms)^```python\n(.*?)^```")
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if SAMPLE.search(page.read_text("utf-8"))], ids=name)
+def test_samples_run(page, provider, tmp_path):
+    code = "\n\n".join(SAMPLE.findall(page.read_text("utf-8")))
+    (tmp_path / "test_sample.py").write_text(code, "utf-8")
+    env = {**provider.env, "AGENTTAPE_MODE": "once", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = ["test_sample.py"]
+    if re.search(r"(?m)^(async )?def test_", code):
+        plugins = ("agenttape.pytest_plugin", "agenttape_llamaindex.pytest_plugin", "pytest_asyncio.plugin")
+        command = ["-m", "pytest", "--asyncio-mode=auto", *(f"-p{plugin}" for plugin in plugins)]
+    assert run_python(*command, env=env, cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?ms)^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"))
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
