@@ -56,10 +56,7 @@ def support(model, **more):
 
 
 def run(api, provider, way="run", **more):
-    seen = watch(support(model(api, provider), **more), "Where is order 17?", way)
-    if api == "own":  # Its span comes back in the same place, with a payload made from the call.
-        seen.spans = [(data["type"], data.get("model"), bool(error)) for data, error in seen.spans]
-    return seen
+    return watch(support(model(api, provider), **more), "Where is order 17?", way)
 
 
 def text_of(seen):
@@ -83,14 +80,12 @@ def test_a_run_replays_with_the_same_responses_events_items_usage_hooks_and_span
 @pytest.mark.parametrize(("way", "other"), [("run", "run_streamed"), ("run_streamed", "run")])
 def test_streamed_and_unstreamed_replay_each_other(provider, path, api, way, other):
     provider.replies(LOOKUP, ANSWER)
+    settings = ModelSettings(include_usage=True)
     with use_cassette(path, mode="record"):
-        live = run(api, provider, way)
+        live = run(api, provider, way, model_settings=settings)
     with replaying(path, provider, bodies):
-        seen = run(api, provider, other)
-    assert (seen.output, seen.usage.total_tokens) == (
-        ANSWER,
-        live.usage.total_tokens or seen.usage.total_tokens,
-    )
+        seen = run(api, provider, other, model_settings=settings)
+    assert (seen.output, seen.usage.total_tokens) == (ANSWER, live.usage.total_tokens)
     assert text_of(seen) == ("Let me look." + ANSWER if other == "run_streamed" else "")
 
 
@@ -174,7 +169,7 @@ def test_an_output_type(provider, path, api, way):
     assert twice(path, lambda: run(api, provider, way, output_type=Verdict), provider).output == Verdict(
         refund=True
     )
-    with pytest.raises(MismatchError, match="params"), replaying(path):
+    with pytest.raises(MismatchError, match="final_output"), replaying(path):
         run(api, provider, way)
 
 
@@ -222,7 +217,7 @@ def test_a_model_given_by_name_replays_with_no_key(provider, path, monkeypatch):
 def test_previous_response_id(provider, path):
     async def conversation():
         agent = support(model("responses", provider))
-        first = await Runner.run(agent, "Hello")
+        first = (await awatch(agent, "Hello")).result
         return await awatch(agent, "Again", previous_response_id=first.last_response_id)
 
     twice(path, lambda: asyncio.run(conversation()), provider)

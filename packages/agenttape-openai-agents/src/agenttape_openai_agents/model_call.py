@@ -54,18 +54,15 @@ class ModelCall(LlmCall):
             "usage": {name: plain(getattr(result.usage, name)) for name in _COUNTS},
         }
         own = _beside_counts(result.usage, result.request_id, result.raw_usage)
-        if mappings := [index for index, item in enumerate(result.output) if isinstance(item, dict)]:
-            own["mappings"] = mappings
         return self._with_span(self.codec.dump_reply(body, self.asked), own)
 
     def load(self, response: Json) -> ModelResponse:
         own, body = own_native(response), self.codec.load_reply(response, self.asked)
         reply: Any = construct_type(type_=Response, value={**body, "tools": []})
-        usage, mappings = _usage(reply, own), own.get("mappings", ())
+        usage = _usage(reply, own)
         self.span.open(own.get("span"))
         self.span.fill(reply, usage)
-        output = [body["output"][at] if at in mappings else item for at, item in enumerate(reply.output)]
-        return ModelResponse(output, usage, reply.id, own.get("request_id"), own.get("raw_usage"))
+        return ModelResponse(reply.output, usage, reply.id, own.get("request_id"), own.get("raw_usage"))
 
     def keep(self, chunk: Any) -> Any:
         reply = getattr(chunk, "response", None)
@@ -116,7 +113,8 @@ class ModelCall(LlmCall):
         return super().load_error(error)
 
     def _with_span(self, stored: Json, own: Json) -> Json:
-        return with_own_native(stored, {**own, "span": self.span.kind} if self.span.kind else own)
+        span = self.span.dump()
+        return with_own_native(stored, {**own, "span": span} if span else own)
 
 
 def _body(model: Any, given: Json) -> Json:

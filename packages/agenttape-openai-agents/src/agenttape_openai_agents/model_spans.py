@@ -1,4 +1,7 @@
-"""The span that a custom model opens around its call. In replay the model does not run, so it is opened here."""
+"""The span that a custom model opens around its call. In replay the model does not run, so it is opened here.
+
+Its payload would repeat the call. So only the names of its fields are stored, and the call gives their values.
+"""
 
 from __future__ import annotations
 
@@ -7,37 +10,42 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from agents import GenerationSpanData, ModelTracing, ResponseSpanData, Usage, tracing
+from agents import ModelTracing, Usage, tracing
+from agents.tracing.spans import NoOpSpan, SpanImpl
 from agents.usage import model_usage_to_span_usage
 from agents.util._error_tracing import model_span_errors
 from openai.types.responses import Response
 
-from agenttape.adapter import Patches
+from agenttape.adapter import Json, Patches
+
+_FIELDS = ("model", "input", "output", "response", "usage")
+FULL: Json = {"type": "generation", "fields": ["model", "input", "output", "usage"]}
 
 _watcher: ContextVar[ModelSpan | None] = ContextVar("agenttape_model_span", default=None)
 
 
 def install(patches: Patches) -> None:
     def noted(original: Any) -> Any:
-        def init(data: Any, *args: Any, **kwargs: Any) -> None:
-            original(data, *args, **kwargs)
-            if (watcher := _watcher.get()) is not None:
-                watcher.kind = watcher.kind or data.type
+        def init(span: Any, *args: Any, **kwargs: Any) -> None:
+            original(span, *args, **kwargs)
+            if (watcher := _watcher.get()) is not None and span.span_data.type in ("generation", "response"):
+                watcher.live = watcher.live or span
 
         return init
 
-    for kind in (GenerationSpanData, ResponseSpanData):
+    for kind in (SpanImpl, NoOpSpan):
         patches.wrap(kind, "__init__", noted)
 
 
 class ModelSpan(ExitStack):
-    """Notes the kind of a live call's span. A served call's stays open until the `with` block ends."""
+    """Notes a live call's span. A served call's stays open until the `with` block ends."""
 
     def __init__(self, model: str, setting: ModelTracing | None, items: Any) -> None:
         super().__init__()
-        self.kind: str | None = None
+        self.live: Any = None
         self._model, self._setting, self._items = model, setting or ModelTracing.DISABLED, items
         self._data: Any = None
+        self._fields: list[str] = []
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -47,28 +55,32 @@ class ModelSpan(ExitStack):
         finally:
             _watcher.reset(token)
 
-    def open(self, kind: str | None) -> None:
-        if self._data is not None or not kind:
+    def dump(self) -> Json | None:
+        if self.live is None:
+            return None
+        data, error = self.live.span_data, self.live.error
+        fields = [name for name in _FIELDS if getattr(data, name, None) is not None]
+        return {"type": data.type, "fields": fields, **({"error": error["message"]} if error else {})}
+
+    def open(self, stored: Json | None) -> None:
+        if self._data is not None or not stored:
             return
-        off, sensitive = self._setting.is_disabled(), self._setting.include_data()
-        span: Any = (
-            tracing.response_span(disabled=off)
-            if kind == "response"
-            else tracing.generation_span(model=self._model, disabled=off)
-        )
-        self._data = self.enter_context(span).span_data
-        self.enter_context(
-            model_span_errors(span, message="Error getting response", trace_include_sensitive_data=sensitive)
-        )
-        if sensitive:
-            self._data.input = self._items
+        make = tracing.response_span if stored.get("type") == "response" else tracing.generation_span
+        span: Any = make(disabled=self._setting.is_disabled())
+        self._data, self._fields = self.enter_context(span).span_data, stored.get("fields", [])
+        if "error" in stored:
+            sensitive = self._setting.include_data()
+            self.enter_context(
+                model_span_errors(span, message=stored["error"], trace_include_sensitive_data=sensitive)
+            )
+        self._set(model=self._model, input=self._items)
 
     def fill(self, response: Response, usage: Usage) -> None:
-        if self._data is None:
-            return
-        self._data.usage = model_usage_to_span_usage(usage)
-        if self._setting.include_data():
-            if isinstance(self._data, ResponseSpanData):
-                self._data.response = response
-            else:
-                self._data.output = [item.model_dump() for item in response.output]
+        if self._fields:
+            output = [item.model_dump(warnings=False) for item in response.output]
+            self._set(usage=model_usage_to_span_usage(usage), response=response, output=output)
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            if name in self._fields and (name in ("model", "usage") or self._setting.include_data()):
+                setattr(self._data, name, value)

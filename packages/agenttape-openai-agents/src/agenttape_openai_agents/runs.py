@@ -32,9 +32,10 @@ def _checked(tape: Tape | None) -> Iterator[None]:
     """End with the tape's error, if it has one, in place of a result or of the SDK's wrapping of it."""
     try:
         yield
-    except Exception:
-        if tape is None or tape.error is None:
+    except Exception as error:
+        if tape is None or tape.error is None or tape.error is error:
             raise
+        raise tape.error  # noqa: B904 (which of the two caused the other is not known)
     if tape is not None and tape.error is not None:
         raise tape.error
 

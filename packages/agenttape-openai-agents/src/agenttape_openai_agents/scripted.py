@@ -14,6 +14,7 @@ from agenttape import MockTool, wire
 from agenttape.adapter import Script, Tape
 from agenttape_openai_agents.llm_call import Conversations
 from agenttape_openai_agents.model_call import ModelCall
+from agenttape_openai_agents.model_spans import FULL
 
 __tracebackhide__ = True
 
@@ -39,14 +40,14 @@ class ScriptedModel(Model):
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
         call = ModelCall(self._conversations, self, args, kwargs)
         with call.span:
-            call.span.open("generation")
+            call.span.open(FULL)
             response: ModelResponse = await self._script.acall(lambda: call)
         return response
 
     async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         call = ModelCall(self._conversations, self, args, kwargs)
         with call.span:
-            call.span.open("generation")
+            call.span.open(FULL)
             async with aclosing(self._script.aiterate(lambda: call)) as events:
                 async for event in events:
                     yield event
