@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from agenttape import __version__
-from agenttape.cli.terminal import FINDING, Failure, explain
+from agenttape.cli.terminal import Failure, Found, explain
 from agenttape.errors import MismatchError, NetworkBlockedError, TapeError
 
 _COMMANDS = ("show", "diff", "accept", "check", "view", "snapshot", "proxy", "run", "mcp")
@@ -43,7 +43,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (MismatchError, NetworkBlockedError) as error:
-            raise Failure(explain(error), FINDING) from None
+            raise Found(explain(error)) from None
         except (TapeError, OSError) as error:
             if isinstance(error, OSError) and error.errno == errno.EPIPE:
                 raise  # As in `agenttape show | head`; click ends quietly.

@@ -106,7 +106,8 @@ def _summary(checked: int, skipped: int, kinds: Counter[str]) -> str:
     found = (counted(n, kind) if kind == "secret" else f"{n} {kind}" for kind, n in kinds.items())
     line = f"Checked {counted(checked, 'cassette')}: {', '.join(found) or 'no findings'}."
     if skipped:
-        line += f" Skipped {counted(skipped, 'file')} that {'is not a cassette' if skipped == 1 else 'are not cassettes'}."
+        what = "is not a cassette" if skipped == 1 else "are not cassettes"
+        line += f" Skipped {counted(skipped, 'file')} that {what}."
     return line
 
 

@@ -36,9 +36,16 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 class Failure(click.ClickException):
     """Ends the command with one message and no traceback."""
 
-    def __init__(self, message: str, exit_code: int = WRONG_CALL) -> None:
+    exit_code = WRONG_CALL
+
+    def __init__(self, message: str) -> None:
         super().__init__(printable(message, lines=True))
-        self.exit_code = exit_code
+
+
+class Found(Failure):
+    """The command worked, and what it found is the message."""
+
+    exit_code = FINDING
 
 
 def explain(error: Exception) -> str:

@@ -1,16 +1,110 @@
-"""Which call of the new run stands for which of the old, and which of them changed places."""
+"""Which call of the new run stands for which of the old."""
 
 from __future__ import annotations
 
-import itertools
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 
+from agenttape.drift.order import asked_together, crossings, reach
 from agenttape.drift.sequences import common
 from agenttape.drift.steps import Step, Steps
 
 Row = tuple[Step | None, Step | None]
 _Key = Callable[[Step], Hashable]
+_Filter = Callable[[Step], object]
+
+
+def align(old: Steps, new: Steps) -> list[Row]:
+    """Sets each step's `partner`, and gives both runs as one list."""
+    earlier = reach(old.all, lambda step: step.index) | reach(new.all, lambda step: step.index)
+    groups = [(old.top, new.top)]
+    for left, right in groups:
+        _Group(left, right, earlier).pair()
+        groups += [(step.children, step.partner.children) for step in left if step.partner and step.children]
+    return list(_rows(old.all, new.all))
+
+
+class _Group:
+    """The calls of one level, paired by ever weaker likenesses."""
+
+    def __init__(self, old: list[Step], new: list[Step], earlier: dict[Step, int]) -> None:
+        self._old, self._new, self._earlier = old, new, earlier
+
+    def pair(self) -> None:
+        # Model calls go first: once two are partners, so are the tools that they asked for.
+        old, new = ([step for step in steps if not step.answers] for steps in (self._old, self._new))
+        askers = _Group(old, new, self._earlier)
+        askers._equal_requests(lambda step: step.asked)
+        self._by_asker(_request)
+        self._equal_requests(_any)
+        for only in (lambda step: step.event.kind == "llm", _any):
+            for key in (_answer, _task, _position, _agent, _topic, _shape, _label):
+                self._in_order(key, only)
+            self._by_asker(_label)
+        unpaired = {step for step in self._old if not step.partner}
+        for key in (_answer, _topic, _label):
+            self._anywhere(key, _any)
+        # That is for parallel calls. One that is both different and elsewhere is another call.
+        for step in unpaired.intersection(crossings(self._old, self._new)) if unpaired else ():
+            assert step.partner
+            step.partner.partner, step.partner = None, None
+
+    def _by_asker(self, key: _Key) -> None:
+        askers = {step: step.answers.by for step in self._old if step.answers}
+        askers |= {step: step.answers.by.partner or step for step in self._new if step.answers}
+        self._anywhere(lambda step: (askers[step], key(step), step.outcome), askers.get)
+        self._anywhere(lambda step: (askers[step], key(step)), askers.get)
+
+    def _equal_requests(self, only: _Filter) -> None:
+        for key in (_request, _question):
+            self._repeats(key, only)
+            self._in_order(key, only)
+            self._anywhere(key, only)
+
+    def _repeats(self, key: _Key, only: _Filter) -> None:
+        """Equal requests are told apart by their outcomes, unless their number and order already do that."""
+        keys = {step: key(step) for step in (*self._old, *self._new) if not step.partner}
+        counts = [Counter(map(keys.get, steps)) for steps in (self._old, self._new)]
+        uneven = {each for each, count in counts[0].items() if count != counts[1][each]}
+        parallel = set()
+        for steps in (self._old, self._new):
+            last: dict[Hashable, Step] = {}
+            for step in filter(keys.get, steps):
+                before = last.get(keys[step])
+                if before and (not self._earlier[step] >> before.index & 1 or asked_together(before, step)):
+                    parallel.add(keys[step])
+                last[keys[step]] = step
+        self._in_order(
+            lambda step: (keys[step], _consequence(step) if keys[step] in uneven else ""),
+            lambda step: only(step) and keys[step] in uneven,
+        )
+        self._anywhere(
+            lambda step: (keys[step], _consequence(step)), lambda step: only(step) and keys[step] in parallel
+        )
+
+    def _in_order(self, key: _Key, only: _Filter) -> None:
+        old, new = self._old, self._new
+        if all(step.partner for step in old) or all(step.partner for step in new):
+            return
+        # Steps that are paired already take part, so that the rest are paired between them.
+        left = [step if step.partner else key(step) for step in old]
+        for i, j in common(left, [step.partner or key(step) for step in new]):
+            if not old[i].partner and only(old[i]):
+                old[i].partner, new[j].partner = new[j], old[i]
+
+    def _anywhere(self, key: _Key, only: _Filter) -> None:
+        waiting: dict[Hashable, deque[Step]] = defaultdict(deque)
+        for step in self._old:
+            if not step.partner and only(step):
+                waiting[key(step)].append(step)
+        for step in self._new:
+            if not step.partner and only(step) and (queue := waiting.get(key(step))):
+                step.partner = queue.popleft()
+                step.partner.partner = step
+
+
+def _any(step: Step) -> bool:
+    return True
 
 
 def _label(step: Step) -> Hashable:
@@ -19,16 +113,25 @@ def _label(step: Step) -> Hashable:
 
 
 def _shape(step: Step) -> Hashable:
-    return _label(step), *sorted(call.name for call in step.asked)
+    """A model call that failed asked for no tool, but is no final answer either."""
+    return _label(step), step.event.kind == "llm" and not step.failure and tuple(
+        sorted(c.name for c in step.asked)
+    )
 
 
 def _request(step: Step) -> Hashable:
-    return _shape(step), step.name, step.head_key, step.prompts
+    return _shape(step), step.name, step.head_key, step.prompts, *sorted(call.key for call in step.asked)
 
 
 def _question(step: Step) -> Hashable:
     """A request, whatever the model's configuration."""
-    return (_shape(step), step.prompts[1]) if step.event.kind == "llm" else _request(step)
+    if step.event.kind != "llm":
+        return _request(step)
+    return _task(step), *sorted(call.key for call in step.asked)
+
+
+def _consequence(step: Step) -> Hashable:
+    return step.outcome, *sorted(call.ran.outcome for call in step.asked if call.ran)
 
 
 def _answer(step: Step) -> Hashable:
@@ -36,70 +139,19 @@ def _answer(step: Step) -> Hashable:
 
 
 def _topic(step: Step) -> Hashable:
-    url = str(step.head.get("url", "")).partition("?")[0]
-    return _label(step), step.prompts[1], url
+    return _label(step), step.prompts[1], str(step.head.get("url", "")).partition("?")[0]
+
+
+def _task(step: Step) -> Hashable:
+    return _shape(step), _topic(step)
+
+
+def _position(step: Step) -> Hashable:
+    return _topic(step), step.turn and step.turn.length
 
 
 def _agent(step: Step) -> Hashable:
     return _shape(step), step.prompts[0]
-
-
-def align(old: Steps, new: Steps) -> list[Row]:
-    """Sets each step's `partner`, and gives both runs as one list."""
-    before = {step: mask for run in (old, new) for step, mask in _reach(run.all, lambda s: s.index).items()}
-    groups = [(old.top, new.top)]
-    for left, right in groups:
-        for key in (_request, _question):
-            _pair_repeats(left, right, key, before)
-            _pair_in_order(left, right, key)
-            _pair_anywhere(left, right, key)
-        for key in (_answer, _agent, _topic, _shape, _label):
-            _pair_in_order(left, right, key)
-        for key in (_answer, _topic, _label):
-            _pair_anywhere(left, right, key)
-        groups += [(s.children, s.partner.children) for s in left if s.partner and s.children]
-    return list(_rows(old.all, new.all))
-
-
-def _pair_repeats(old: list[Step], new: list[Step], key: _Key, before: dict[Step, int]) -> None:
-    """Equal requests are told apart by their outcomes, unless their number and order already do that."""
-    counts = [Counter(key(step) for step in steps if not step.partner) for steps in (old, new)]
-    uneven = {each for each, count in counts[0].items() if count != counts[1][each]}
-    parallel = set()
-    for steps in (old, new):
-        last: dict[Hashable, Step] = {}
-        for step in steps:
-            earlier = last.get(key(step))
-            if earlier and (not before[step] >> earlier.index & 1 or _asked_together(earlier, step)):
-                parallel.add(key(step))
-            last[key(step)] = step
-    _pair_in_order(
-        old, new, lambda step: (key(step), step.outcome if key(step) in uneven else ""), uneven, key
-    )
-    _pair_anywhere(old, new, lambda step: (key(step), step.outcome) if key(step) in parallel else step)
-
-
-def _pair_in_order(
-    old: list[Step], new: list[Step], key: _Key, only: set[Hashable] | None = None, within: _Key = _label
-) -> None:
-    if all(step.partner for step in old) or all(step.partner for step in new):
-        return
-    # Steps that are paired already take part, so that the rest are paired between them.
-    left = [step if step.partner else key(step) for step in old]
-    for i, j in common(left, [step.partner or key(step) for step in new]):
-        if not old[i].partner and (only is None or within(old[i]) in only):
-            old[i].partner, new[j].partner = new[j], old[i]
-
-
-def _pair_anywhere(old: list[Step], new: list[Step], key: _Key) -> None:
-    waiting: dict[Hashable, deque[Step]] = defaultdict(deque)
-    for step in old:
-        if not step.partner:
-            waiting[key(step)].append(step)
-    for step in new:
-        if not step.partner and (queue := waiting.get(key(step))):
-            step.partner = queue.popleft()
-            step.partner.partner = step
 
 
 def _rows(old: list[Step], new: list[Step]) -> Iterator[Row]:
@@ -116,51 +168,3 @@ def _rows(old: list[Step], new: list[Step]) -> Iterator[Row]:
         yield step.partner, step
         if step.partner:
             yield from ((gone, None) for gone in removed[step.partner])
-
-
-def reordered(old: Steps, new: Steps) -> dict[Step, Step]:
-    """A few old steps that account for the new order, each with one that it changed places with.
-
-    Two calls changed places only if each program fixed their order, and fixed it the other way.
-    """
-
-    def place(step: Step) -> int | None:
-        return step.partner.index if step.partner else None
-
-    earlier, later = _reach(old.all, lambda s: s.index), _reach(old.all, lambda s: s.index, back=True)
-    now_earlier, now_later = _reach(new.all, place), _reach(new.all, place, back=True)
-    crossed: dict[Step, int] = {}
-    for step in old.all:
-        if step.partner and step.event.kind != "embedding":
-            mask = earlier[step] & now_later[step.partner] | later[step] & now_earlier[step.partner]
-            for call in step.answers.by.asked if mask and step.answers else ():
-                if call.ran and call.ran.partner and _asked_together(call.ran.partner, step.partner):
-                    mask &= ~(1 << call.ran.index)
-            if mask:
-                crossed[step] = mask
-                step.out_of_order = step.partner.out_of_order = True
-    # A model call moves with the tools that it asked for.
-    settled = sum(1 << step.index for step in crossed if any(call.ran in crossed for call in step.asked))
-    moved = {}
-    for step in sorted(crossed, key=lambda each: -crossed[each].bit_count()):
-        if not settled >> step.index & 1 and (others := crossed[step] & ~settled):
-            moved[step] = old.all[others.bit_length() - 1]
-            settled |= 1 << step.index
-    for step in itertools.islice(crossed, 0 if moved else 1):
-        moved[step] = old.all[crossed[step].bit_length() - 1]
-    return moved
-
-
-def _asked_together(one: Step, other: Step) -> bool:
-    return bool(one.answers and other.answers and one.answers.by is other.answers.by)
-
-
-def _reach(steps: list[Step], bit: Callable[[Step], int | None], back: bool = False) -> dict[Step, int]:
-    """For each step, a bit for every step that must come before it; with `back`, after it."""
-    reach = dict.fromkeys(steps, 0)
-    for step in reversed(steps) if back else steps:
-        for earlier in step.after:
-            source, target = (step, earlier) if back else (earlier, step)
-            own = bit(source)
-            reach[target] |= reach[source] | (0 if own is None else 1 << own)
-    return reach

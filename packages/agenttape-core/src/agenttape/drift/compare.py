@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
@@ -10,8 +11,9 @@ from agenttape.cassette.event import Json
 from agenttape.cassette.render import STYLES, render
 from agenttape.cassette.text import canonical
 from agenttape.cassette.values import decode
-from agenttape.drift.align import align, reordered
+from agenttape.drift.align import align
 from agenttape.drift.change import Change, plain_change
+from agenttape.drift.order import reordered
 from agenttape.drift.prompts import Prompts
 from agenttape.drift.steps import Asked, Step, Steps
 from agenttape.drift.tool_schemas import tool_changes
@@ -24,7 +26,7 @@ class Comparison:
     def __init__(self, old: Steps, new: Steps) -> None:
         self._old, self._new = old, new
         self.rows = align(old, new)
-        self._moved = reordered(old, new)
+        self._moved = reordered(old.all, new.all)
         self._prompts = Prompts(old, new)
         self._seen: set[Hashable] = set()
 
@@ -128,24 +130,30 @@ class Comparison:
 
 def _asked(old: list[Asked], new: list[Asked]) -> Iterator[Change]:
     """Changes in the tool calls of a response. Those that ran are reported on the tool's own event."""
-    left, right = [], list(new)
-    for call in old:
-        if same := next((other for other in right if other.key == call.key), None):
-            right.remove(same)
-        else:
-            left.append(call)
+    left, right = _unmatched(old, new), _unmatched(new, old)
+    named: dict[str, deque[Asked]] = defaultdict(deque)
+    for call in right:
+        named[call.name].append(call)
     for call in left:
         path = f"tool call {call.name}"
-        if other := next((other for other in right if other.name == call.name), None):
-            right.remove(other)
+        if named[call.name]:
+            other = named[call.name].popleft()
             if not (call.ran and other.ran and call.ran.head_key != other.ran.head_key):
                 for change in value_changes(call.arguments, other.arguments, ("arguments",)):
                     yield dataclasses.replace(change, path=f"{path}: {change.path}")
         elif not _reported(call):
             yield Change("breaking", "removed", path, old=call.arguments)
-    for call in right:
-        if not _reported(call):
-            yield Change("compatible", "added", f"tool call {call.name}", new=call.arguments)
+    for call in (call for calls in named.values() for call in calls if not _reported(call)):
+        yield Change("compatible", "added", f"tool call {call.name}", new=call.arguments)
+
+
+def _unmatched(calls: list[Asked], others: list[Asked]) -> list[Asked]:
+    counts, rest = Counter(call.key for call in others), []
+    for call in sorted(calls, key=_reported):
+        counts[call.key] -= 1
+        if counts[call.key] < 0:
+            rest.append(call)
+    return rest
 
 
 def _reported(call: Asked) -> bool:

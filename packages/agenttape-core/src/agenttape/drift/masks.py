@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import datetime as dt
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -20,7 +22,13 @@ class Masks:
     """Only values that a cassette's `draws` lists are hidden: any other UUID may name a different thing."""
 
     def __init__(self, draws: Iterable[Json]) -> None:
-        self._drawn = {_core(found) for each in draws for found in _DRAWN.finditer(canonical(each))}
+        self._drawn: set[str] = set()
+        for found in _DRAWN.finditer(canonical(list(draws))):
+            self._drawn.add(_core(found))
+            with contextlib.suppress(ValueError, OverflowError, OSError):
+                if found["time"]:  # The program may have used it in UTC, or as a number.
+                    moment = dt.datetime.fromisoformat(found[0]).astimezone(dt.UTC)
+                    self._drawn |= {f"{moment:%Y%m%dT%H:%M:%S}", str(int(moment.timestamp()))}
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, str):

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
+import operator
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import NamedTuple
 
 from agenttape.cassette.event import Turn
 from agenttape.drift.change import Change, plain_change
 from agenttape.drift.sequences import common, gaps
-from agenttape.drift.steps import SYSTEM_ROLES, Said, Step, Steps
+from agenttape.drift.steps import SYSTEM_ROLES, Said, Steps
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, changed_spans
 from agenttape.matching.keys import as_data
 
+_FILED = operator.attrgetter("filed")
+
 
 class Prompts:
     def __init__(self, old: Steps, new: Steps) -> None:
-        self._old, self._new = old, new
+        self._old, self._new = _Tokens(old, True), _Tokens(new, False)
         self._compared: dict[Turn, Turn] = {}
         self._seen: set[Hashable] = set()
         self._outputs: dict[tuple[str, str], None] = {}
@@ -29,9 +31,9 @@ class Prompts:
 
     def changes(self, old: Turn | None, new: Turn | None) -> Iterator[Change]:
         tails = self._tails(old, new)
-        before, after = _tokens(self._old, tails[0], True), _tokens(self._new, tails[1], False)
-        for left, right in gaps([token for token, _ in before], [token for token, _ in after]):
-            for one, other in _by_role([s for _, s in before[left]], [s for _, s in after[right]]):
+        before, after = self._old.of(tails[0]), self._new.of(tails[1])
+        for left, right in gaps([token.text for token in before], [token.text for token in after]):
+            for one, other in _by_role([t.said for t in before[left]], [t.said for t in after[right]]):
                 if self._is_new((one and one.key, other and other.key)):
                     yield from self._message(one, other)
 
@@ -76,9 +78,11 @@ class Prompts:
         """Whether every edit in this text has been reported, in an earlier prompt or an output."""
         fresh = False
         for hunk in _hunks(old, new):
-            if self._is_new((label, hunk)) and not self._quotes(*hunk):
-                for a, a_end, b, b_end in changed_spans(*hunk):
-                    fresh |= self._is_new((label, hunk[0][a:a_end], hunk[1][b:b_end]))
+            if self._is_new((label, hunk)):
+                edits = {(label, hunk[0][a:b], hunk[1][c:d]) for a, b, c, d in changed_spans(*hunk)}
+                if not edits <= self._seen and not self._quotes(*hunk):
+                    self._seen |= edits
+                    fresh = True
         return not fresh
 
     def _quotes(self, old: str, new: str) -> bool:
@@ -99,24 +103,47 @@ def _since(base: Turn | None, turn: Turn | None) -> list[Turn]:
     return turns[::-1]
 
 
-def _tokens(run: Steps, turns: list[Turn], is_old: bool) -> list[tuple[Any, Said]]:
-    """What stands for each message. One that repeats a changed call is equal to its counterpart."""
-    tokens: list[tuple[Any, Said]] = []
-    for said in map(run.said, turns):
-        origin: Step | None = said.source or (said.answers.by if said.answers else None)
-        if origin is None:
-            tokens.append((said.key, said))
-        elif origin.partner and not origin.out_of_order:
-            changed = said.source and origin.outcome != origin.partner.outcome
-            tokens.append((str((origin if is_old else origin.partner).index) if changed else said.key, said))
-    # The results of parallel calls arrive in any order.
-    groups = itertools.groupby(tokens, lambda token: token[1].value.get("role") == "tool")
-    return [token for tools, group in groups for token in (sorted(group, key=_filed) if tools else group)]
+class _Token(NamedTuple):
+    """What stands for a message. One that repeats a changed call is equal to its counterpart."""
+
+    text: str
+    said: Said
+    filed: tuple[int, str, str] | None
+    """For a tool's result, its place among those of parallel calls, which arrive in any order."""
 
 
-def _filed(token: tuple[Any, Said]) -> tuple[str, str]:
-    answers = token[1].answers
-    return answers.key if answers else "", token[0]
+class _Tokens:
+    def __init__(self, run: Steps, is_old: bool) -> None:
+        self._run, self._is_old = run, is_old
+        self._made: dict[int, _Token | None] = {}
+
+    def of(self, turns: list[Turn]) -> list[_Token]:
+        tokens: list[_Token] = []
+        results: list[_Token] = []
+        for turn in turns:
+            if (key := id(turn.message)) not in self._made:
+                self._made[key] = self._token(self._run.said(turn))
+            if (token := self._made[key]) is None:
+                continue
+            if token.filed:
+                results.append(token)
+                continue
+            if results:
+                tokens += sorted(results, key=_FILED) if len(results) > 1 else results
+                results = []
+            tokens.append(token)
+        return tokens + sorted(results, key=_FILED)
+
+    def _token(self, said: Said) -> _Token | None:
+        """None for a message that came, went or moved with a call, which is reported itself."""
+        origin = said.source or (said.answers.by if said.answers else None)
+        if origin and (origin.out_of_order or not origin.partner):
+            return None
+        text, filed = said.key, (-1, said.answers.key if said.answers else "", said.key)
+        if said.source and (partner := said.source.partner):
+            place = (said.source if self._is_old else partner).index
+            text, filed = said.key if said.source.outcome == partner.outcome else str(place), (place, "", "")
+        return _Token(text, said, filed if said.role == "tool" else None)
 
 
 def _by_role(old: list[Said], new: list[Said]) -> Iterator[tuple[Said | None, Said | None]]:

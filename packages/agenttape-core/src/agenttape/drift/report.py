@@ -75,7 +75,7 @@ class Diff:
     @property
     def summary(self) -> str:
         """One line, such as `2 changes (1 breaking, 1 wording); tokens 140 -> 152; time 1.2 s -> 1.4 s`."""
-        counts = ", ".join(f"{count} {name}" for name, count in self._counts().items() if count)
+        counts = ", ".join(f"{count:,} {name}" for name, count in self._counts().items() if count)
         line = f"{counted(len(self), 'change')} ({counts})" if self else "no changes"
         if self.files is not None:
             changed = f"{len({change.file for change in self})} of " if self else ""

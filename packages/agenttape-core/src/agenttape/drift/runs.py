@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Protocol
 
-from agenttape.cassette.event import Event
+from agenttape.cassette.event import Event, Json
 from agenttape.cassette.run import Cassette
 from agenttape.drift.change import Change
 from agenttape.drift.compare import Comparison
@@ -84,7 +84,7 @@ def _run(side: Any) -> _HasEvents:
 
 
 def _runs(old: _HasEvents, new: _HasEvents, match: Match | None) -> Diff:
-    masks = Masks(draws for run in (old, new) if isinstance(draws := getattr(run, "draws", None), dict))
+    masks = Masks([_draws(old), _draws(new)])
     reducer = Reducer(Match(ignore=match.ignore, fuzzy=match.fuzzy) if match else Match())
     events = old.events, new.events
     comparison = Comparison(Steps(events[0], reducer, masks), Steps(events[1], reducer, masks))
@@ -92,8 +92,13 @@ def _runs(old: _HasEvents, new: _HasEvents, match: Match | None) -> Diff:
         list(comparison.changes()),
         Totals.of(events[0], getattr(old, "path", None)),
         Totals.of(events[1], getattr(new, "path", None)),
-        [(left and left.event, right and right.event) for left, right in comparison.rows],
+        [(left.event if left else None, right.event if right else None) for left, right in comparison.rows],
     )
+
+
+def _draws(run: _HasEvents) -> Json:
+    draws: Any = getattr(run, "draws", {})
+    return draws if isinstance(draws, dict) else draws.export()[0]  # A tape is still drawing.
 
 
 def _pairs(old: Path, new: Path | None = None) -> list[_Pair]:

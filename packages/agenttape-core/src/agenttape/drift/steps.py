@@ -25,11 +25,8 @@ class Asked:
     by: Step
     name: str
     arguments: Any
+    key: str
     ran: Step | None = None
-
-    @property
-    def key(self) -> str:
-        return canonical([self.name, self.arguments])
 
 
 @dataclass(slots=True, eq=False)
@@ -113,7 +110,7 @@ class Steps:
         elif event.kind == "tool":
             self._note_result(step)
         elif event.kind == "embedding":
-            vectors = (event.response or {}).get("vectors") or []
+            vectors = (event.response.get("vectors") if event.response else None) or []
             for index, text in enumerate(step.head.get("texts", ())):
                 if index < len(vectors) or canonical(text) not in self.vectors:
                     self.vectors[canonical(text)] = vectors[index] if index < len(vectors) else None
@@ -125,7 +122,7 @@ class Steps:
         if id(value) not in self._heads or self._reducer.rules.need_whole_request:
             head = self._masks(value)
             if event.kind == "llm":
-                head = _without_ids(head)
+                head = _without_ids(head, 2)
             self._heads[id(value)] = head, canonical(head)
         return self._heads[id(value)]
 
@@ -162,7 +159,7 @@ class Steps:
             source = self._replies.get(_reply_key(turn.message))
         elif value.get("role") == "tool":
             answers, content = self._ids.get(message.get("tool_call_id", "")), message.get("content")
-            source = answers and answers.ran
+            source = answers.ran if answers else None
             if source is None and isinstance(content, str):
                 source = self._results.get(content)
         return Said(value, canonical(value), source, answers, type(message.get("content")) is AnyStyle)
@@ -171,7 +168,8 @@ class Steps:
         response: Json = step.event.response or {}
         self._replies[_reply_key(response)] = step
         for call in response.get("tool_calls") or ():
-            asked = Asked(step, call.get("name", ""), self._masks(call.get("arguments", {})))
+            name, arguments = call.get("name", ""), self._masks(call.get("arguments", {}))
+            asked = Asked(step, name, arguments, canonical([name, arguments]))
             step.asked.append(asked)
             self._ids[call.get("id")] = asked
             self._waiting[asked.name].append(asked)
@@ -227,10 +225,16 @@ def _response(event: Event) -> Json:
     return response
 
 
-def _without_ids(head: Json) -> Json:
+def _without_ids(head: Json, depth: int) -> Json:
     """A request less the ids by which a provider finds the conversation so far."""
-    inner = {k: _without_ids(v) if isinstance(v, dict) else v for k, v in head.items() if k not in _IDS}
-    return {key: item for key, item in inner.items() if item != {}}
+    kept = {}
+    for key, item in head.items():
+        if isinstance(item, dict) and item and depth:
+            if inner := _without_ids(item, depth - 1):
+                kept[key] = inner
+        elif not (key in _IDS and isinstance(item, str)):
+            kept[key] = item
+    return kept
 
 
 def _reply_key(reply: Json) -> str:

@@ -37,8 +37,8 @@ def tool_changes(old: Iterable[Json] | None, new: Iterable[Json] | None) -> list
 
 
 def _tool(label: str, old: Json, new: Json) -> Iterator[Change]:
-    rest = ({k: v for k, v in tool.items() if k != "parameters" and v} for tool in (old, new))
-    for found in differences(*rest):
+    before, after = ({k: v for k, v in tool.items() if k != "parameters" and v} for tool in (old, new))
+    for found in differences(before, after):
         severity: Severity = "wording" if found.path == ("description",) else "compatible"
         yield plain_change(severity, f"{label}: {dotted(found.path)}", found.old, found.new)
     schemas = old.get("parameters") or {}, new.get("parameters") or {}
@@ -49,17 +49,18 @@ def _tool(label: str, old: Json, new: Json) -> Iterator[Change]:
 class _Schemas:
     def __init__(self, label: str, old: Json, new: Json) -> None:
         self._label, self._roots = label, (old, new)
-        self._open: set[tuple[int, int]] = set()
+        self._open: set[tuple[object, object]] = set()
         self._steps = 0
 
     def _name(self, at: str, keyword: str = "") -> str:
         return f"{self._label}: {f'parameter {at}' if at else 'parameters'} {keyword}".rstrip()
 
     def compare(self, old: Any, new: Any, at: str) -> list[Change]:
-        pair = id(old), id(new)
+        pair = _identity(old), _identity(new)
         self._steps += 1
         if self._steps > _MOST_STEPS or len(self._open) > 100:
-            return [] if at else [Change("breaking", "changed", self._name(""))]
+            self._steps = _MOST_STEPS + 1
+            return []
         if pair in self._open:
             return []  # A schema that holds itself.
         self._open.add(pair)
@@ -108,7 +109,8 @@ class _Schemas:
     def _alternatives(self, old: Json, new: Json, at: str) -> Iterator[Change]:
         """Each old alternative is compared with the new one that is most like it."""
         notes = (*_WORDS, *_HARMLESS)
-        yield from self._compare(*({k: v for k, v in each.items() if k in notes} for each in (old, new)), at)
+        about = [{k: v for k, v in each.items() if k in notes} for each in (old, new)]
+        yield from self._compare(about[0], about[1], at)
         before, after = (
             [
                 {k: v for k, v in each.items() if k not in (*notes, "anyOf", "oneOf")} | option
@@ -146,6 +148,10 @@ def _severity(key: str, old: Any, new: Any) -> Severity:
     else:
         wider = False
     return "compatible" if wider else "breaking"
+
+
+def _identity(schema: Any) -> object:
+    return str(schema["$ref"]) if isinstance(schema, dict) and "$ref" in schema else id(schema)
 
 
 def _same(key: str, old: Any, new: Any) -> bool:

@@ -110,12 +110,18 @@ def _diff(diff: Diff, runs: list[list[Entry]]) -> Json:
     return {"summary": diff.summary.replace("->", "\N{RIGHTWARDS ARROW}"), "rows": rows}
 
 
+def _value(value: Any) -> str:
+    """Text stands in quotes, so that 1 and "1" look different."""
+    shown = part("", value)
+    return shown.text if shown.is_data else f'"{shown.text}"'
+
+
 def _change(change: Change) -> Json:
     if change.severity == "wording" and isinstance(change.old, str) and isinstance(change.new, str):
         pieces = shortened(marked(change.old, change.new), context=400, width=20_000, most=2_000)
     else:
-        pieces = [] if change.old is MISSING else [("removed", part("", change.old).text)]
-        pieces += [] if change.new is MISSING else [("added", part("", change.new).text)]
+        pieces = [] if change.old is MISSING else [("removed", _value(change.old))]
+        pieces += [] if change.new is MISSING else [("added", _value(change.new))]
     return {
         "severity": change.severity,
         "headline": change.headline,

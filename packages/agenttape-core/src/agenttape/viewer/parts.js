@@ -15,7 +15,7 @@ function el(tag, className, ...children) {
 
 function time(ms) {
   if (ms == null) return "";
-  return ms < 999.5 ? `${Math.round(ms)} ms` : `${numbers.format((ms / 1000).toFixed(1))} s`;
+  return ms < 999.5 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
 function count(number, noun) {

@@ -45,7 +45,7 @@ class Entry:
 
     @property
     def tokens(self) -> tuple[int, int] | None:
-        usage = (self.event.response or {}).get("usage")
+        usage = self.event.response.get("usage") if self.event.response else None
         return (usage.get("input_tokens", 0), usage.get("output_tokens", 0)) if usage else None
 
 
@@ -118,7 +118,7 @@ def _prompt(step: Step, steps: Steps, seen: set[int]) -> list[Part]:
 def _repeats_a_call(turn: Turn, said: Said) -> bool:
     if said.source is None or said.role != "tool":
         return said.source is not None
-    result = (said.source.event.response or {}).get("result")
+    result = said.source.response.get("result")
     return any(turn.message.get("content") == render(result, style) for style in STYLES)
 
 
@@ -128,7 +128,8 @@ def _request(event: Event) -> list[Part]:
 
 
 def _outcome(event: Event) -> list[Part]:
-    response: Json = event.response or (event.error or {}).get("partial") or {}
+    error: Json = event.error or {}
+    response: Json = event.response or error.get("partial") or {}
     if event.kind == "llm":
         texts = (("reasoning", "reasoning"), ("assistant", "content"), ("finish", "finish_reason"))
         parts = [part(label, response[key]) for label, key in texts if response.get(key)] + _calls(response)
@@ -139,7 +140,7 @@ def _outcome(event: Event) -> list[Part]:
     if event.context:
         parts.append(part("context", event.context))
     if event.error is not None:
-        words = (event.error.get("type"), event.error.get("status"), event.error.get("message"))
+        words = (error.get("type"), error.get("status"), error.get("message"))
         parts.append(Part("error", ": ".join(str(word) for word in words if word)))
     if event.abandoned:
         parts.append(Part("abandoned", event.abandoned))
