@@ -50,6 +50,7 @@ def pytest_configure(config: pytest.Config) -> None:
         config.addinivalue_line("markers", line)
     config.stash[KEY] = TapePlugin(config)
     config.pluginmanager.register(config.stash[KEY], "agenttape-run")
+    config.pluginmanager.import_plugin("agenttape.pytest_plugin.snapshots")
 
 
 @pytest.fixture
