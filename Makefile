@@ -27,6 +27,17 @@ wheels: $(UV)  ## Build the four wheels into dist/
 	rm -rf dist
 	$(UV) build --quiet --all-packages --wheel
 
+bench: $(VENV)/.dev  ## Measure speed and size, and write the figures into docs/
+	$(SYNC) --group bench
+	@# Apart, because the suite's own dependencies hold vcrpy back, and cassetter's plugin clashes with another.
+	$(UV) pip install --quiet --python $(VENV) --target .venv-peers --no-deps vcrpy cassetter
+	PYTHONPATH=.venv-peers $(BIN)/python -m benchmarks.replay $(ARGS)
+	$(BIN)/python -m benchmarks.costs
+	$(BIN)/python -m benchmarks.proxy
+
+record: $(VENV)/.dev .venv-model/.ready  ## Record the examples from a real model that runs on the CPU
+	.venv-model/bin/python -m benchmarks.real_model $(BIN)/python
+
 clean:
 	rm -rf .venv* .tools dist build uv.lock
 
@@ -41,4 +52,10 @@ $(VENV)/.demo: $(PROJECTS) | $(UV)
 
 $(VENV)/.dev: $(PROJECTS) | $(UV)
 	$(SYNC) --compile-bytecode
+	@touch $@
+
+.venv-model/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-model
+	.venv-model/bin/python -m pip install --quiet "pip>=25.1"
+	.venv-model/bin/python -m pip install --quiet --group model
 	@touch $@

@@ -16,8 +16,6 @@ from agenttape.cassette.text import PLACEHOLDER, canonical, digest
 from agenttape.matching.match import Match
 from agenttape.matching.rules import Rules
 
-_EMPTY: tuple[Any, ...] = (None, "", [], {})
-
 
 class Piece(NamedTuple):
     """A message, or a request without its messages, as it is compared."""
@@ -106,7 +104,8 @@ class Reducer:
 
     def _head(self, kind: str, head: Json, found: list[Any]) -> Piece:
         head = self.rules.on_head(head, found) if self.rules else head
-        value = {key: item for key, item in head.items() if key != "answers" and item not in _EMPTY}
+        value = _filled(head)
+        value.pop("answers", None)
         if kind == "tool":
             value["arguments"] = head.get("arguments", {})
         if kind in ("llm", "embedding", "retrieval") and isinstance(value.get("params"), dict):
@@ -182,7 +181,7 @@ def _piece(value: Json, found: list[Any]) -> Piece:
 
 
 def _filled(mapping: Json) -> Json:
-    return {key: item for key, item in mapping.items() if item not in _EMPTY}
+    return {key: item for key, item in mapping.items() if item or item == 0}
 
 
 def _portable(message: Json) -> Json:

@@ -18,12 +18,19 @@ _CONVERSATIONS = 32
 
 
 class Intake:
-    def __init__(self, redactor: Redactor) -> None:
+    def __init__(self, redactor: Redactor, recorded: list[Event]) -> None:
         self.redactor = redactor
         self._learned = redactor.learned
         # Unredacted copies, to compare with what comes next, beside what they became.
         self._conversations: deque[tuple[list[Any], list[Turn]]] = deque(maxlen=_CONVERSATIONS)
         self._heads: deque[tuple[Json, Json]] = deque(maxlen=8)
+        self._recorded: dict[tuple[Turn | None, str], Turn] = {}
+        seen: set[Turn | None] = {None}
+        for turn in (event.turn for event in recorded):
+            while turn is not None and turn not in seen:
+                seen.add(turn)
+                self._recorded.setdefault((turn.before, _label(turn.message)), turn)
+                turn = turn.before
 
     def event(self, seq: int, call: Call) -> Event:
         redactor = self.redactor
@@ -57,6 +64,10 @@ class Intake:
     def _turn(self, messages: list[Json]) -> Turn | None:
         copies, turns = self._shared_start(messages)
         for index in range(len(copies), len(messages)):
+            if self._recorded and (turn := self._as_recorded(turns[-1] if turns else None, messages[index])):
+                copies.append(turn.message)
+                turns.append(turn)
+                continue
             try:
                 copy = encode(messages[index])
             except BadValue as error:
@@ -70,6 +81,17 @@ class Intake:
         self._conversations.appendleft((copies, turns))
         return turns[-1] if turns else None
 
+    def _as_recorded(self, before: Turn | None, message: Json) -> Turn | None:
+        """The cassette's own turn, if this message is the same. It is typed, redacted and reduced already."""
+        turn = self._recorded.get((before, _label(message)))
+        if turn is None or turn.message != message:
+            return None
+        # 1, 1.0 and True are equal, but they do not match.
+        same = all(
+            type(item) is str or repr(item) == repr(turn.message[key]) for key, item in message.items()
+        )
+        return turn if same else None
+
     def _shared_start(self, messages: list[Json]) -> tuple[list[Any], list[Turn]]:
         for index, (copies, turns) in enumerate(self._conversations):
             if copies and messages[: len(copies)] == copies:
@@ -79,6 +101,12 @@ class Intake:
         pairs = enumerate(zip(copies, messages, strict=False))
         same = next((index for index, (a, b) in pairs if a != b), min(len(copies), len(messages)))
         return copies[:same], turns[:same]
+
+
+def _label(message: Json) -> str:
+    """Tells most messages apart, and is quick to hash."""
+    content = message.get("content")
+    return content[-60:] if isinstance(content, str) else ""
 
 
 def stored_response(kind: str, response: Json) -> Json:

@@ -95,7 +95,7 @@ class Tape(Run):
             self.injector = faults.Injector(
                 options.faults + running.faults, f"{running.seed} {len(running.tapes)}"
             )
-        self._intake = Intake(self.redactor)
+        self._intake = Intake(self.redactor, recorded.events if recorded else [])
         self._watchdog = Watchdog(options.limits)
         self._running: set[Exchange] = set()
         self._calls = self._version = 0
