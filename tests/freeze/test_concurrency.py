@@ -12,6 +12,7 @@ import pytest
 
 import agenttape
 from tests.freeze.programs import record, replay, send
+from tests.support.server import Calls
 
 chance = random.Random(0)
 
@@ -102,6 +103,22 @@ def test_tasks_that_follow_one_another_write_a_plain_list(path):
     assert replay(path, lambda: asyncio.run(main(2))) == ids
 
 
+def test_stray_tasks_and_threads_shift_nothing(path):
+    async def main(stray):
+        for _ in range(stray):
+            threading.Thread(target=int).start()
+        strays = [asyncio.create_task(asyncio.sleep(0.01)) for _ in range(stray)]
+        pooled()
+        await gathered()
+        await asyncio.gather(*strays)
+
+    record(path, lambda: asyncio.run(main(1)))
+    for stray in (0, 2):
+        with agenttape.use_cassette(path) as tape:
+            asyncio.run(main(stray))
+        assert len(tape.events) == 40
+
+
 def test_two_open_tapes_never_mix(tmp_path, set_zone):
     async def run(name, mode):
         values = []
@@ -129,3 +146,29 @@ def test_a_thread_that_carries_no_tape_gets_real_values(path):
         outside = pool.submit(lambda: go.wait() and uuid4())
         record(path, lambda: (go.set(), outside.result()))
     assert agenttape.load(path).draws == {}
+
+
+def test_whole_agents_that_run_at_once_keep_their_own_values(path, provider):
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import dynamic_prompt
+    from langchain_openai import ChatOpenAI
+
+    @dynamic_prompt
+    def stamped(request):
+        return f"Request {uuid4()} at {datetime.now()}"
+
+    def lookup(order: int) -> str:
+        """Find an order."""
+        time.sleep(chance.random() / 50)
+        return "shipped"
+
+    async def main():
+        agent = create_agent(ChatOpenAI(model="gpt-4o-mini"), [lookup], middleware=[stamped])
+        runs = await asyncio.gather(*(agent.ainvoke({"messages": f"Customer {n}"}) for n in range(6)))
+        return [run["messages"][-1].content for run in runs]
+
+    provider.respond(lambda request: "done" if request.tool_results else Calls(("lookup", {"order": 1})))
+    assert record(path, lambda: asyncio.run(main())) == ["done"] * 6
+    for _ in range(3):
+        assert replay(path, lambda: asyncio.run(main())) == ["done"] * 6
+    assert provider.hits == 12

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 import weakref
 from collections.abc import Callable
@@ -12,31 +11,38 @@ from agenttape.tape.lanes import running_task
 
 
 class Strand:
-    """`2.t0` is the first thread or job of the third task. The code that opened the tape has no name."""
+    """`ask-2/work-0` is the first `work` that the third `ask` started. The code that opened the tape has no name.
 
-    __slots__ = ("_next", "_tasks", "_threads", "name")
+    Each function is counted apart, so that the tasks and threads which libraries start now and then, such as
+    to close a client that was collected, shift nothing.
+    """
+
+    __slots__ = ("_counts", "_tasks", "name")
 
     def __init__(self, name: str = "") -> None:
         self.name = name
-        self._tasks: list[weakref.ref[Any]] = []
-        self._next = 0
-        self._threads = itertools.count()
+        self._tasks: dict[str, list[weakref.ref[Any]]] = {}
+        self._counts: dict[str, int] = {}
 
     def task(self, task: Any) -> Strand:
-        # Counting starts again when none is left, so tasks that run one after another share a name,
-        # however many of them a framework makes.
-        while self._tasks and ((last := self._tasks[-1]()) is None or last.done()):
-            self._tasks.pop()
-        self._next = self._next + 1 if self._tasks else 0
-        self._tasks.append(weakref.ref(task))
-        return self._child(str(self._next))
+        work = _name(task.get_coro())
+        earlier = self._tasks.setdefault(work, [])
+        while earlier and ((last := earlier[-1]()) is None or last.done()):
+            earlier.pop()
+        if not earlier:  # Tasks that run one after another share a name, however many a framework makes.
+            self._counts.pop(work, None)
+        earlier.append(weakref.ref(task))
+        return self.child(work)
 
-    def thread(self) -> Strand:
-        return self._child(f"t{next(self._threads)}")
-
-    def _child(self, step: str) -> Strand:
+    def child(self, work: str) -> Strand:
+        number = self._counts[work] = self._counts.get(work, -1) + 1
         # A task that keeps handing over to a new one must not grow its name for ever.
-        return Strand(f"{self.name}.{step}"[:60] if self.name else step)
+        return Strand(f"{self.name}/{work}-{number}".lstrip("/")[:300])
+
+
+def _name(work: Any) -> str:
+    name = getattr(work, "__name__", None)
+    return name.strip("<>_") if isinstance(name, str) else type(work).__name__
 
 
 class Strands:
@@ -60,10 +66,10 @@ class Strands:
         self._born[task] = self.current().task(task)
 
     def note_thread(self, thread: threading.Thread) -> None:
-        self._born[thread] = self.current().thread()
+        self._born[thread] = self.current().child(_name(getattr(thread, "_target", None) or thread))
 
     def job(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        strand = self.current().thread()
+        strand = self.current().child(_name(function))
 
         def job(*args: Any, **kwargs: Any) -> Any:
             self._local.job = strand

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import random
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import takewhile
@@ -17,6 +18,7 @@ EXHAUSTED = object()
 _BUSY_AFTER = 100  # Readings of the clock in a row ...
 _BUSY_GAP = 50_000  # ... each within this many microseconds of the one before.
 _MOST_LAG = 100_000
+_STEP, _NUMBER = re.compile(r"[^/]+"), re.compile(r"-\d+")
 
 
 class Track:
@@ -76,14 +78,19 @@ class Supply:
         return EXHAUSTED
 
     def _likest(self, task: str, given: str | None) -> int:
-        steps = task.split(".")
-
-        def likeness(index: int) -> tuple[bool, int]:
-            segment = self._left[index][0]
-            shared = takewhile(bool, map(operator.eq, steps, segment.task.split(".")))
-            return given is not None and given == segment.given, sum(shared)
+        def likeness(index: int) -> tuple[bool, int, int]:
+            other = self._left[index][0]
+            # The numbers alone still tell, where a function has been renamed.
+            named, numbered = (
+                _shared(each.findall(task), each.findall(other.task)) for each in (_STEP, _NUMBER)
+            )
+            return given is not None and given == other.given, named, numbered
 
         return max(self._left, key=likeness) if len(self._left) > 1 else next(iter(self._left))
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(operator.eq, one, other)))
 
 
 def _each(values: list[Any]) -> Iterator[Any]:
