@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from agenttape import wire
 from agenttape.cassette.event import Json
-from agenttape.wire import http, http_json, patch, rpc, sse
+from agenttape.wire import http, http_json, mcp, patch, rpc, sse
 from agenttape.wire.http import EVENTS, JSON, Head, Reply, Request
 
 
@@ -16,7 +16,7 @@ def classify(request: Request) -> Route:
     body = http.dump_body(request)
     asked, path = body.get("json"), urlsplit(request.url).path
     if request.method == "POST" and rpc.is_call(asked):
-        return Rpc(request, asked)
+        return (Tool if mcp.is_tool_call(asked) else Rpc)(request, asked)
     codec = wire.find(request.method, path, asked)
     # Other services have an /embeddings or a /responses too.
     if (
@@ -120,6 +120,30 @@ class Rpc(Route):
                 http_json.write([m for each in messages for m in (each if type(each) is list else [each])])
             ]
         return super().load({**stored, "body": bodies[-1] if bodies else b""})
+
+
+class Tool(Rpc):
+    """An MCP `tools/call`."""
+
+    kind = "tool"
+
+    def __init__(self, sent: Request, asked: Json) -> None:
+        self.sent, self.asked = sent, asked
+        self.name, self.request = mcp.dump_request(asked)
+
+    def dump(self, reply: Reply, *, partial: bool = False) -> Json:
+        return mcp.dump_response(super().dump(reply, partial=partial))
+
+    def load(self, response: Json, *, partial: bool = False) -> Reply:
+        return super().load(mcp.load_response(response, self.asked), partial=partial)
+
+    def dump_error(self, reply: Reply) -> Json | None:
+        return mcp.dump_error(super().dump(reply))
+
+    def load_error(self, error: Json) -> Reply | None:
+        if error.get("status") or "type" in error:
+            return super().load_error(error)
+        return super().load(mcp.load_error(error))
 
 
 class Model(Route):

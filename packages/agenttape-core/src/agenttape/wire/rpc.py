@@ -12,6 +12,9 @@ from typing import Any
 from agenttape.cassette.event import Json
 
 BATCH = "batch"
+LISTEN = "subscriptions/listen"
+_SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
+_OWN_ID = "this call"
 _OUTCOMES = ("result", "error")
 _PROGRESS = "notifications/progress"
 
@@ -39,13 +42,15 @@ def dump_request(asked: Any, url: str = "") -> tuple[str, Json]:
 
 
 def _params(call: Json) -> Json:
-    """Without the parts of MCP that differ from run to run: `_meta`, ids, and the client's version."""
+    """Without the parts of MCP that differ from run to run: `_meta`, ids, and the client's versions."""
     params = call.get("params")
     if isinstance(params, dict):
         unkept = ("_meta", "requestId") if call["method"] == "notifications/cancelled" else ("_meta",)
         params = {key: value for key, value in params.items() if key not in unkept}
-        if call["method"] == "initialize" and isinstance(client := params.get("clientInfo"), dict):
-            params["clientInfo"] = {key: value for key, value in client.items() if key != "version"}
+        if call["method"] == "initialize":
+            params.pop("protocolVersion", None)
+            if isinstance(client := params.get("clientInfo"), dict):
+                params["clientInfo"] = {key: value for key, value in client.items() if key != "version"}
     return {} if params in (None, {}, []) else {"params": params}
 
 
@@ -62,6 +67,7 @@ def dump_response(received: Iterable[Any], asked: Any) -> Json:
     native: Json = {}
     due = sum("id" in call for call in _calls(asked))
     for message in _flat(received):
+        message = resubscribed(message, _subscription(asked), [_OWN_ID])
         place = _place(message, asked, outcomes)
         if place is not None:
             outcomes[place] = {key: value for key, value in message.items() if key not in ("jsonrpc", "id")}
@@ -101,11 +107,27 @@ def load_response(response: Json, asked: Any) -> list[Any]:
         ]
     elif "error" in response:
         answer = _answer(None, {"error": response["error"]})
-    return [
+    messages = [
         *(_load_message(message, asked) for message in response.get("messages") or ()),
         *([answer] if answer else []),
         *(_load_message(message, asked) for message in native.get("later", ())),
     ]
+    own = _subscription(asked)
+    return [resubscribed(message, [_OWN_ID], own) for message in messages] if own else messages
+
+
+def resubscribed(message: Any, old: list[Any], new: list[Any]) -> Any:
+    """MCP names a subscription by the id of the request that made it. This swaps an `old` name for its `new` one."""
+    for part in ("params", "result") if old and isinstance(message, dict) else ():
+        meta = message[part].get("_meta") if isinstance(message.get(part), dict) else None
+        if isinstance(meta, dict) and meta.get(_SUBSCRIPTION) in old:
+            meta = {**meta, _SUBSCRIPTION: new[old.index(meta[_SUBSCRIPTION])]}
+            return {**message, part: {**message[part], "_meta": meta}}
+    return message
+
+
+def _subscription(asked: Any) -> list[Any]:
+    return [asked.get("id")] if isinstance(asked, dict) and asked.get("method") == LISTEN else []
 
 
 def _answer(id: Any, outcome: Json) -> Json:

@@ -1,0 +1,226 @@
+"""The HTTP gateway: each request becomes a call of the engine, and is then served or forwarded."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import socket
+from collections.abc import AsyncIterator
+from typing import Any
+
+from aiohttp import web
+
+from agenttape import wire
+from agenttape.adapter import Exchange, Json, asettle
+from agenttape.clients.http_call import HttpCall, Playback, Refusal, trouble
+from agenttape.errors import TapeError, UsageError
+from agenttape.proxy.client import BadRequest, Client
+from agenttape.proxy.deck import Deck, say
+from agenttape.proxy.questions import Questions, is_answer, is_question
+from agenttape.proxy.refusals import PARSE_ERROR, json_reply, refusal, rpc_error
+from agenttape.proxy.relay import Relay
+from agenttape.proxy.upstreams import Upstream, Upstreams
+from agenttape.wire import http, http_json, rpc, sse
+from agenttape.wire.http import Reply
+from agenttape.wire.http_routes import Rpc
+
+_PATIENCE = 5.0  # Seconds in which a client that left a stream when it was recorded must leave it again.
+_GRACE = 0.2  # Seconds that requests in flight get, once the proxy is told to stop.
+
+
+class _Call(HttpCall):
+    def __init__(self, request: http.Request, upstream: Upstream) -> None:
+        super().__init__(request)
+        self._upstream = upstream
+        accepted = http.header(request.headers, "accept") if request.method == "GET" else ""
+        self.listens = http.EVENTS in accepted or self.name == rpc.LISTEN
+        """Whether it waits for events, for as long as the client likes."""
+        self.in_background = http.EVENTS in accepted and any(
+            name.lower() in ("mcp-session-id", "mcp-protocol-version") for name, _ in request.headers
+        )
+        """Whether it is the stream that an MCP client opens on the side, if it gets round to it."""
+
+    def dump(self, result: Reply) -> Json:
+        response = super().dump(result)
+        return self._upstream.note(response) if self.kind in ("http", "rpc") else response
+
+    def load_error(self, error: Json) -> BaseException:
+        if error.get("status") and error.keys() <= {"status", "message"}:
+            return Refusal(error, refusal(self.route, error["status"], error.get("message", "")))
+        return super().load_error(error)
+
+
+class _Log(logging.Logger):
+    """What aiohttp has to say of a broken request, on one line and without the request's own bytes."""
+
+    def handle(self, record: logging.LogRecord) -> None:
+        cause = record.exc_info and record.exc_info[0]
+        say(f"a request was dropped: {cause.__name__ if cause else record.getMessage()}")
+
+
+class Gateway:
+    def __init__(self, deck: Deck, upstreams: list[Upstream], max_body: int) -> None:
+        self._deck, self._limit = deck, max_body
+        recorded = deck.tape.recorded.events if deck.tape.recorded else []
+        self._upstreams = Upstreams(upstreams, recorded)
+        self.upstreams = list(self._upstreams.named.values())
+        if not deck.tape.options.offline:
+            for each in self.upstreams:
+                _url_of(each)
+        self._gets = {event.head.get("url") for event in recorded if event.head.get("method") == "GET"}
+        self._relay = Relay(deck, max_body)
+        self._questions = Questions()
+        self._handlers: set[asyncio.Task[Any]] = set()
+        self._own: tuple[str, ...] = ()
+        self.url = ""
+
+    @contextlib.asynccontextmanager
+    async def listening(self, port: int) -> AsyncIterator[None]:
+        try:
+            listener = socket.create_server(("127.0.0.1", port), backlog=1024)
+        except OSError as error:
+            raise UsageError(f"the proxy cannot listen on port {port}: {error.strerror}") from None
+        port = listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{port}"
+        self._own = tuple(f"{host}:{port}".removesuffix(":80") for host in ("127.0.0.1", "localhost"))
+        server = web.Server(
+            self._handle,
+            handler_cancellation=True,
+            access_log=None,
+            logger=_Log("proxy", logging.WARNING),
+            max_line_size=1 << 16,
+            max_field_size=1 << 16,
+        )
+        serving = await asyncio.get_running_loop().create_server(server, sock=listener, backlog=1024)
+        try:
+            yield
+        finally:
+            serving.close()
+            if self._handlers:
+                await asyncio.wait(self._handlers, timeout=_GRACE)
+            for handler in self._handlers:
+                handler.cancel()
+            await server.shutdown(_GRACE)
+            await self._relay.close()
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        # aiohttp runs each request in a task of its own, which is then its lane.
+        task, client = asyncio.current_task(), Client(request)
+        assert task
+        self._handlers.add(task)
+        try:
+            await self._route(client)
+        except BadRequest as error:
+            client.reply(refusal(None, error.status, self._deck.warn(str(error))))
+        except TapeError as error:
+            client.reply(refusal(None, 400, self._deck.failed(error)))
+        except ConnectionError:
+            client.hang_up()
+        except Exception as error:
+            failure = TapeError(f"the proxy failed on {request.method} {request.path}: {error!r}")
+            self._refuse(client, refusal(None, 400, self._deck.failed(failure)))
+        finally:
+            self._handlers.discard(task)
+        assert client.response is not None
+        return client.response
+
+    async def _route(self, client: Client) -> None:
+        client.check_sender(self._own)
+        name, path, query = client.target()
+        upstream = self._upstreams.named.get(name)
+        if upstream is None:
+            served = ", ".join(f"/{each.name}" for each in self.upstreams)
+            raise BadRequest(404, f"no upstream is named {name!r}; the proxy serves {served}")
+        if client.wants_websocket:
+            raise TapeError(f"a WebSocket to {name} cannot be recorded or replayed, so it was not opened")
+        body = await client.body(self._limit)
+        base = self._upstreams.base(upstream, path)
+        client.bases, client.own_base = [base, upstream.url or base], f"{self.url}/{name}"
+        call = _Call(http.Request(client.method, base + path + query, client.headers(), body), upstream)
+        if _is_malformed(call, path):
+            message = self._deck.warn(f"the body of {client.method} /{name}{path} is not valid JSON")
+            is_rpc = b'"jsonrpc"' in body
+            client.reply(
+                json_reply(400, rpc_error(None, message, PARSE_ERROR))
+                if is_rpc
+                else refusal(None, 400, message)
+            )
+        elif call.in_background and self._deck.tape.options.offline and call.request["url"] not in self._gets:
+            client.reply(refusal(None, 405, "the cassette has no stream of the server's own messages"))
+        else:
+            await self._call(client, call, upstream, path + query)
+
+    async def _call(self, client: Client, call: _Call, upstream: Upstream, tail: str) -> None:
+        try:
+            exchange = self._deck.begin(call)
+            if exchange and call.in_background:
+                exchange.event.optional = True
+            if exchange and not exchange.live:
+                await self._serve(client, call, exchange, upstream.name)
+            else:
+                await self._relay.forward(client, call, _url_of(upstream) + tail, exchange)
+        except TapeError as error:
+            self._refuse(client, refusal(call.route, 400, self._deck.failed(error)))
+        finally:
+            if self._questions and is_answer(sent := call.request.get("json")):
+                self._questions.answered(upstream.name, sent["id"])
+
+    def _refuse(self, client: Client, reply: Reply) -> None:
+        if client.response is not None and client.response.prepared:
+            client.hang_up()
+        else:
+            client.reply(reply)
+
+    async def _serve(self, client: Client, call: _Call, exchange: Exchange, server: str) -> None:
+        await asettle(exchange)
+        playback = Playback(exchange)
+        head, answer = playback.head, exchange.answer
+        if head and not playback.fails and http.header(head.headers, "content-length"):
+            return client.reply(Reply(head, list(playback.chunks)))
+        if head:
+            await client.start(head)
+            for chunk in playback.chunks:
+                await client.write(chunk)
+                for asked in _questions_in(chunk) if isinstance(call.route, Rpc) else ():
+                    await self._questions.wait(server, asked["id"], exchange)
+        if (call.listens and answer.abandoned) or (call.in_background and head):
+            await (
+                asyncio.Future()
+            )  # Until the client leaves. If it ended, the client would only open another.
+        elif answer.abandoned:
+            await asyncio.sleep(playback.patience or _PATIENCE)
+            raise playback.ending()
+        elif playback.fails and answer.error is not None:
+            failure, message = (
+                trouble(answer.error),
+                str(answer.error.get("message") or answer.error.get("type")),
+            )
+            if head or failure == "connection":
+                client.hang_up()
+            else:
+                client.reply(refusal(call.route, 504 if failure == "timeout" else 500, message))
+
+
+def _url_of(upstream: Upstream) -> str:
+    if upstream.url is None:
+        raise UsageError(
+            f"calls to {upstream.name} are to run for real, so give its URL: --upstream {upstream.name}=URL"
+        )
+    return upstream.url
+
+
+def _is_malformed(call: HttpCall, path: str) -> bool:
+    """Whether a body that has to be JSON is not."""
+    sent = call.route.sent
+    if "body" not in call.request:
+        return False
+    expected = http.media_type(sent.headers) == http.JSON or wire.find(sent.method, path)
+    return bool(expected) and http_json.parse(sent.body) is http_json.ABSENT
+
+
+def _questions_in(chunk: bytes) -> list[Json]:
+    if b'"method"' not in chunk:
+        return []
+    messages = (http_json.parse(event.data.encode()) for event in sse.parse(chunk) if event.data)
+    return [message for message in messages if is_question(message)]

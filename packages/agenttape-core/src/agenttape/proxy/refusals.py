@@ -1,0 +1,41 @@
+"""The proxy's own replies, each in the error shape of the protocol that was spoken."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agenttape.cassette.event import Json
+from agenttape.wire import http, rpc
+from agenttape.wire.http import Reply
+from agenttape.wire.http_routes import Model, Route, Rpc
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+INTERNAL_ERROR = -32603
+
+
+def rpc_error(asked: Any, message: str, code: int = INTERNAL_ERROR) -> Any:
+    """The answer to each request in `asked`; where there is none, one that names no id."""
+    error = {"error": {"code": code, "message": message}}
+    if asked is None or not rpc.expects_answer(asked):
+        return {"jsonrpc": "2.0", "id": None, **error}
+    return rpc.load_response({"result": [error] * len(asked)} if isinstance(asked, list) else error, asked)[0]
+
+
+def refusal(route: Route | None, status: int, message: str) -> Reply:
+    """Below 500, the status and a header both tell a client not to try again."""
+    headers = {"x-should-retry": "false"} if status < 500 else {}
+    body: Json = {"error": {"message": message, "type": "agenttape_error"}}
+    if isinstance(route, Model):
+        reply = route.load_error({"status": status, "message": message, "headers": headers})
+        assert reply
+        return reply
+    if isinstance(route, Rpc):
+        body = rpc_error(route.asked, message)
+        # Many JSON-RPC clients read the error only from a 200.
+        status = 200 if status < 500 and rpc.expects_answer(route.asked) else status
+    return json_reply(status, body, headers)
+
+
+def json_reply(status: int, body: Any, headers: dict[str, str] | None = None) -> Reply:
+    return http.load_response({"status": status, "headers": headers, "json": body})

@@ -1,0 +1,107 @@
+"""The gateway's two lives: until it is told to stop, and for as long as a command runs."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import AsyncIterator, Callable, Sequence
+
+from agenttape import _keys
+from agenttape.errors import UsageError
+from agenttape.proxy.deck import Deck, on_signals
+from agenttape.proxy.gateway import Gateway
+from agenttape.proxy.lines import lines
+from agenttape.proxy.upstreams import Upstream
+
+
+@contextlib.asynccontextmanager
+async def gateway(deck: Deck, upstreams: list[Upstream], port: int, max_body: int) -> AsyncIterator[Gateway]:
+    try:
+        made = Gateway(deck, upstreams, max_body)
+        async with made.listening(port):
+            yield made
+    except BaseException:
+        deck.close(raised=True)
+        raise
+
+
+async def until_stopped(
+    deck: Deck,
+    opening: contextlib.AbstractAsyncContextManager[Gateway],
+    announce: Callable[[Gateway], None],
+    watch_stdin: bool,
+) -> int:
+    """Returns the exit status."""
+    passed: asyncio.Queue[bool] = asyncio.Queue()
+
+    async def watch() -> None:
+        said = [line async for line in lines(0)]
+        passed.put_nowait(said[-1:] == [b"ok"])
+
+    on_signals(lambda _: passed.put_nowait(True))
+    async with opening as listening, asyncio.TaskGroup() as group:
+        announce(listening)
+        watching = group.create_task(watch()) if watch_stdin else None
+        failed = not await passed.get()
+        if watching:
+            watching.cancel()
+    return 0 if deck.close(raised=failed, failed=failed) else 1
+
+
+async def around(
+    deck: Deck, opening: contextlib.AbstractAsyncContextManager[Gateway], program: Sequence[str]
+) -> int:
+    """Run the program against the gateway. Returns the exit status."""
+    signals: asyncio.Queue[int] = asyncio.Queue()
+    on_signals(signals.put_nowait)
+    async with opening as listening:
+        try:
+            process = await asyncio.create_subprocess_exec(*program, env=_environment(deck, listening))
+        except OSError as error:
+            raise UsageError(f"{program[0]} cannot be run: {error.strerror}") from None
+        passing = asyncio.create_task(_pass_on(signals, process))
+        status = await process.wait()
+        passing.cancel()
+    if not deck.close(raised=status != 0):
+        return 1
+    return 128 - status if status < 0 else status
+
+
+async def _pass_on(signals: asyncio.Queue[int], process: asyncio.subprocess.Process) -> None:
+    while True:
+        number = await signals.get()
+        if number != signal.SIGINT or not _has_terminal():
+            with contextlib.suppress(ProcessLookupError, ValueError):
+                process.send_signal(number)
+
+
+def _has_terminal() -> bool:
+    """If so, the command has had the Ctrl-C too, and a second one would cut its cleanup short."""
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()
+    except (OSError, AttributeError):
+        return False
+
+
+def _environment(deck: Deck, listening: Gateway) -> dict[str, str]:
+    environment, options = dict(os.environ), deck.tape.options
+    # With no real key, a client that ignores its base URL cannot spend money either.
+    keyless = options.offline and not options.live and not options.allow_hosts
+    for upstream in listening.upstreams:
+        url, start = f"{listening.url}/{upstream.name}", upstream.variable
+        environment[f"{start}_BASE_URL"] = url
+        # Some libraries prefer these older names.
+        environment |= {
+            name: url for name in (f"{start}_API_BASE", f"{start}_API_URL") if name in environment
+        }
+        if keyless or not environment.get(f"{start}_API_KEY"):
+            environment[f"{start}_API_KEY"] = _keys.placeholder(f"{start}_API_KEY")
+    if any(name.lower() in ("http_proxy", "all_proxy") for name in environment):
+        direct = environment.get("no_proxy") or environment.get("NO_PROXY")
+        if direct != "*":
+            environment["no_proxy"] = environment["NO_PROXY"] = (
+                f"{direct},127.0.0.1" if direct else "127.0.0.1"
+            )
+    return environment

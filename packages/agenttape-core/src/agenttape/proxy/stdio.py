@@ -1,0 +1,195 @@
+"""The stand-in for a stdio MCP server."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Coroutine, Sequence
+from typing import Any
+
+from agenttape.adapter import Exchange, Json, asettle
+from agenttape.errors import TapeError
+from agenttape.proxy.deck import Deck, on_signals
+from agenttape.proxy.lines import LONGEST, lines
+from agenttape.proxy.questions import Questions, is_answer, is_question
+from agenttape.proxy.refusals import INVALID_REQUEST, PARSE_ERROR, rpc_error
+from agenttape.proxy.stdio_call import StdioCall
+from agenttape.proxy.stdio_live import LiveCalls
+from agenttape.proxy.stdio_server import Server
+from agenttape.wire import http_json, rpc
+
+_HANDSHAKE = ("initialize", "notifications/initialized")
+_LAST_WORDS = 0.5  # Seconds for which the server is still heard, once the client has left and nothing is due.
+
+
+class StandIn:
+    def __init__(self, deck: Deck, program: Sequence[str], environment: dict[str, str]) -> None:
+        self._deck, self._program, self._environment = deck, program, environment
+        self._live = LiveCalls(self._send)
+        self._questions = Questions()
+        self._asked_of_client: dict[Any, str] = {}
+        self._subscriptions: list[Any] = []
+        self._tasks: dict[asyncio.Task[None], Any] = {}
+        self._idle: set[asyncio.Task[Any] | None] = set()  # Tasks that only wait for the client.
+        self._changed = asyncio.Event()
+
+    async def run(self) -> int:
+        """Serve until the client leaves or a signal comes. Returns the exit status."""
+        self._server = server = Server(self._deck, self._program, self._environment, self._receive)
+        serving = asyncio.create_task(self._listen())
+        on_signals(lambda _: serving.cancel())
+        try:
+            with contextlib.suppress(asyncio.CancelledError):
+                await serving
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+            try:
+                # Save first: a client kills a server that is slow to exit.
+                self._live.settle()
+                sound = self._deck.close(raised=server.failed, failed=server.failed)
+            finally:
+                await server.stop()
+        return 0 if sound and not server.failed else 1
+
+    async def _listen(self) -> None:
+        async for line in lines(0):
+            message = None if line is None else http_json.parse(line)
+            if line is None:
+                self._reject(f"a message is over the limit of {LONGEST >> 20} MB", INVALID_REQUEST)
+            elif message is http_json.ABSENT:
+                self._reject("a line from the client is not valid JSON", PARSE_ERROR)
+            elif is_answer(message):
+                self._spawn(self._answer(message), None)
+            elif not rpc.is_call(message):
+                self._reject("a line from the client is no JSON-RPC 2.0 message", INVALID_REQUEST)
+            elif isinstance(message, dict) and message["method"] == "notifications/cancelled":
+                self._spawn(self._cancel(message), None)
+            else:
+                self._spawn(self._call(message), message.get("id") if isinstance(message, dict) else None)
+        await asyncio.sleep(0)
+        for subscription in self._subscriptions:
+            self._drop(subscription)  # Or the server's farewell would be kept as its answer.
+        await self._server.dismiss()
+        while self._tasks.keys() - self._idle:
+            self._changed.clear()
+            await self._changed.wait()
+        if self._server.running:
+            await asyncio.wait([self._server.gone], timeout=_LAST_WORDS)
+
+    def _spawn(self, work: Coroutine[Any, Any, None], id: Any) -> None:
+        def done(task: asyncio.Task[None]) -> None:
+            del self._tasks[task]
+            self._idle.discard(task)
+            self._changed.set()
+            if not task.cancelled() and (error := task.exception()):
+                failure = (
+                    error if isinstance(error, TapeError) else TapeError(f"the stand-in failed: {error!r}")
+                )
+                self._deck.failed(failure)
+
+        task = asyncio.create_task(work)
+        self._tasks[task] = id
+        task.add_done_callback(done)
+
+    def _rest(self) -> None:
+        """The stand-in may end without waiting for this task."""
+        self._idle.add(asyncio.current_task())
+        self._changed.set()
+
+    def _reject(self, cause: str, code: int) -> None:
+        self._send(rpc_error(None, self._deck.warn(cause), code))
+
+    def _send(self, message: Any) -> None:
+        if is_question(message):
+            self._asked_of_client[message["id"]] = message["method"]
+        data = memoryview(http_json.write(message) + b"\n")
+        with contextlib.suppress(OSError):  # The client has gone, and its output will end too.
+            while data:
+                data = data[os.write(1, data) :]
+
+    def _receive(self, message: Any) -> None:
+        try:
+            self._live.receive(message)
+        except TapeError as error:
+            self._deck.failed(error)
+
+    async def _call(self, asked: Any) -> None:
+        call = StdioCall(asked, self._subscriptions)
+        if call.name == rpc.LISTEN:
+            self._subscriptions.append(asked.get("id"))
+            self._rest()
+        try:
+            self._live.settle()
+            exchange = self._deck.begin(call)
+            assert exchange
+            if exchange.live:
+                with self._live.running(call, exchange) as answered:
+                    await self._server.send(asked)
+                    await asyncio.wait([answered, self._server.gone], return_when=asyncio.FIRST_COMPLETED)
+                    if not answered.done():
+                        exchange.fail(ConnectionError(self._server.gone.result()))
+                        return self._send(rpc_error(asked, self._server.gone.result()))
+                if exchange.held:
+                    await self._play(call, exchange)
+            else:
+                if call.name in _HANDSHAKE:
+                    self._server.greetings.append(asked)
+                await asettle(exchange)
+                await self._play(call, exchange)
+        except TapeError as error:
+            message = self._deck.failed(error)
+            if rpc.expects_answer(asked):
+                self._send(rpc_error(asked, message))
+
+    async def _play(self, call: StdioCall, exchange: Exchange) -> None:
+        answer = exchange.answer
+        messages = list(exchange.chunks())
+        if answer.error is not None:
+            messages += call.failure(answer.error)
+        for message in messages:
+            if exchange.held and "method" in message:
+                continue  # It went out as it came.
+            self._send(message)
+            if is_question(message):
+                self._rest()
+                await self._questions.wait("", message["id"], exchange)
+                self._idle.discard(asyncio.current_task())
+        if answer.abandoned and call.name != rpc.LISTEN:
+            self._rest()
+            await asyncio.sleep(exchange.patience())
+            raise exchange.ending()
+
+    async def _answer(self, message: Json) -> None:
+        """The client's answer to a request of the server is compared like a call of its own."""
+        id = message["id"]
+        name = f"answer to {self._asked_of_client.pop(id, 'no request')}"
+        outcome = {key: message[key] for key in ("result", "error") if key in message}
+        if isinstance(outcome.get("result"), dict):
+            outcome["result"] = {key: value for key, value in outcome["result"].items() if key != "_meta"}
+        try:
+            for_real = id in self._live.questions
+            self._live.questions.discard(id)
+            # In a partial replay it belongs to the live call, and may differ as that does.
+            if not (for_real and self._deck.tape.options.offline):
+                exchange = self._deck.begin(StdioCall({"method": name, "params": outcome}, []))
+                assert exchange
+                exchange.finish_stream() if exchange.live else await asettle(exchange)
+        finally:
+            self._questions.answered("", id)
+            if for_real:
+                await self._server.send(message)
+
+    async def _cancel(self, message: Json) -> None:
+        """This leaves no event: the call that it names is kept as abandoned."""
+        params = message.get("params")
+        self._drop(params.get("requestId") if isinstance(params, dict) else None)
+        if self._server.running:
+            await self._server.send(message)
+
+    def _drop(self, cancelled: Any) -> None:
+        for task, id in self._tasks.items():
+            if id is not None and id == cancelled:
+                task.cancel()

@@ -1,0 +1,105 @@
+"""Which live call each message of a stdio server belongs to. One pipe carries them all."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from agenttape.adapter import Exchange
+from agenttape.proxy.questions import is_question
+from agenttape.proxy.stdio_call import StdioCall
+from agenttape.wire import rpc
+
+
+@dataclass(eq=False)
+class _Live:
+    call: StdioCall
+    exchange: Exchange
+    answered: asyncio.Future[None]
+    received: list[Any] = field(default_factory=list)
+    began: float = field(default_factory=time.perf_counter)
+    seconds: float = 0
+
+    def claims(self, message: Any) -> bool:
+        """Whether the message answers this call, or reports its progress."""
+        asked = self.call.asked
+        match message, asked:
+            case {"params": {"progressToken": token}}, {"params": {"_meta": {"progressToken": own}}}:
+                return bool(token == own)
+        answers = [each for each in _each(message) if isinstance(each, dict) and "method" not in each]
+        return any("id" in call and call["id"] == each.get("id") for call in _each(asked) for each in answers)
+
+
+class LiveCalls:
+    """A message that names no call goes with the newest one that is open, or else with the last to end.
+
+    So a call that has been answered stays open on the tape until the next one begins or ends.
+    """
+
+    def __init__(self, send: Callable[[Any], None]) -> None:
+        self._send = send
+        self._open: list[_Live] = []
+        self._last: _Live | None = None
+        self.questions: set[Any] = set()
+        """The ids of the server's requests that the client has yet to answer."""
+
+    @contextlib.contextmanager
+    def running(self, call: StdioCall, exchange: Exchange) -> Iterator[asyncio.Future[None]]:
+        """Gives a future that is done once the call has its answer."""
+        live = _Live(call, exchange, asyncio.get_running_loop().create_future())
+        self._open.append(live)
+        if not rpc.expects_answer(call.asked):
+            self._end(live)
+        try:
+            yield live.answered
+        finally:
+            if live in self._open:
+                self._open.remove(live)
+                exchange.abandon("cancelled")
+
+    def receive(self, message: Any) -> None:
+        live = next((each for each in self._open if each.claims(message)), None)
+        if live is None and not (
+            isinstance(message, dict) and "method" not in message and message.get("id") is not None
+        ):
+            # A subscription lasts, so its messages keep their place only with the call that caused them.
+            brief = [each for each in self._open if each.call.name != rpc.LISTEN]
+            live = brief[-1] if brief else self._last or (self._open[-1] if self._open else None)
+        if is_question(message):
+            self.questions.add(message["id"])
+        is_held = live is not None and live.exchange.held and live in self._open
+        if not is_held or (isinstance(message, dict) and "method" in message):
+            self._send(message)
+        if live:
+            live.received.append(message)
+            live.exchange.add(message)
+            if live in self._open and rpc.is_answered(
+                [message] if live.call.name != rpc.BATCH else live.received, live.call.asked
+            ):
+                self._end(live)
+
+    def _end(self, live: _Live) -> None:
+        self.settle()
+        self._open.remove(live)
+        self._last, live.seconds = live, time.perf_counter() - live.began
+        live.answered.set_result(None)
+        if live.exchange.held:
+            self.settle()
+
+    def settle(self) -> None:
+        """End the call that was answered last."""
+        live, self._last = self._last, None
+        if live:
+            if refusal := live.call.refusal(live.received):
+                live.exchange.fail(refusal)
+            else:
+                live.exchange.finish_stream()
+            live.exchange.event.duration_ms = live.seconds * 1000
+
+
+def _each(message: Any) -> list[Any]:
+    return message if isinstance(message, list) else [message]

@@ -1,0 +1,103 @@
+"""The real stdio MCP server. It is started by the first live call, and so never in a plain replay."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from agenttape.proxy.deck import Deck
+from agenttape.proxy.lines import LONGEST, lines
+from agenttape.wire import http_json, rpc
+
+_EXIT_SECONDS = 1.0
+
+
+class Server:
+    def __init__(
+        self, deck: Deck, program: Sequence[str], environment: dict[str, str], receive: Callable[[Any], None]
+    ) -> None:
+        self._deck, self._program, self._environment, self._receive = deck, program, environment, receive
+        self.greetings: list[Any] = []
+        """The handshake, if the tape answered it. A server that starts later has to hear it first."""
+        self.gone: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        """Why the server answers no more."""
+        self.failed = False
+        """Whether it went before it was told to."""
+        self._process: asyncio.subprocess.Process | None = None
+        self._reading: asyncio.Task[None] | None = None
+        self._greeting: tuple[Any, asyncio.Future[None]] | None = None
+        self._turn = asyncio.Lock()
+        self._dismissed = False
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and not self.gone.done()
+
+    async def send(self, message: Any) -> None:
+        async with self._turn:
+            if self._process is None and not self.gone.done():
+                await self._start()
+            await self._write(message)
+
+    async def _start(self) -> None:
+        output, its_end = os.pipe()
+        try:
+            self._process = await asyncio.create_subprocess_exec(
+                *self._program, stdin=subprocess.PIPE, stdout=its_end, env=self._environment
+            )
+        except OSError as error:
+            return self._lost(f"the MCP server {self._program[0]} cannot be run: {error.strerror}")
+        finally:
+            os.close(its_end)
+        self._reading = asyncio.create_task(self._read(output))
+        for message in self.greetings:
+            greeted = asyncio.get_running_loop().create_future()
+            self._greeting = (message, greeted) if rpc.expects_answer(message) else None
+            await self._write(message)
+            if self._greeting:
+                await asyncio.wait([greeted, self.gone], return_when=asyncio.FIRST_COMPLETED)
+
+    async def _write(self, message: Any) -> None:
+        if self._process and self._process.stdin and self.running:
+            with contextlib.suppress(ConnectionError):  # Its output will end too.
+                self._process.stdin.write(http_json.write(message) + b"\n")
+                await self._process.stdin.drain()
+
+    async def _read(self, output: int) -> None:
+        async for line in lines(output):
+            if line is None:
+                return self._lost(f"the MCP server sent a message over the limit of {LONGEST >> 20} MB")
+            message = http_json.parse(line)
+            if not isinstance(message, dict | list):
+                self._deck.warn(f"the MCP server wrote a line that is no message: {line[:200]!r}")
+            elif self._greeting and rpc.is_answered([message], self._greeting[0]):
+                self._greeting[1].set_result(None)
+                self._greeting = None
+            else:
+                self._receive(message)
+        self._lost("the MCP server has exited")
+
+    def _lost(self, cause: str) -> None:
+        self.failed = not self._dismissed
+        self.gone.set_result(self._deck.warn(cause) if self.failed else f"agenttape: {cause}")
+
+    async def dismiss(self) -> None:
+        """End its input, after all that is waiting to be sent."""
+        async with self._turn:
+            self._dismissed = True
+            if self._process and self._process.stdin:
+                self._process.stdin.close()
+
+    async def stop(self) -> None:
+        process, self._dismissed = self._process, True
+        if process is None or process.stdin is None:
+            return
+        for step in (process.stdin.close, process.terminate, process.kill):
+            with contextlib.suppress(ProcessLookupError, TimeoutError):
+                step()
+                await asyncio.wait_for(process.wait(), _EXIT_SECONDS)
+                return

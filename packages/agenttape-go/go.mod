@@ -1,0 +1,3 @@
+module agenttape
+
+go 1.19

@@ -1,0 +1,136 @@
+"""`agenttape mcp`, message by message, in front of a server that misbehaves on request."""
+
+import json
+import subprocess
+import sys
+
+from agenttape import load
+from tests.proxy.support import AGENTTAPE, agenttape, typed
+
+SERVER = """
+import json, sys
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+print("a banner, which is no message", flush=True)
+greeted = False
+for line in sys.stdin:
+    asked = json.loads(line)
+    if isinstance(asked, list):
+        print(json.dumps([{"jsonrpc": "2.0", "id": each["id"], "result": {}} for each in asked]), flush=True)
+        continue
+    method, tool = asked.get("method"), asked.get("params", {}).get("name")
+    greeted |= method == "initialize"
+    if tool == "crash":
+        sys.exit(1)
+    if tool == "ask":
+        send(id="s1", method="roots/list")
+        tool = json.loads(input())["result"]["roots"][0]
+    if "id" in asked and tool != "hang":
+        send(id=asked["id"], result={"content": [{"type": "text", "text": f"{tool} greeted={greeted}"}]})
+    if tool == "change":
+        send(method="notifications/tools/list_changed")
+"""
+PROGRAM = "--", sys.executable, "-c", SERVER
+
+
+def request(id, method, **params):
+    return {"jsonrpc": "2.0", "method": method, "params": params} | ({} if id is None else {"id": id})
+
+
+def tool(id, name):
+    return request(id, "tools/call", name=name)
+
+
+def piped(*arguments, messages):
+    lines = "".join(f"{each if isinstance(each, str) else json.dumps(each)}\n" for each in messages)
+    done = agenttape("mcp", *arguments, *PROGRAM, input=lines)
+    assert "Traceback" not in done.stderr
+    return done, [json.loads(line) for line in done.stdout.splitlines()]
+
+
+class Talk(subprocess.Popen):
+    def __init__(self, *arguments):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        super().__init__([AGENTTAPE, "mcp", *arguments, *PROGRAM], encoding="utf-8", **pipes)
+
+    def say(self, message, answers=1):
+        print(json.dumps(message), file=self.stdin, flush=True)
+        return [json.loads(self.stdout.readline()) for _ in range(answers)]
+
+
+def test_ids_are_the_callers_and_the_servers_messages_keep_their_place(path):
+    def talk(ids, root, *flags):
+        with Talk(path, *flags) as client:
+            heard = client.say(request(ids[0], "initialize", protocolVersion=ids[0]))
+            heard += client.say(tool(ids[1], "change"), answers=2)
+            client.say(tool(ids[2], "hang"), answers=0)
+            heard += client.say(tool(ids[3], "ask"))
+            client.say(
+                request(None, "notifications/cancelled", requestId=ids[2]), answers=0
+            ) if not flags else None
+            heard += client.say({"jsonrpc": "2.0", "id": "s1", "result": {"roots": [root]}})
+            heard += client.say([request(ids[4], "ping")])[0]
+            if flags:
+                client.terminate()
+            said = client.communicate(timeout=30)[1]
+        return client.returncode, said, heard
+
+    status, said, live = talk("abcde", "/home", "--mode=record")
+    assert (status, "a banner" in said) == (0, True)
+    assert [each.get("method") or each["id"] for each in live] == [
+        *("a", "b", "notifications/tools/list_changed", "roots/list", "d", "e")
+    ]
+    assert load(path).tool_calls[1].abandoned == "cancelled"
+
+    status, said, replayed = talk("vwxyz", "/home")
+    assert (status, said) == (0, "")
+    renamed = dict(zip("abcde", "vwxyz", strict=True))
+    assert replayed == [each | {"id": renamed[each["id"]]} if "result" in each else each for each in live]
+
+    status, said, _ = talk("abcde", "/elsewhere")
+    assert (status, "answer to roots/list differs" in said) == (1, True)
+
+
+def test_bad_lines_are_answered_and_an_unplayed_event_fails_the_run(path):
+    events = [{"kind": "tool", "name": name, "request": {}, "response": {"result": name}} for name in "ab"]
+    done, heard = piped(typed(path, *events), messages=["{", "", "[]", '"text"', tool(1, "a")])
+    assert [each["error"]["code"] for each in heard[:3]] == [-32700, -32600, -32600]
+    assert heard[3]["result"]["content"] == [{"type": "text", "text": "a"}]
+    assert (done.returncode, "1 event was left unplayed" in done.stderr) == (1, True)
+
+
+def test_a_server_that_starts_late_hears_the_handshake_first(path):
+    opening = [request(1, "initialize"), request(None, "notifications/initialized"), tool(2, "old")]
+    piped(path, "--mode=record", messages=opening)
+    done, heard = piped(path, "--mode=extend", "--live=tool:new", messages=[*opening, tool(3, "new")])
+    assert [each["id"] for each in heard] == [1, 2, 3]
+    assert done.returncode == 0
+    assert [event.response["result"] for event in load(path).tool_calls] == [
+        "old greeted=True",
+        "new greeted=True",
+    ]
+
+
+def test_a_server_that_crashes_does_not_replace_the_good_cassette(path):
+    before = typed(path).read_text()
+    with Talk(path, "--mode=record") as client:
+        client.say(tool(1, "fine"))
+        (answer,) = client.say(tool(2, "crash"))
+        client.communicate(timeout=30)
+    assert (answer["id"], answer["error"]["message"]) == (2, "agenttape: the MCP server has exited")
+    assert (client.returncode, path.read_text()) == (1, before)
+    assert [event.name for event in load(path.with_suffix(".new.yaml")).events] == ["fine", "crash"]
+
+
+def test_a_server_that_cannot_be_run_is_named(path):
+    done = agenttape("mcp", path, "--mode=once", "--", "no-such-server", input=json.dumps(tool(1, "a")))
+    assert "no-such-server cannot be run" in json.loads(done.stdout)["error"]["message"]
+    assert (done.returncode, path.exists()) == (1, False)
+
+
+def test_faults_hit_live_calls_too(path):
+    faults = "--fault=tool:a=timeout", "--fault=tool:b=truncate"
+    done, heard = piped(path, "--mode=passthrough", *faults, messages=[tool(1, "a"), tool(2, "b")])
+    assert heard[0]["error"]["message"] == "Request timed out."
+    assert heard[1]["result"]["content"][0]["text"] == "b greete"
+    assert (done.returncode, path.exists()) == (0, False)
