@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from llama_index.core.base.llms.generic_utils import image_node_to_image_block
-from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock
+from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock, ThinkingBlock
 
 from agenttape import wire
 from agenttape.adapter import Call, Json
@@ -97,7 +97,7 @@ class ModelCall(Call):
 
     def load(self, response: Json) -> Any:
         response, native = self._complete(response), self._native(response)
-        # After an edit, the template may have no place for what the response says.
+        result = None
         with contextlib.suppress(*patch.MISSHAPEN):
             if "stream" in native:
                 result = templates.build(*list(streams.recorded(response, native, self.chat))[-1])
@@ -107,7 +107,14 @@ class ModelCall(Call):
                 result = templates.build(template, Words(response).resolve)
             if says_the_same(read(self.llm, result), response, usage="reply" in native):
                 return result
-        return self._made_up(usual(response, self.chat), Words(response).resolve)
+        # After an edit, the template may have no place for what the response says.
+        made = self._made_up(usual(response, self.chat), Words(response).resolve)
+        if self.chat and result is not None and response.get("reasoning"):
+            thoughts = (block for block in result.message.blocks if isinstance(block, ThinkingBlock))
+            made.message.blocks[0].additional_information = next(
+                (b.additional_information for b in thoughts), {}
+            )
+        return made
 
     def load_stream(self, response: Json) -> Iterable[Any]:
         return self._chunks(response, whole=True)
@@ -124,7 +131,11 @@ class ModelCall(Call):
             )
             if says_the_same(said, response, usage=True):
                 return iter(chunks)
-        return (self._made_up(*step) for step in streams.made_up(response, self.chat, whole=whole))
+        chunks = [self._made_up(*step) for step in streams.made_up(response, self.chat, whole=whole)]
+        if whole and native:
+            # Programs keep the last chunk, so it has all that was recorded, such as a signature to send back.
+            chunks[-1] = ModelCall.load(self, response).model_copy(update={"delta": chunks[-1].delta})
+        return iter(chunks)
 
     def _complete(self, response: Json) -> Json:
         """With the keys that a typed tool call may leave out."""

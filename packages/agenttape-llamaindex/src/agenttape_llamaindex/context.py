@@ -22,7 +22,9 @@ __tracebackhide__ = True
 selected: ContextVar[Any] = ContextVar("agenttape_llamaindex_selected", default=None)
 """The model's tool call that is being carried out."""
 _running: ContextVar[ToolCall | None] = ContextVar("agenttape_llamaindex_tool", default=None)
+# For each tape: the calls that wait for an event, and the one view of each store.
 _suspended: weakref.WeakKeyDictionary[Any, dict[Any, ToolCall]] = weakref.WeakKeyDictionary()
+_states: weakref.WeakKeyDictionary[Any, dict[int, _State]] = weakref.WeakKeyDictionary()
 
 # The agent's own history, which grows with every step.
 _AGENT_KEYS = frozenset({"memory", "scratchpad", "current_reasoning", "current_tool_calls"})
@@ -73,7 +75,9 @@ class ToolCall(Call):
     def __init__(self, tool: Any, request: Json, ctx: Any) -> None:
         super().__init__("tool", tool.metadata.name or type(tool).__name__, request)
         self.ctx = ctx
-        self.state = _State(ctx.store) if isinstance(ctx, Context) else None
+        if isinstance(ctx, Context):
+            self.state = _states.setdefault(current_tape(), {}).setdefault(id(ctx.store), _State(ctx.store))
+        self._before: Json | None = None
         self.effects: list[Json] = []
         self._ran = False
         self._outcome: tuple[Any, Exception | None] | None = None
@@ -110,7 +114,8 @@ class ToolCall(Call):
     def _body(self) -> Any:
         self._ran = True
         if self.state is not None:
-            self.state.enter()
+            self._before = self.state.shown or _copy(dict(self.state))
+            self.state.shown = None
         # A tool that this one calls is not the one that the model asked for.
         return holding(selected, None)
 
@@ -141,7 +146,8 @@ class ToolCall(Call):
         key = (self.name, self.request.get("answers") or repr(self.request))
         earlier = waiting.pop(key, None)
         if earlier and earlier._ran:
-            self.state.resume(earlier.state)
+            # Until the body begins again, the state looks as it did at first: all its changes count.
+            self.state.shown = earlier._before
         made = earlier if earlier and not earlier._ran else self
         made.ctx = self.ctx
         try:
@@ -149,6 +155,8 @@ class ToolCall(Call):
         except WaitingForEvent:
             waiting[key] = made
             raise
+        finally:
+            self.state.shown = None
 
     async def _once(self, body: Callable[[], Any]) -> Any:
         if self._outcome is None:
@@ -191,26 +199,17 @@ class _State(MutableMapping[str, Any]):
     def __init__(self, store: Any) -> None:
         self._store = store
         self._last: Any = None
-        self._before: Json | None = None
-        self._resuming = False
+        self.shown: Json | None = None
+        """Stands in for the present state."""
 
     async def load(self) -> None:
         self._last = await self._store.get("")
         if self._last is not await self._store.get("") and not hasattr(self._store, "checkpoint"):
             refuse("A tool that takes a Context whose store is not in memory")
 
-    def enter(self) -> None:
-        """The tool's body begins."""
-        self._resuming = False
-        self._before = _copy(dict(self)) if self._before is None else self._before
-
-    def resume(self, earlier: _State) -> None:
-        """Until the body begins again, show the state from before it first did: all its changes count."""
-        self._before, self._resuming = earlier._before, True
-
     def _fields(self) -> Any:
-        if self._resuming:
-            return self._before
+        if self.shown is not None:
+            return self.shown
         with contextlib.suppress(BlockingIOError):
             self._last = at_once(self._store.get(""))
         return self._last.to_dict() if hasattr(self._last, "_data") else vars(self._last)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import sys
 import weakref
-from collections.abc import AsyncGenerator, Generator, Iterator
+from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -26,6 +27,7 @@ __tracebackhide__ = True
 
 _trace: ContextVar[tuple[_Runs, contextlib.AbstractContextManager[None]] | None]
 _trace = ContextVar("agenttape_llamaindex_trace", default=None)
+_numbers = itertools.count()
 _workflows: weakref.WeakKeyDictionary[Any, _Runs] = weakref.WeakKeyDictionary()
 
 
@@ -52,19 +54,20 @@ class AgentTapeCallbackHandler(BaseCallbackHandler):
 
     def start_trace(self, trace_id: str | None = None) -> None:
         # LlamaIndex begins this trace of its own accord, and never ends it.
-        if trace_id != "llama-index" and not is_taping() and self._runs.takes_calls():
-            entered = self._runs.entered()
+        if trace_id != "llama-index" and not is_taping() and (runs := _newest([self])):
+            entered = runs.entered()
             entered.__enter__()
-            self._runs.open.append(entered)
-            _trace.set((self._runs, entered))
+            runs.open.append(entered)
+            _trace.set((runs, entered))
 
     def end_trace(self, trace_id: str | None = None, trace_map: dict[str, list[str]] | None = None) -> None:
-        runs, entered = _trace.get() or (None, None)
-        if runs is self._runs and entered in runs.open:
+        if trace := _trace.get():
+            runs, entered = trace
             _trace.set(None)
-            runs.open.remove(entered)
-            entered.__exit__(None, None, None)
-            runs.run_ended(sys.exception())
+            if entered in runs.open:
+                runs.open.remove(entered)
+                entered.__exit__(None, None, None)
+                runs.run_ended(sys.exception())
 
     def on_event_start(
         self,
@@ -80,20 +83,18 @@ class AgentTapeCallbackHandler(BaseCallbackHandler):
         self, event_type: CBEventType, payload: Any = None, event_id: str = "", **kwargs: Any
     ) -> None:
         # A stream ends after the trace that began it.
-        if event_type == CBEventType.LLM and not self._runs.open:
+        if event_type == CBEventType.LLM and (runs := _newest([self])) and not runs.open:
             raised = (payload or {}).get(EventPayload.EXCEPTION)
             if not isinstance(raised, GeneratorExit):
-                self._runs.run_ended(raised)
+                runs.run_ended(raised)
 
 
 class _Runs(WayIn):
     def __init__(self, path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -> None:
         super().__init__(path, **arguments)
+        self.number = next(_numbers)
         self.open: list[Any] = []
         """The traces and workflows that are under way."""
-
-    def takes_calls(self) -> bool:
-        return not self.tape.closed
 
     def following(self, result: Any) -> Any:
         """A call's result. If it is a stream, the run ends with that."""
@@ -116,12 +117,17 @@ class _Runs(WayIn):
 
 
 def handler_for(component: Any) -> _Runs | None:
-    """The open handler that a component was given, or else the one in `Settings`."""
-    for manager in (getattr(component, "callback_manager", None), Settings._callback_manager):
-        for handler in (*getattr(manager, "handlers", ()), llama_index.core.global_handler):
-            if isinstance(handler, AgentTapeCallbackHandler) and handler._runs.takes_calls():
-                return handler._runs
-    return None
+    """The open handler that a component was given, or the one in `Settings`."""
+    return _newest(getattr(getattr(component, "callback_manager", None), "handlers", ()))
+
+
+def _newest(own: Iterable[Any]) -> _Runs | None:
+    """A component keeps the handlers that `Settings` once had, so the one that was made last wins."""
+    handlers = (*own, *getattr(Settings._callback_manager, "handlers", ()), llama_index.core.global_handler)
+    found = [
+        each._runs for each in handlers if isinstance(each, AgentTapeCallbackHandler) and not each.tape.closed
+    ]
+    return max(found, key=lambda runs: runs.number, default=None)
 
 
 def install(patches: Patches) -> None:

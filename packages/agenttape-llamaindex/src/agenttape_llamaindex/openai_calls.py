@@ -6,6 +6,7 @@ class's own code turns it into a response again, reading from a stand-in for its
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,11 +14,13 @@ from typing import Any
 
 from llama_index.core.base.llms import generic_utils
 from llama_index.core.base.llms.types import ChatMessage
+from pydantic import ValidationError
 
 from agenttape import wire
 from agenttape.adapter import Json
 from agenttape_llamaindex.calls import ModelCall
 from agenttape_llamaindex.hooks import at_once
+from agenttape_llamaindex.replies import word_by_word
 
 _CHAT, _RESPONSES = "llama_index.llms.openai.base", "llama_index.llms.openai.responses"
 _TRANSLATORS = ("_chat", "_achat", "_stream_chat", "_astream_chat")
@@ -42,6 +45,7 @@ def is_stock(llm: Any, owner: type, kwargs: Json) -> bool:
 
 class OpenAICall(ModelCall):
     api: wire.Codec
+    _failed = False
 
     @functools.cached_property
     def _asked(self) -> Json:
@@ -59,7 +63,13 @@ class OpenAICall(ModelCall):
         return _body(chunk.raw) if _from_sdk(chunk.raw) else super().keep(chunk)
 
     def dump_stream(self, kept: list[Any]) -> Json:
-        return self.api.dump_stream(kept, self._asked) if _all_bodies(kept) else super().dump_stream(kept)
+        if not _all_bodies(kept):
+            return super().dump_stream(kept)
+        return self.api.dump_stream(kept, self._asked, partial=self._failed)
+
+    def dump_error(self, error: BaseException) -> Json:
+        self._failed = True
+        return super().dump_error(error)
 
     def is_whole(self, kept: list[Any]) -> bool:
         return _all_bodies(kept) and self.api.is_whole(kept, self._asked)
@@ -79,6 +89,11 @@ class OpenAICall(ModelCall):
     def load_stream(self, response: Json) -> Iterable[Any]:
         if self.has_native(response):
             return super().load_stream(response)
+        if not response.get("chunks") and not _was_streamed(response):
+            response = {
+                **response,
+                "chunks": [len(word) for word in word_by_word(response.get("content") or "")],
+            }
         return self._translated(self.api.load_stream(response, self._asked))
 
     def load_partial(self, response: Json) -> Iterable[Any]:
@@ -95,14 +110,22 @@ class OpenAICall(ModelCall):
         )
 
     def _build(self, body: Json, *, streamed: bool) -> Any:
-        """The SDK's object, made as the SDK makes it: with no validation."""
+        """The SDK's object, which is made even of a body that breaks its schema."""
         if self.api is wire.CHAT:
             module, name = "openai.types.chat", "ChatCompletionChunk" if streamed else "ChatCompletion"
         else:
             module, name = "openai.types.responses", "ResponseStreamEvent" if streamed else "Response"
-        return sys.modules["openai._models"].construct_type(
-            type_=getattr(sys.modules[module], name), value=body
-        )
+        cls = getattr(sys.modules[module], name)
+        if self.api is wire.CHAT:
+            with contextlib.suppress(ValidationError):
+                return cls.model_validate(body)  # Many times faster.
+        return sys.modules["openai._models"].construct_type(type_=cls, value=body)
+
+
+def _was_streamed(response: Json) -> bool:
+    return any(
+        isinstance(each, dict) and "$stream" in each for each in (response.get("native") or {}).values()
+    )
 
 
 def _from_sdk(raw: Any) -> bool:

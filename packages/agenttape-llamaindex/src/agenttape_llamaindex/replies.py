@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatResponse, TextBlock, ThinkingBlock
@@ -10,7 +11,7 @@ from llama_index.core.llms.utils import parse_partial_json
 
 from agenttape.adapter import Json
 from agenttape.wire import patch
-from agenttape.wire.arguments import spell
+from agenttape.wire.arguments import parse_arguments, spell, spelling_of
 from agenttape_llamaindex.requests import calls_of, plain
 
 _COUNTS = {
@@ -95,6 +96,11 @@ def usual(response: Json, chat: bool, ending: bool = True) -> Json:
     return {**template, "raw": raw} if raw else template
 
 
+def word_by_word(text: str) -> list[str]:
+    """The pieces of a text that was never streamed."""
+    return re.findall(r"\s*\S+|\s+", text)
+
+
 class Words:
     """The texts of a response that a template can refer to, and how far a stream has come in each.
 
@@ -123,8 +129,10 @@ class Words:
         if isinstance(value, dict):
             if "@" in value or not self.calls:
                 return None
-            found = (n for n in range(len(self.calls)) if patch.same(value, self._arguments(n)))
-            return next((f"arguments {n}" for n in found), None)
+            names = (
+                f"{kind} {n}" for kind in ("arguments", "whole_arguments") for n in range(len(self.calls))
+            )
+            return next((name for name in names if patch.same(value, self.resolve(name))), None)
         pieces = [(f"piece {name}", piece) for name, piece in self.pieces.items()]
         texts = [*pieces, *self.so_far.items()] if "delta" in key else [*self.so_far.items(), *pieces]
         texts += [(f"whole {name}", text) for name, text in self.whole.items()]
@@ -134,10 +142,9 @@ class Words:
         if found_name is None and len(value) >= 16 and self.whole["content"].startswith(value):
             return f"about {len(value) - len(self.so_far['content'])}"
         if found_name is None and value[0] == "{":
-            styles = ((n, style) for n in range(len(self.calls)) for style in ("compact", "spaced ascii"))
-            return next(
-                (f"spelt {n} {s}" for n, s in styles if spell(self.calls[n]["arguments"], s) == value), None
-            )
+            parsed = parse_arguments(value)
+            same = (n for n, call in enumerate(self.calls) if patch.same(parsed, call["arguments"]))
+            return next((f"spelt {n} {spelling_of(value, parsed)}" for n in same), None)
         return found_name
 
     def resolve(self, name: str) -> Any:
@@ -153,7 +160,11 @@ class Words:
         if kind == "spelt":
             number, _, style = rest.partition(" ")
             return spell(self.calls[int(number)]["arguments"], style)
-        return self._arguments(int(rest)) if kind == "arguments" else self.calls[int(rest)][kind]
+        return (
+            self._arguments(int(rest))
+            if kind == "arguments"
+            else self.calls[int(rest)][kind.removeprefix("whole_")]
+        )
 
     def _arguments(self, number: int) -> Any:
         """All of a call's arguments, or as many as can be read from a text that is still coming."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import functools
 import io
 from collections.abc import Mapping, Sequence
 from enum import Enum
@@ -103,7 +104,7 @@ def messages_of(llm: Any, messages: Sequence[ChatMessage], *, extras: bool, thin
 
 
 def _prompt(llm: Any, message: ChatMessage, extras: bool) -> Json:
-    role, blocks, more = plain(message.role._value_), message.blocks, message.additional_kwargs
+    role, blocks, more = message.role._value_, message.blocks, message.additional_kwargs
     if role in ("model", "chatbot"):
         return _reply(llm, message, extras)
     content: Any
@@ -144,11 +145,7 @@ def _reply(llm: Any, message: ChatMessage, thinking: bool) -> Json:
 
 def calls_of(llm: Any, message: ChatMessage) -> list[Json]:
     """A message's tool calls, from its blocks or from wherever this LLM keeps them."""
-    calls = [
-        wire.neutral_call(block.tool_call_id, block.tool_name, plain(block.tool_kwargs) or {})
-        for block in message.blocks
-        if type(block) is ToolCallBlock
-    ]
+    calls = [_call(block) for block in message.blocks if type(block) is ToolCallBlock]
     if calls or not any("tool" in key or "function" in key for key in message.additional_kwargs):
         return calls
     with contextlib.suppress(Exception):  # An LLM that cannot read the message finds no calls in it either.
@@ -163,6 +160,17 @@ def calls_of(llm: Any, message: ChatMessage) -> list[Json]:
         for call in plain(message.additional_kwargs.get("tool_calls") or [])
         if isinstance(call, dict) and isinstance(call.get("function"), dict)
     ]
+
+
+def _call(block: ToolCallBlock) -> Json:
+    arguments = block.tool_kwargs
+    if arguments and type(arguments) is str:
+        return _parsed_call(block.tool_call_id, block.tool_name, arguments)
+    return wire.neutral_call(block.tool_call_id, block.tool_name, plain(arguments) or {})
+
+
+# Every request repeats all earlier calls, and parsing them is most of the work of describing it.
+_parsed_call = functools.lru_cache(maxsize=4096)(wire.neutral_call)
 
 
 def _block(block: Any) -> Json:

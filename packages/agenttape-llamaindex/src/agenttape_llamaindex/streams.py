@@ -6,7 +6,6 @@ template's `takes` names the texts that move on by one piece. `cuts` has the len
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from agenttape.adapter import Json, split
 from agenttape.wire import patch
 from agenttape.wire.arguments import spelling_of
 from agenttape_llamaindex import templates
-from agenttape_llamaindex.replies import Words, usual
+from agenttape_llamaindex.replies import Words, usual, word_by_word
 
 Step = tuple[Json, Callable[[str], Any]]
 """A chunk's template, and what resolves its references."""
@@ -148,4 +147,4 @@ def made_up(response: Json, chat: bool, *, whole: bool) -> Iterator[Step]:
 
 
 def _cut(text: str, lengths: list[int] | None) -> list[str]:
-    return split(text, lengths) if lengths else re.findall(r"\s*\S+|\s+", text)
+    return split(text, lengths) if lengths else word_by_word(text)

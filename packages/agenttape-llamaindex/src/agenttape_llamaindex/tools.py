@@ -123,7 +123,7 @@ class _OutputCall(context.ToolCall):
         )
         template["raw_input"] = templates.refer(templates.flatten(output.raw_input), self._argument)
         native = patch.diff(self._usual(), template)
-        if output.exception is not None:
+        if getattr(output, "exception", None) is not None:
             native["exception"] = output.exception
         return {"result": result, "native": native}
 
@@ -140,7 +140,8 @@ class _OutputCall(context.ToolCall):
                 TextBlock(text=str(result)),
                 *(b for b in output.blocks if type(b) is not TextBlock),
             ]
-        output._exception = exception
+        if exception is not None:
+            output._exception = exception
         return output
 
     def _argument(self, value: Any, key: str) -> str | None:

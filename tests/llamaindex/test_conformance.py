@@ -1,0 +1,39 @@
+import asyncio
+import contextlib
+
+from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.core.llms import ChatMessage
+
+from agenttape.conformance import AdapterSuite
+from tests.llamaindex.support import chat_model
+
+
+class TestLlamaIndex(AdapterSuite):
+    packages = ("llama_index", "llama_index_instrumentation", "workflows")
+
+    def ask(self, url, prompt):
+        return chat_model(api_base=url).chat([ChatMessage(content=prompt)]).message.content
+
+    async def aask(self, url, prompt):
+        return (await chat_model(api_base=url).achat([ChatMessage(content=prompt)])).message.content
+
+    def stream(self, url, prompt):
+        with contextlib.closing(
+            chat_model(api_base=url).stream_chat([ChatMessage(content=prompt)])
+        ) as chunks:
+            yield from (chunk.delta for chunk in chunks)
+
+    async def astream(self, url, prompt):
+        chunks = await chat_model(api_base=url).astream_chat([ChatMessage(content=prompt)])
+        async with contextlib.aclosing(chunks):
+            async for chunk in chunks:
+                yield chunk.delta
+
+    def run_agent(self, url, prompt, tools):
+        # LlamaIndex's agents are async only, so this shape covers the agent that does not stream.
+        return asyncio.run(self.arun_agent(url, prompt, tools, streaming=False))
+
+    async def arun_agent(self, url, prompt, tools, streaming=True):
+        return str(
+            await FunctionAgent(llm=chat_model(api_base=url), tools=tools, streaming=streaming).run(prompt)
+        )

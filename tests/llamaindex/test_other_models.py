@@ -1,0 +1,236 @@
+"""LLMs that are not OpenAI's: their responses are rebuilt from a template."""
+
+import threading
+
+import pytest
+from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.core.base.llms.types import ThinkingBlock, ToolCallBlock
+from llama_index.core.llms import (
+    ChatMessage,
+    ChatResponse,
+    CompletionResponse,
+    CustomLLM,
+    LLMMetadata,
+    MockLLM,
+    TextBlock,
+)
+from llama_index.core.llms.callbacks import llm_chat_callback, llm_completion_callback
+from llama_index.core.llms.function_calling import FunctionCallingLLM
+from llama_index.core.llms.llm import ToolSelection
+from pydantic import BaseModel
+
+import agenttape
+from agenttape.errors import TapeWarning
+from tests.llamaindex.support import SHAPES, ask, ask_agent, edit, text_of, twice
+
+ANSWER = "@home it left our store early on Monday."
+ran = []
+
+
+@pytest.fixture(autouse=True)
+def _nothing_has_run():
+    ran.clear()
+
+
+class Raw(BaseModel):
+    text: str
+    serial: int = 0
+    usage: dict | None = None
+
+
+class Parrot(CustomLLM):
+    answer: str = ANSWER
+    temperature: float = 0.2
+    api_key: str = "parrot-0123456789"
+
+    @property
+    def metadata(self):
+        return LLMMetadata(model_name="parrot")
+
+    @llm_completion_callback()
+    def complete(self, prompt, formatted=False, **kwargs):
+        ran.append(prompt)
+        raw = Raw(text=self.answer, usage={"prompt_tokens": 5, "completion_tokens": 7})
+        return CompletionResponse(
+            text=self.answer, raw=raw, additional_kwargs={"cost": 0.25, "@odd": {1: (2,)}}
+        )
+
+    @llm_completion_callback()
+    def stream_complete(self, prompt, formatted=False, **kwargs):
+        ran.append(prompt)
+        for end in range(5, len(self.answer) + 5, 5):
+            delta = self.answer[end - 5 : end]
+            yield CompletionResponse(
+                text=self.answer[:end], delta=delta, raw=Raw(text=delta, serial=end // 5000)
+            )
+
+
+class Caller(FunctionCallingLLM):
+    """Thinks, calls a tool, then answers. Its async methods call its sync ones, and it has no tool-call blocks."""
+
+    blocks: bool = False
+
+    @property
+    def metadata(self):
+        return LLMMetadata(model_name="caller", is_chat_model=True, is_function_calling_model=True)
+
+    def _reply(self, messages, arguments='{"order_id":  17}'):
+        if messages[-1].role == "tool":
+            return ChatMessage(role="assistant", content=f"So: {messages[-1].content}")
+        blocks = [ThinkingBlock(content="I should look.", additional_information={"signature": "c2ln"})]
+        blocks.append(TextBlock(text="One moment."))
+        if self.blocks:
+            blocks.append(ToolCallBlock(tool_call_id="t1", tool_name="lookup", tool_kwargs=arguments))
+        calls = [{"ref": "t1", "tool": "lookup", "input": {"order_id": 17}}]
+        return ChatMessage(role="assistant", blocks=blocks, additional_kwargs={"tool_uses": calls})
+
+    @llm_chat_callback()
+    def chat(self, messages, **kwargs):
+        ran.append(messages)
+        return ChatResponse(message=self._reply(messages), raw={"stop_reason": "end_turn"})
+
+    @llm_chat_callback()
+    def stream_chat(self, messages, **kwargs):
+        ran.append(messages)
+        for arguments in ('{"ord', '{"order_id":  1', '{"order_id":  17}'):
+            yield ChatResponse(message=self._reply(messages, arguments), delta="")
+
+    @llm_chat_callback()
+    async def achat(self, messages, **kwargs):
+        return self.chat(messages, **kwargs)
+
+    @llm_chat_callback()
+    async def astream_chat(self, messages, **kwargs):
+        async def chunks():
+            for chunk in self.stream_chat(messages, **kwargs):
+                yield chunk
+
+        return chunks()
+
+    def complete(self, prompt, **kwargs):
+        raise NotImplementedError
+
+    acomplete = stream_complete = astream_complete = complete
+
+    def _prepare_chat_with_tools(self, tools, user_msg=None, chat_history=None, **kwargs):
+        return {"messages": chat_history, "tools": tools}
+
+    def get_tool_calls_from_response(self, response, **kwargs):
+        uses = response.message.additional_kwargs.get("tool_uses", [])
+        return [
+            ToolSelection(tool_id=use["ref"], tool_name=use["tool"], tool_kwargs=use["input"]) for use in uses
+        ]
+
+
+def lookup(order_id: int) -> str:
+    ran.append(order_id)
+    return "Shipped."
+
+
+@pytest.mark.parametrize("make", [Parrot, MockLLM, lambda: MockLLM(max_tokens=9)])
+def test_every_shape_gives_the_same_objects_callbacks_spans_and_tokens(path, witness, make):
+    llm = make()
+    twice(path, None, lambda: ([ask(llm, shape) for shape in SHAPES], witness.take()))
+    assert len(agenttape.load(path).events) == 8
+    assert len(ran) == (8 if make is Parrot else 0)
+
+
+def test_the_cassette_is_neutral_and_holds_no_key(path):
+    with agenttape.use_cassette(path, mode="record") as tape:
+        Parrot().complete("Where?", top_p=0.5)
+    (event,) = tape.events
+    assert (event.name, event.request["params"]) == ("parrot", {"temperature": 0.2, "top_p": 0.5})
+    assert event.response["usage"] == {"input_tokens": 5, "output_tokens": 7}
+    assert [path.read_text().count(text) for text in ("left our store", "parrot-0123")] == [1, 0]
+
+
+def test_a_cumulative_stream_is_stored_in_linear_size_and_in_one_piece(path):
+    llm = Parrot(answer=" ".join(f"word{number}" for number in range(600)))
+    chunks = twice(path, None, lambda: ask(llm, "stream_complete"))
+    assert len(chunks) > 900
+    assert path.read_text().count("word") == 600
+    assert path.stat().st_size < 2 * len(llm.answer)
+
+
+@pytest.mark.parametrize("recorded", ["complete", "stream_complete"])
+@pytest.mark.parametrize("new", ["", " on the very last day of the old year"])
+def test_an_edit_reaches_every_shape(path, recorded, new):
+    with agenttape.use_cassette(path, mode="record"):
+        ask(Parrot(), recorded)
+    edit(path, " early on Monday", new)
+    for shape in ("complete", "acomplete", "stream_complete", "astream_complete"):
+        with agenttape.use_cassette(path):
+            responses = ask(Parrot(), shape)
+        assert text_of(responses[-1]) == f"@home it left our store{new}."
+        if "stream" in shape:
+            assert "".join(each.delta for each in responses) == text_of(responses[-1])
+        elif recorded == "complete":
+            assert responses[0].raw.text == text_of(responses[0])
+
+
+@pytest.mark.parametrize("blocks", [False, True])
+@pytest.mark.parametrize("streaming", [False, True])
+def test_an_agent_over_a_model_with_its_own_kind_of_tool_call(path, witness, blocks, streaming):
+    llm = Caller(blocks=blocks)
+
+    def scenario(streaming=streaming):
+        output = ask_agent(FunctionAgent(llm=llm, tools=[lookup], streaming=streaming))
+        return output.response, output.raw, witness.take("callback", "event")
+
+    response, _, (log, _) = twice(path, None, scenario)
+    assert (response.content, len(ran), log.count("callback start llm")) == ("So: Shipped.", 3, 4)
+    assert "continues: 1" in path.read_text()
+    assert agenttape.load(path).events[2].request["messages"][1]["echoed"][0].startswith("thinking")
+    edit(path, "order_id: 17", "order_id: 23")
+    edit(path, "I should look.", "Hmm.")
+    for way in (False, True):
+        with agenttape.use_cassette(path) as tape:
+            assert scenario(way)[0].content == "So: Shipped."
+        assert tape.tool_calls[0].arguments == {"order_id": 23}
+    assert len(ran) == 3
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+def test_a_script_reaches_a_model_that_does_not_read_blocks(streaming):
+    script = [agenttape.ToolCall("lookup", {"order_id": 5}), "Done."]
+    with agenttape.use_script(script, tools={"lookup": "Lost."}) as tape:
+        assert str(ask_agent(FunctionAgent(llm=Caller(), tools=[lookup], streaming=streaming))) == "Done."
+    assert (tape.tool_calls[0].arguments, ran) == ({"order_id": 5}, [])
+
+
+def test_methods_from_a_mixin_and_classes_made_inside_the_tape(path):
+    def scenario():
+        class Mixin:
+            def complete(self, prompt, formatted=False, **kwargs):
+                ran.append(prompt)
+                return CompletionResponse(text="mixed")
+
+        class Late(Mixin, Parrot):
+            def stream_complete(self, prompt, formatted=False, **kwargs):
+                ran.append(prompt)
+                yield CompletionResponse(text="late", delta="late")
+
+        return Late().complete("a").text, ask(Late(), "astream_complete", "b")[0].text
+
+    assert twice(path, None, scenario) == ("mixed", "late")
+    assert ran == ["a", "b"]
+
+
+def test_a_raw_result_that_cannot_be_kept_is_reported(path):
+    class Locked(Parrot):
+        def complete(self, prompt, formatted=False, **kwargs):
+            return CompletionResponse(text="fine", raw={"lock": threading.Lock(), "id": 4})
+
+    with pytest.warns(TapeWarning, match="lock.*None in replay"), agenttape.use_cassette(path, mode="record"):
+        Locked().complete("a")
+    with agenttape.use_cassette(path):
+        assert Locked().complete("a").raw == {"lock": None, "id": 4}
+
+
+def test_a_secret_across_two_chunks_is_not_written(path):
+    secret = "sk-" + "a1B2c3D4e5" * 4
+    with agenttape.use_cassette(path, mode="record"):
+        ask(Parrot(answer=f"Use {secret} now."), "stream_complete")
+    assert not any(secret[at : at + 5] in path.read_text() for at in range(len(secret) - 5))
+    with agenttape.use_cassette(path):
+        assert ask(Parrot(), "stream_complete")[-1].text == "Use <redacted:1> now."
