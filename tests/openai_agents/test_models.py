@@ -298,3 +298,15 @@ async def test_the_websocket_transport(path, way):
     with replaying(path):
         assert_same(await ask(), live)
     assert (live.output, len(asked)) == (ANSWER, 1)
+
+
+def test_a_model_that_makes_another_on_first_use_is_taped_as_a_whole(provider, path):
+    class Lazy(Model):
+        inner = stream_response = None
+
+        async def get_response(self, *args, **kwargs):
+            self.inner = self.inner or model("chat", provider)
+            return await self.inner.get_response(*args, **kwargs)
+
+    provider.replies(LOOKUP, ANSWER)
+    assert twice(path, lambda: watch(support(Lazy()), "Go").output, provider, bodies) == ANSWER

@@ -199,7 +199,10 @@ def run(api, way):
             pass
         return result
 
-    result = loop.run_until_complete(streamed()) if way == "streamed" else Runner.run_sync(agent, "Go", run_config=config)
+    if way == "streamed":
+        result = loop.run_until_complete(streamed())
+    else:
+        result = Runner.run_sync(agent, "Go", run_config=config)
     outputs.append([result.final_output, result.to_input_list()])
 
 for api, way in [("responses", "streamed"), ("chat", "sync")]:

@@ -12,13 +12,24 @@ from tests.support.traffic import TrafficServer, conversations, needs_traffic
 APIS = {"openai-chat": "chat", "openai-responses": "responses"}
 
 
-async def ask(server, exchanges, spans):
+def custom(own):
+    """The same model as a user's subclass, which is taped as a whole, as LiteLLM's is."""
+
+    class Custom(type(own)):
+        async def get_response(self, *arguments):
+            return await super().get_response(*arguments)
+
+    return Custom(own.model, own._client)
+
+
+async def ask(server, exchanges, spans, as_custom):
     """Each reply's items go into the next request, as they do in a run."""
     seen, history, spans.ended = [], [], []
     with trace("Traffic"):
         for number, exchange in enumerate(exchanges):
             history.append({"role": "user", "content": f"Question {number}"})
             own, settings = model(APIS[exchange.api], server), ModelSettings(preserve_raw_usage=True)
+            own = custom(own) if as_custom else own
             arguments = (None, list(history), settings, [], None, [], ModelTracing.ENABLED)
             try:
                 if exchange.streamed:
@@ -40,13 +51,14 @@ async def ask(server, exchanges, spans):
                         getattr(error, "body", None),
                     )
                 )
-    return seen, spans.ended
+    return seen, [data["type"] for data, _ in spans.ended] if as_custom else spans.ended
 
 
 @needs_traffic
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 @pytest.mark.parametrize("api", APIS)
-def test_replay_equals_the_live_pass(api, tmp_path, spans):
+@pytest.mark.parametrize("as_custom", [False, True])
+def test_replay_equals_the_live_pass(api, as_custom, tmp_path, spans):
     failures, served = {}, []
     with TrafficServer() as server:
         for number, conversation in enumerate(conversations(api)):
@@ -54,7 +66,7 @@ def test_replay_equals_the_live_pass(api, tmp_path, spans):
             path = tmp_path / f"{number}.yaml"
             server.queue(*exchanges)
             try:
-                twice(path, lambda: asyncio.run(ask(server, exchanges, spans)), server)  # noqa: B023
+                twice(path, lambda: asyncio.run(ask(server, exchanges, spans, as_custom)), server)  # noqa: B023
                 assert [event.kind for event in load(path).events] == ["llm"] * len(exchanges)
             except (AssertionError, TapeError) as error:
                 failures[conversation.name] = str(error)[:600]

@@ -10,7 +10,7 @@ from agents import tool as tools
 from agents.run_internal import tool_actions, tool_execution
 
 from agenttape.adapter import Call, Json, Patches, acall, is_taping
-from agenttape_openai_agents.llm_call import plain
+from agenttape_openai_agents.objects import plain
 from agenttape_openai_agents.tool_call import ToolCall
 
 __tracebackhide__ = True

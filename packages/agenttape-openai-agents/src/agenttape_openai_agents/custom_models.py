@@ -26,9 +26,15 @@ _METHODS = ("get_response", "stream_response")
 
 def install(patches: Patches) -> None:
     conversations = Conversations(wire.RESPONSES)
+    # Decided once: a model that makes another on first use does not make it in replay.
+    beneath: dict[int, tuple[Model, bool]] = {}
 
     def substitute(model: Model, name: str, method: Any) -> Any:
-        if active_tape() is None or _is_taped_beneath(model):
+        if active_tape() is None:
+            return method
+        if id(model) not in beneath:
+            beneath[id(model)] = (model, _is_taped_beneath(model))
+        if beneath[id(model)][1]:
             return method
         taped = _get_response if name == "get_response" else _stream_response
         return functools.wraps(method)(taped(method, functools.partial(ModelCall, conversations, model)))

@@ -7,29 +7,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from openai import NotGiven, Omit
-from pydantic import BaseModel
 
 from agenttape import wire
 from agenttape.adapter import Call, Json
+from agenttape_openai_agents.objects import as_sent, plain
 
 DIALECT = "openai-agents"
 """The key under `native` for what the SDK adds to a provider's reply."""
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
 _TRANSPORT = frozenset({"extra_headers", "extra_query", "extra_body", "timeout"})
-
-
-def plain(value: Any) -> Any:
-    """A value as the OpenAI client would send it: models become mappings, and what is omitted is gone."""
-    if type(value) in _SCALARS:
-        return value
-    if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items() if not isinstance(item, Omit | NotGiven)}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json", exclude_unset=True, by_alias=True, warnings=False)
-    return str.__str__(value) if isinstance(value, str) else value
 
 
 def body_of(arguments: Mapping[str, Any]) -> Json:
@@ -103,7 +89,7 @@ class LlmCall(Call):
         super().__init__(kind, name, request)
 
     def keep(self, chunk: Any) -> Any:
-        return plain(chunk)
+        return as_sent(chunk)
 
     def dump_stream(self, kept: list[Any]) -> Json:
         return self.codec.dump_stream(kept, self.asked, partial=self.failed)

@@ -12,7 +12,7 @@ from agents.run_internal import tool_actions
 
 from agenttape.adapter import Json, Patches, call
 from agenttape_openai_agents.attributes import intercept
-from agenttape_openai_agents.llm_call import plain
+from agenttape_openai_agents.objects import plain
 from agenttape_openai_agents.processor import active_tape, bound
 from agenttape_openai_agents.tool_call import ToolCall, taped
 

@@ -8,7 +8,8 @@ import sys
 from typing import Any
 
 from agenttape.adapter import Call, Json
-from agenttape_openai_agents.llm_call import own_native, plain, with_own_native
+from agenttape_openai_agents.llm_call import own_native, with_own_native
+from agenttape_openai_agents.objects import plain
 from agenttape_openai_agents.tool_call import ToolCall
 
 # The SDK names a server after its command or URL, which differ from machine to machine.

@@ -9,7 +9,6 @@ from typing import Any
 from agents import ItemHelpers, ModelResponse, ModelSettings, Usage
 from agents import usage as usages
 from agents.models.openai_responses import Converter
-from openai._models import construct_type
 from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape.adapter import Json
@@ -18,10 +17,10 @@ from agenttape_openai_agents.llm_call import (
     LlmCall,
     body_of,
     own_native,
-    plain,
     with_own_native,
 )
 from agenttape_openai_agents.model_spans import ModelSpan
+from agenttape_openai_agents.objects import built, plain
 
 _PARAMETERS = (
     "system_instructions",
@@ -58,7 +57,7 @@ class ModelCall(LlmCall):
 
     def load(self, response: Json) -> ModelResponse:
         own, body = own_native(response), self.codec.load_reply(response, self.asked)
-        reply: Any = construct_type(type_=Response, value={**body, "tools": []})
+        reply = built(Response, {key: body[key] for key in body if key != "tools"})
         usage = _usage(reply, own)
         self.span.open(own.get("span"))
         self.span.fill(reply, usage)
@@ -77,7 +76,7 @@ class ModelCall(LlmCall):
                 usages._extract_raw_usage_snapshot(reply),
             )
             self._hidden = _beside_counts(usage, request_id, raw_usage)
-        return plain(chunk)
+        return super().keep(chunk)
 
     def dump_stream(self, kept: list[Any]) -> Json:
         return self._with_span(super().dump_stream(kept), self._hidden)
@@ -86,7 +85,7 @@ class ModelCall(LlmCall):
         own = own_native(response)
         self.span.open(own.get("span"))
         for stored in events:
-            event: Any = construct_type(type_=ResponseStreamEvent, value=stored)
+            event = built(ResponseStreamEvent, stored)
             if isinstance(reply := getattr(event, "response", None), Response):
                 if "request_id" in own:
                     reply._request_id = own["request_id"]

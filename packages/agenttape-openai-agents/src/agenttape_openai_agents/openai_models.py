@@ -11,7 +11,6 @@ from typing import Any
 
 from agents import OpenAIChatCompletionsModel, OpenAIResponsesModel
 from agents.models.openai_responses import OpenAIResponsesWSModel
-from openai._models import construct_type
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response, ResponseStreamEvent
 
@@ -22,9 +21,9 @@ from agenttape_openai_agents.llm_call import (
     LlmCall,
     body_of,
     own_native,
-    plain,
     with_own_native,
 )
+from agenttape_openai_agents.objects import as_sent, built
 from agenttape_openai_agents.processor import active_tape, bound
 
 __tracebackhide__ = True
@@ -54,11 +53,11 @@ class _ApiCall(LlmCall):
 
     def dump(self, result: Any) -> Json:
         self.request_id = getattr(result, "_request_id", None)
-        return self._with_id(self.codec.dump_reply(plain(result), self.asked))
+        return self._with_id(self.codec.dump_reply(as_sent(result), self.asked))
 
     def load(self, response: Json) -> Any:
         body = self.codec.load_reply(response, self.asked)
-        result: Any = construct_type(type_=ChatCompletion if self.chat else Response, value=body)
+        result = built(ChatCompletion if self.chat else Response, body)
         with suppress(AttributeError):  # A reply that is not JSON stays text.
             result._request_id = self.codec.load_headers(response).get(_REQUEST_ID)
         return result
@@ -70,8 +69,7 @@ class _ApiCall(LlmCall):
     def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
         self.request_id = self.codec.load_headers(response).get(_REQUEST_ID)
         self.created_at = own_native(response).get("created_at")
-        kind: Any = ChatCompletionChunk if self.chat else ResponseStreamEvent
-        return (construct_type(type_=kind, value=event) for event in events)
+        return map(partial(built, ChatCompletionChunk if self.chat else ResponseStreamEvent), events)
 
     def _with_id(self, response: Json) -> Json:
         return self.codec.dump_headers(response, {_REQUEST_ID: self.request_id} if self.request_id else {})
