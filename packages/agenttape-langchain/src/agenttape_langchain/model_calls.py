@@ -97,7 +97,11 @@ class ModelCall(Call):
         for record, (_, chunk) in zip(copies, kept, strict=True):
             # LangChain has labelled the chunks since.
             given = getattr(getattr(chunk, "message", None), "id", None)
-            if given and (_KEEPS_STREAM_IDS or not given.startswith(RUN_PREFIX)):
+            if (
+                given
+                and not records.is_drawn(given)
+                and (_KEEPS_STREAM_IDS or not given.startswith(RUN_PREFIX))
+            ):
                 record["id"] = given
         return self._replies.dump(copies, True, tokens=self._listener and self._listener.habit(len(kept)))
 

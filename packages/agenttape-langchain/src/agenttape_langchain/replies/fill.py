@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agenttape.adapter import Json, split
-from agenttape.wire.arguments import spell
+from agenttape.wire import spell
 from agenttape_langchain.replies import marks
 from agenttape_langchain.replies.records import copied
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from agenttape import wire
 from agenttape.adapter import Json
-from agenttape.wire.arguments import spelling_of
+from agenttape.wire import spelling_of
 from agenttape_langchain.messages import neutral_calls
 from agenttape_langchain.replies import marks
 from agenttape_langchain.replies.records import call_fields, is_text

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from agenttape.adapter import Json, split
-from agenttape.wire.arguments import spell
+from agenttape.wire import spell
 from agenttape_langchain.replies.fill import Run
-from agenttape_langchain.replies.records import is_text
+from agenttape_langchain.replies.records import MARKS_LAST_CHUNK, is_text
 from agenttape_langchain.replies.stock import STYLES
 
 _WORD = re.compile(r"\s*\S{1,24}|\s+")
@@ -54,15 +54,21 @@ def cut_up(record: Json, response: Json, arguments: list[str]) -> list[Json]:
     content, records = record["content"], []
     if isinstance(content, str):
         records = [{"content": piece} for piece in split(content, cuts(response)["content"])]
+    calls = dict(enumerate(response.get("tool_calls") or ()))
     for index, block in enumerate(() if isinstance(content, str) else content):
         if is_text(block):
             first, *rest = _WORD.findall(block["text"]) or [""]
             records.append({"content": [{**block, "text": first, "index": index}]})
             records += [{"content": [{"type": "text", "text": piece, "index": index}]} for piece in rest]
-        else:
-            records.append({"content": [block]})
-    for index, (call, text) in enumerate(zip(response.get("tool_calls") or (), arguments, strict=True)):
-        records += call_chunks(call, index, text)
+            continue
+        records.append({"content": [block]})
+        id = block.get("call_id", block.get("id")) if isinstance(block, dict) else None
+        # LangChain translates a block that repeats a call only if the call is in the same chunk.
+        if id and calls and calls[number := min(calls)].get("id") == id:
+            call = {"name": calls.pop(number)["name"], "args": arguments[number], "id": id, "index": number}
+            records[-1]["tool_call_chunks"] = [call]
+    for number, call in calls.items():
+        records += call_chunks(call, number, arguments[number])
     skipped = ("content", "tool_calls", "invalid_tool_calls", "llm_output", "class")
     last = {key: value for key, value in record.items() if key not in skipped}
     metadata = last["response_metadata"] = {
@@ -72,4 +78,7 @@ def cut_up(record: Json, response: Json, arguments: list[str]) -> list[Json]:
     if not any((metadata | (last.get("generation_info") or {})).get(key) for key in _FINISH_KEYS):
         metadata["finish_reason"] = response.get("finish_reason") or ("tool_calls" if arguments else "stop")
     usual = {"content": content[:0], "id": record.get("id")}
-    return [usual | each for each in (*records, last)]
+    dialect = {key: metadata[key] for key in ("model_provider", "output_version") if key in metadata}
+    if not MARKS_LAST_CHUNK:  # These releases would join the repeats into one long word.
+        dialect = {}
+    return [*({**usual, "response_metadata": dict(dialect), **each} for each in records), usual | last]

@@ -22,14 +22,14 @@ _OPENAI_USAGE = {**_USAGE, "input_token_details": {}, "output_token_details": {}
 _ANTHROPIC_USAGE = {**_USAGE, "input_token_details": {"cache_read": 0, "cache_creation": 0}}
 _STOP = {"stop_reason": "$stop_reason", "stop_sequence": None}
 _RESPONSE = {
-    **{
+
         "object": "response",
         "status": "completed",
         "metadata": {},
         "model": "$model",
-        "model_name": "$model",
-    },
-    **{"finish_reason": "completed", "normalized_finish_reason": "$normalized"},
+        "model_name": "$model"
+    ,
+    "finish_reason": "completed", "normalized_finish_reason": "$normalized",
 }
 _RESPONSE_USAGE = {
     **_USAGE,
@@ -153,6 +153,41 @@ STYLES = {
         },
     ),
 }
+
+_OPENAI_DETAILS = {
+    "usage_metadata": {
+        "input_token_details": {"audio": 0, "cache_read": 0},
+        "output_token_details": {"audio": 0, "reasoning": 0},
+    }
+}
+_OPENAI_COUNTS = {
+    "completion_tokens_details": dict.fromkeys(
+        ("accepted_prediction_tokens", "audio_tokens", "reasoning_tokens", "rejected_prediction_tokens"), 0
+    )
+    | {"text_tokens": None},
+    "prompt_tokens_details": {"audio_tokens": 0, "cached_tokens": 0}
+    | dict.fromkeys(("cache_write_tokens", "image_tokens", "text_tokens")),
+}
+_LIFETIMES = {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 0}
+_ANTHROPIC_DETAILS = {
+    "usage_metadata": {"input_token_details": _LIFETIMES},
+    "llm_output": {
+        **dict.fromkeys(("container", "diagnostics", "stop_details")),
+        "usage": {
+            "cache_creation": _LIFETIMES, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
+            "inference_geo": "not_available", "service_tier": "standard",
+            **dict.fromkeys(("output_tokens_details", "server_tool_use", "speed")),
+        },
+    },
+}
+
+# The providers' own servers send these details, which compatible ones leave out.
+STYLES["openai"]["detailed"] = patch.apply(
+    STYLES["openai"]["whole"],
+    {**_OPENAI_DETAILS, "llm_output": {"token_usage": _OPENAI_COUNTS, "service_tier": "default"}},
+)
+STYLES["openai"]["detailed_usage"] = patch.apply(STYLES["openai"]["usage"], _OPENAI_DETAILS)
+STYLES["anthropic"]["detailed"] = patch.apply(STYLES["anthropic"]["whole"], _ANTHROPIC_DETAILS)
 
 _OWN = ("like", "call", "times")
 

@@ -1,0 +1,1 @@
+"""Records a LangChain agent, then replays it with the model gone."""

@@ -1,0 +1,1 @@
+"""A LangChain refund agent whose tool really writes to a SQLite ledger."""

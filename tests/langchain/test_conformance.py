@@ -1,0 +1,29 @@
+from contextlib import aclosing, closing
+
+from agenttape.conformance import AdapterSuite
+from tests.langchain.kit import agent, ask, model
+
+
+class TestLangChain(AdapterSuite):
+    packages = ("langchain", "langchain_core", "langchain_openai", "langgraph")
+
+    def ask(self, url, prompt):
+        return model(base_url=url).invoke(prompt).content
+
+    async def aask(self, url, prompt):
+        return (await model(base_url=url).ainvoke(prompt)).content
+
+    def stream(self, url, prompt):
+        with closing(model(base_url=url).stream(prompt)) as chunks:
+            yield from (chunk.content for chunk in chunks)
+
+    async def astream(self, url, prompt):
+        async with aclosing(model(base_url=url).astream(prompt)) as chunks:
+            async for chunk in chunks:
+                yield chunk.content
+
+    def run_agent(self, url, prompt, tools):
+        return agent(model(base_url=url), tools).invoke(ask(prompt))["messages"][-1].content
+
+    async def arun_agent(self, url, prompt, tools):
+        return (await agent(model(base_url=url), tools).ainvoke(ask(prompt)))["messages"][-1].content
