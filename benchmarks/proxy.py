@@ -18,6 +18,7 @@ REQUESTS = 10_000
 CONNECTIONS = 16
 STREAMS = 100
 PIECES = 200
+HEADERS = "authorization: Bearer made-up-key-for-the-benchmark\r\naccept: */*\r\nuser-agent: benchmark\r\n"
 DOCS = Path(__file__).parents[1] / "docs" / "proxy.md"
 
 
@@ -86,7 +87,7 @@ async def load(port, cases, connections):
     async def client(own, reader, writer):
         right = 0
         for _, (line, rest), answer in own:
-            writer.write(f"{line} HTTP/1.1\r\nhost: 127.0.0.1:{port}\r\n{rest}".encode())
+            writer.write(f"{line} HTTP/1.1\r\nhost: 127.0.0.1:{port}\r\n{HEADERS}{rest}".encode())
             reply = await read_reply(reader)
             right += reply == answer or f'"{answer}"' in reply
         writer.close()

@@ -93,7 +93,7 @@ async def test_an_edited_result_is_served_and_a_miss_is_an_error(path, log):
 
 
 async def test_streamable_http(path, log):
-    eras = ("legacy", "auto")
+    eras = ("auto", "legacy")
     with subprocess.Popen([sys.executable, SERVER, log, "http"], stdout=subprocess.PIPE) as server:
         try:
             url = f"http://127.0.0.1:{int(server.stdout.readline())}/mcp"
@@ -102,7 +102,7 @@ async def test_streamable_http(path, log):
         finally:
             server.kill()
     assert proxy.status == 0
-    assert texts(live[0]) == ["packing", "posting", "asking", "Really?", "asked"]
+    assert texts(live[1]) == ["packing", "posting", "asking", "Really?", "asked"]
     assert [event.name for event in agenttape.load(path).tool_calls][:4] == [
         "add",
         "add",

@@ -78,7 +78,7 @@ def test_a_miss_is_not_retried_and_sticks(provider, path):
             pytest.raises(openai.BadRequestError) as miss,
         ):
             client.chat.completions.create(**chat("Refund 4000"))
-        again = proxy.ask("/anthropic/v1/messages", chat("Refund 40"))
+        again = proxy.ask("/anthropic/messages", chat("Refund 40"))
         rpc = proxy.ask("/openai/rpc", {"jsonrpc": "2.0", "id": "x", "method": "sum"})
     message = miss.value.body["message"]
     assert "call 1 is not in" in message and "Refund 4000" in message and "--mode record" in message

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from typing import Any
+from typing import Any, TypeGuard
 
-from agenttape.adapter import Exchange
+from agenttape.adapter import Exchange, Json
 
 _PATIENCE = 10.0
 
@@ -15,7 +15,7 @@ def is_question(message: Any) -> bool:
     return isinstance(message, dict) and "method" in message and isinstance(message.get("id"), str | int)
 
 
-def is_answer(message: Any) -> bool:
+def is_answer(message: Any) -> TypeGuard[Json]:
     return (
         isinstance(message, dict)
         and "method" not in message

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import gc
 import os
 import signal
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -20,6 +21,9 @@ from agenttape.proxy.upstreams import Upstream
 async def gateway(deck: Deck, upstreams: list[Upstream], port: int, max_body: int) -> AsyncIterator[Gateway]:
     try:
         made = Gateway(deck, upstreams, max_body)
+        # The cassette and the run's events live to the end, so collecting often would only rescan them.
+        gc.freeze()
+        gc.set_threshold(50_000)
         async with made.listening(port):
             yield made
     except BaseException:

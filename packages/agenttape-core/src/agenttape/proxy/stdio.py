@@ -128,7 +128,7 @@ class StandIn:
             if exchange.live:
                 with self._live.running(call, exchange) as answered:
                     await self._server.send(asked)
-                    await asyncio.wait([answered, self._server.gone], return_when=asyncio.FIRST_COMPLETED)
+                    await self._server.unless_gone(answered)
                     if not answered.done():
                         exchange.fail(ConnectionError(self._server.gone.result()))
                         return self._send(rpc_error(asked, self._server.gone.result()))

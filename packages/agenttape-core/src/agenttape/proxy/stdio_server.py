@@ -59,7 +59,10 @@ class Server:
             self._greeting = (message, greeted) if rpc.expects_answer(message) else None
             await self._write(message)
             if self._greeting:
-                await asyncio.wait([greeted, self.gone], return_when=asyncio.FIRST_COMPLETED)
+                await self.unless_gone(greeted)
+
+    async def unless_gone(self, awaited: asyncio.Future[Any]) -> None:
+        await asyncio.wait([awaited, self.gone], return_when=asyncio.FIRST_COMPLETED)
 
     async def _write(self, message: Any) -> None:
         if self._process and self._process.stdin and self.running:

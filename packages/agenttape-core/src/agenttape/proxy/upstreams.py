@@ -80,7 +80,8 @@ class Upstreams:
         for event in recorded:
             if event.kind in ("http", "rpc") and isinstance(url := event.head.get("url"), str):
                 self._urls.add(url.partition("?")[0])
-                note = ((event.response or {}).get("native") or {}).get("proxy")
+                native = event.response.get("native") if event.response else None
+                note = native.get("proxy") if isinstance(native, dict) else None
                 notes |= note if isinstance(note, dict) else {}
         notes = {name: url for name, url in notes.items() if _NAME.fullmatch(name) and isinstance(url, str)}
         self.named = {each.name: each for each in given or (Upstream(n, None) for n in (*_USUAL, *notes))}
@@ -99,7 +100,9 @@ class Upstreams:
         if upstream.recorded_as is None and (upstream.name, path) not in self._unknown:
             upstream.recorded_as = self._infer(upstream, path)
             self._unknown.add((upstream.name, path))
-        return upstream.recorded_as or upstream.url or f"http://{upstream.name}"
+        # Some clients of Anthropic's API have the /v1 in their base URL.
+        unknown = f"http://{upstream.name}/v1" if path == "/messages" else f"http://{upstream.name}"
+        return upstream.recorded_as or upstream.url or unknown
 
     def _infer(self, upstream: Upstream, path: str) -> str | None:
         """For a cassette that was typed or recorded in-process: the base that gives this path a recording."""
