@@ -22,9 +22,19 @@ KEY = "sk-" + TAIL
 SHAPES = [
     *(
         start + TAIL
-        for start in ["sk-", "sk-proj-", "sk-ant-api03-", "sk_live_", "whsec_", "gsk_", "hf_", "xai-", "tvly-dev-", "ghp_"]
+        for start in (
+            "sk-",
+            "sk-proj-",
+            "sk-ant-api03-",
+            "sk_live_",
+            "whsec_",
+            "gsk_",
+            "hf_",
+            "xai-",
+            "tvly-dev-",
+        )
     ),
-    *(start + TAIL for start in ("github_pat_", "glpat-", "lsv2_pt_", "xoxb-", "AIza", "ya29.")),
+    *(start + TAIL for start in ("ghp_", "github_pat_", "glpat-", "lsv2_pt_", "xoxb-", "AIza", "ya29.")),
     "AKIA" + "ZQ7X" * 4,
     f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}",
     f"SG.{TAIL}.{TAIL}",

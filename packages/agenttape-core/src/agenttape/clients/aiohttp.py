@@ -82,14 +82,14 @@ async def _tape(decompress: bool, request: Any, handler: Any) -> Any:
         if real is not None:
             real.close()
         raise
-    arrived = real is not None and real.content.is_eof()
     reader = _reader_class()(body, request)
-    if arrived:
-        while not reader.is_eof():
+    if http.header(head.headers, "content-length"):
+        # A small body comes with its head, and the program may never ask for it.
+        while head is real_head and real.content.is_eof() and not reader.is_eof():
             await reader.pull()
-    elif http.header(head.headers, "content-length") and (rest := body.rest()) is not None:
-        reader.feed_data(rest)
-        reader.feed_eof()
+        if not reader.is_eof() and (rest := body.rest()) is not None:
+            reader.feed_data(rest)
+            reader.feed_eof()
     if head is not real_head:
         return _response(request, head, reader)
     real.content = reader

@@ -6,6 +6,7 @@ A reply is a stream whose first item is its `Head`, and whose others are the byt
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,8 +14,9 @@ from urllib.parse import urlsplit
 from agenttape import wire
 from agenttape.adapter import Call, Exchange, Json
 from agenttape.cassette.values import BadValue
+from agenttape.errors import TapeWarning
 from agenttape.redaction import credentials
-from agenttape.tape import guard, scope
+from agenttape.tape import guard, hints, scope
 from agenttape.wire import http, http_routes, patch
 from agenttape.wire.http import Head, Reply, Request
 
@@ -40,7 +42,9 @@ def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bo
         inside = inside.outer
     if not inside and not (allowed and allowed.allow(*http.address(url))):
         return True
-    if inside and (streamed or inside.covers(_MODEL_CALL)):
+    if not inside:
+        return method == "POST" and not streamed  # An allowed host frees no model call, and no MCP tool.
+    if streamed or inside.covers(_MODEL_CALL):
         return False
     return wire.find(method, urlsplit(url).path) is not None
 
@@ -60,7 +64,7 @@ class HttpCall(Call):
         super().__init__(route.kind, route.name, route.request)
         self.provider = route.provider
         self.credentials = list(credentials(request.headers, request.url))
-        if route.provider is None:
+        if route.kind in ("http", "rpc"):
             host, port = http.address(request.url)
             self.host = (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
         self.answering = False
@@ -134,6 +138,12 @@ class Recorder:
         self.whole = exchange.held or not self._streams
         if self._streams:
             exchange.add(head)
+        if self._route.sent.method in ("GET", "HEAD") and (said := hints.download("")):
+            exchange.event.optional = True  # With a warm cache, the replay will not ask for it.
+            if exchange.tape.mode in ("record", "extend"):
+                warnings.warn(
+                    f"{exchange.tape.label} records a download. {said[0]}", TapeWarning, stacklevel=2
+                )
 
     def add(self, chunk: bytes) -> None:
         if chunk and not self.exchange.ended:

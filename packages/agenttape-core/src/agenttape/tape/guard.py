@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import ipaddress
 import socket
 import sys
-import threading
 from typing import TYPE_CHECKING, Any
 
 from agenttape.errors import NetworkBlockedError
-from agenttape.tape import hints, scope
+from agenttape.tape import carriers, hints, scope
+from agenttape.tape.hosts import Hosts, is_address
 from agenttape.tape.patches import Patches
 
 if TYPE_CHECKING:
     from agenttape.tape.tape import Tape
+
+__tracebackhide__ = True
 
 _SENDING = ("socket.connect", "socket.sendto", "socket.sendmsg")
 _LOOKUPS = ("socket.getaddrinfo", "socket.gethostbyname")
@@ -22,7 +23,8 @@ _EVENTS = frozenset(
     (*_SENDING, *_LOOKUPS, "http.client.send", "smtplib.send", "ftplib.sendcmd", "imaplib.send")
 )
 _armed = False
-_local = threading.local()
+# What each name was seen to stand for. A connection is made to a number, often in another thread than its lookup.
+_addresses: dict[str, set[str]] = {}
 
 
 def arm() -> None:
@@ -34,81 +36,114 @@ def arm() -> None:
 
 
 def install(patches: Patches) -> None:
-    def on_uvloop(module: Any) -> None:
-        # uvloop connects through libuv, which raises no audit event.
-        def make(connect: Any) -> Any:
-            def guarded(loop: Any, factory: Any, host: Any = None, port: Any = None, **kwargs: Any) -> Any:
-                if host:
-                    check(str(host), _port(port))
-                return connect(loop, factory, host, port, **kwargs)
+    patches.wrap(socket, "getaddrinfo", _noting)
+    patches.on_undo(_addresses.clear)
+    for name in ("connect", "connect_ex"):
+        patches.wrap(socket.socket, name, _checking_names)
+    patches.when_imported("uvloop", lambda module: patches.wrap(module.Loop, "create_connection", _on_uvloop))
 
-            return guarded
 
-        patches.wrap(module.Loop, "create_connection", make)
+def _noting(getaddrinfo: Any) -> Any:
+    def look_up(host: Any, *args: Any, **kwargs: Any) -> Any:
+        found = getaddrinfo(host, *args, **kwargs)
+        if host:
+            _addresses.setdefault(_text(host), set()).update(str(info[4][0]) for info in found)
+        return found
 
-    patches.when_imported("uvloop", on_uvloop)
+    return look_up
+
+
+def _checking_names(connect: Any) -> Any:
+    """Given a name, a socket looks it up before it raises its audit event."""
+
+    def checked(sock: Any, address: Any) -> Any:
+        if (
+            sock.family in (socket.AF_INET, socket.AF_INET6)
+            and isinstance(address, tuple)
+            and len(address) > 1
+        ):
+            _check_lookup(*address[:2])
+        return connect(sock, address)
+
+    return checked
+
+
+def _on_uvloop(connect: Any) -> Any:
+    """uvloop connects through libuv, which raises no audit event."""
+
+    def checked(loop: Any, protocol_factory: Any, host: Any = None, port: Any = None, **kwargs: Any) -> Any:
+        if host:
+            check(_text(host), _port(port))
+        return connect(loop, protocol_factory, host, port, **kwargs)
+
+    return checked
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if event not in _EVENTS or getattr(_local, "resolving", False) or not _guarded():
+    if event not in _EVENTS or not _guarded():
         return
     if event in _LOOKUPS:
-        host = args[0].decode() if isinstance(args[0], bytes) else args[0]
-        # Looking up a literal or local name sends nothing, and servers do it before they bind.
-        if host and not _is_address(host) and host.lower() not in ("localhost", socket.gethostname().lower()):
-            check(host, _port(args[1]) if len(args) > 1 else None)
-        _local.name = host
+        _check_lookup(*args[:2])
         return
     address = args[1] if event in _SENDING else _peer(args[0])
-    if isinstance(address, tuple) and isinstance(address[0], str) and not _in_socketpair():
-        check(address[0], _port(address[1]))
+    if isinstance(address, tuple) and isinstance(address[0], str | bytes) and not _in_socketpair():
+        check(_text(address[0]), _port(address[1]))
+
+
+def _check_lookup(host: Any, port: Any = None) -> None:
+    if isinstance(host, str | bytes) and (name := _text(host)) and _guarded() and not is_address(name):
+        # Looking up this machine's own name sends nothing, and servers do it before they bind.
+        if name not in ("localhost", socket.gethostname().lower()):
+            check(name, _port(port))
+        _addresses.setdefault(name, set())
 
 
 def _guarded() -> list[Tape]:
     frame = scope.variable.get()
     if frame is None:
-        tapes = scope.candidates()
-    else:
-        tapes = [frame.tape] if frame.tape and frame.inside is None else []
-    return [tape for tape in tapes if tape.options.offline and not tape.closed]
+        return [tape for tape in scope.candidates() if tape.options.offline and not tape.closed]
+    tape, inside = frame
+    while inside and not inside.lingers():
+        inside = inside.outer
+    if tape is None or inside or not tape.options.offline or (tape.closed and not carriers.stragglers()):
+        return []
+    return [tape]
 
 
 def check(host: str, port: int | None) -> None:
+    """Fail the caller's tape if it is a replay that may not reach this host."""
     for tape in _guarded():
-        hosts = tape.options.allow_hosts
-        name = getattr(_local, "name", None)
-        known = [name] if name and hosts.allow(name, port) else []
-        if hosts.allow(host, port) or any(host in _addresses(each) for each in [*known, *hosts.names(port)]):
+        if _allowed(tape.options.allow_hosts, host, port):
             continue
-        if name == "localhost" and host in ("127.0.0.1", "::1"):
-            host = name
-        target = f"[{host}]" if ":" in host else host
-        target += f":{port}" if port else ""
-        raise tape.stick(
-            NetworkBlockedError(
-                "\n\n  ".join(
-                    [
-                        f"a connection to {target} was blocked while replaying {tape.label}",
-                        *hints.download(host),
-                        "Nothing was sent. To record the call, put it in an @agenttape.tool. "
-                        f'To let it through unrecorded: allow_hosts=["{target}"]',
-                    ]
-                )
-            )
-        )
+        target = (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
+        names = [name for name, numbers in list(_addresses.items()) if host in numbers and name != host]
+        lines = [
+            f"a connection to {target}{f' ({names[-1]})' if names else ''} was blocked while replaying {tape.label}",
+            *hints.download(host),
+            "Nothing was sent. To record the call, put it in an @agenttape.tool. "
+            f'To let it through unrecorded: allow_hosts=["{target}"]',
+        ]
+        raise tape.stick(NetworkBlockedError(tape.redactor.text("\n\n  ".join(lines))))
 
 
-def _addresses(name: str) -> set[str]:
-    """What an allowed name stands for, since a connection is made to a number."""
-    if "*" in name or _is_address(name):
-        return set()
-    _local.resolving = True
-    try:
-        return {str(info[4][0]) for info in socket.getaddrinfo(name, None)}
-    except OSError:
-        return set()
-    finally:
-        _local.resolving = False
+def _allowed(hosts: Hosts, host: str, port: int | None) -> bool:
+    if hosts.allow(host, port):
+        return True
+    if not (hosts and is_address(host)):
+        return False
+    names = {
+        name
+        for name in (*list(_addresses), *hosts.names(port))
+        if "*" not in name and hosts.allow(name, port)
+    }
+    for name in sorted(names, key=lambda name: not _addresses.get(name)):
+        if not _addresses.get(name):
+            # The program's own lookup was not seen: it came before the tape, or took another way.
+            with contextlib.suppress(OSError, UnicodeError):
+                _addresses[name] = {str(info[4][0]) for info in socket.getaddrinfo(name, None)}
+        if host in _addresses.get(name, ()):
+            return True
+    return False
 
 
 def _peer(client: Any) -> Any:
@@ -120,16 +155,16 @@ def _peer(client: Any) -> Any:
 
 def _in_socketpair() -> bool:
     """On Windows an event loop wakes itself through a loopback connection."""
-    return sys.platform == "win32" and "socketpair" in sys._getframe(2).f_code.co_name
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host)
-    except ValueError:
+    if sys.platform != "win32":
         return False
-    return True
+    import traceback
+
+    return any("socketpair" in frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe()))
+
+
+def _text(host: str | bytes) -> str:
+    return (host.decode("ascii", "replace") if isinstance(host, bytes) else str(host)).lower()
 
 
 def _port(port: Any) -> int | None:
-    return int(port) or None if isinstance(port, int | str) and str(port).isdigit() else None
+    return int(port) or None if isinstance(port, int | str) and str(port).isdecimal() else None

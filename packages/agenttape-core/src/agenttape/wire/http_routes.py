@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from agenttape import wire
 from agenttape.cassette.event import Json
-from agenttape.wire import http, http_json, mcp, patch, rpc, sse
+from agenttape.wire import http, http_body, http_json, mcp, patch, rpc, sse
 from agenttape.wire.http import EVENTS, JSON, Head, Reply, Request
 
 
@@ -181,7 +181,7 @@ class Model(Route):
 
     def dump_error(self, reply: Reply) -> Json | None:
         if self.streams(reply.head):
-            return next(filter(None, map(self.codec.dump_error_event, _events(reply, False))), None)
+            return self._failure_in(_events(reply, False))
         body = _body(reply)
         if reply.head.status == 200 and isinstance(parsed := http_json.parse(body), dict):
             if self.kind == "llm":
@@ -208,7 +208,24 @@ class Model(Route):
             return super().load({"status": status, "headers": headers, "body": body})
         if error.get("body") is None:
             return None
-        return Reply(http.load_head({}, _EVENTS_IN_UTF8), [sse.write(self.codec.load_error_event(error))])
+        event, native = self.codec.load_error_event(error), http.native_of(error)
+        last = sse.write(event._replace(event=native.get("event", event.event)))
+        return Reply(
+            http.load_head({}, _EVENTS_IN_UTF8), [last, *http_body.load_events(native.get("later", ()))]
+        )
+
+    def _failure_in(self, events: list[sse.Event]) -> Json | None:
+        for at, event in enumerate(events, 1):
+            if error := self.codec.dump_error_event(event):
+                native: Json = (
+                    {} if event.event == self.codec.load_error_event(error).event else {"event": event.event}
+                )
+                if later := [
+                    {k: v for k, v in each._asdict().items() if v is not None} for each in events[at:]
+                ]:
+                    native["later"] = later
+                return {**error, "native": {"http": native}} if native else error
+        return None
 
 
 _EVENTS_IN_UTF8 = f"{EVENTS}; charset=utf-8"
