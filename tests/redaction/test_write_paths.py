@@ -59,7 +59,7 @@ def test_extending_scrubs_what_was_there_already(path, monkeypatch):
 def test_a_miss_message(path):
     with use_cassette(path, mode="record"):
         echo("plain")
-    with pytest.raises(MismatchError, match="<redacted:") as caught, use_cassette(path):
+    with pytest.raises(MismatchError, match="other <redacted") as caught, use_cassette(path):
         echo(f"other {SECRET}")
     assert SECRET not in str(caught.value)
 

@@ -157,7 +157,7 @@ class Recorder:
         if self.exchange.ended or self._refused(reply):
             return reply
         self.exchange.finish(reply)
-        return self.exchange.result() if self.exchange.held else reply  # type: ignore[no-any-return]
+        return self.exchange.result() if self.exchange.held else reply
 
     def abandon(self, how: str = "closed") -> None:
         # An SDK leaves a stream at the event that reports an error.

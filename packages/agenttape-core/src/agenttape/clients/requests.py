@@ -85,7 +85,8 @@ def _content(body: Any) -> bytes:
 def _arriving(raw: Any) -> Iterator[bytes]:
     """A real body, still compressed, as it arrives."""
     if raw.chunked or not hasattr(raw, "read1"):
-        return iter(raw.stream(_BLOCK, decode_content=False))
+        chunks: Iterator[bytes] = raw.stream(_BLOCK, decode_content=False)
+        return chunks
     return iter(lambda: raw.read1(_BLOCK, decode_content=False) or b"", b"")
 
 

@@ -103,7 +103,8 @@ class Redactor:
         for span in spans.apart(found):
             if span.hunt:
                 self.learn(span.secret)
-        pieces, at = [], 0
+        pieces: list[str] = []
+        at = 0
         for span in spans.apart(found if self.learned == before else found + self._known.find(text)):
             pieces += text[at : span.start], self._placeholder(span)
             at = span.end

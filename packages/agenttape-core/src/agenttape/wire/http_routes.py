@@ -14,7 +14,8 @@ from agenttape.wire.http import EVENTS, JSON, Head, Reply, Request
 
 def classify(request: Request) -> Route:
     body = http.dump_body(request)
-    asked, path = body.get("json"), urlsplit(request.url).path
+    asked: Any = body.get("json")
+    path = urlsplit(request.url).path
     if request.method == "POST" and rpc.is_call(asked):
         return (Tool if mcp.is_tool_call(asked) else Rpc)(request, asked)
     codec = wire.find(request.method, path, asked)
