@@ -24,8 +24,9 @@ def is_directive(result: Any) -> bool:
 
 def dump(result: Any, call_id: str | None, injected: list[Any]) -> tuple[Any, Any]:
     """The answer's content, and what stands around it."""
-    places = {message.id: at for at, message in enumerate(_history(injected)) if message.id}
-    history, answers = _history(injected), []
+    history = _history(injected)
+    places = {message.id: at for at, message in enumerate(history) if message.id}
+    answers: list[Any] = []
     graph = sys.modules.get("langgraph.types")
 
     def stored(value: Any) -> Any:

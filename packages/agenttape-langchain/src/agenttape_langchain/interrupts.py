@@ -25,7 +25,7 @@ class Interrupts:
 
     def __init__(self) -> None:
         self._config: Any = var_child_runnable_config.get() or {}
-        self._pad = self._config.get("configurable", {}).get(_SCRATCHPAD)
+        self._pad: Any = self._config.get("configurable", {}).get(_SCRATCHPAD)
         self.answers: list[Any] = []
         """What the graph's task has been resumed with so far."""
         self.answered = 0

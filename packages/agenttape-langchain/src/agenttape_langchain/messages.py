@@ -24,7 +24,7 @@ CALL_BLOCKS = (
 """Content blocks that repeat one of the message's tool calls."""
 
 # Of `additional_kwargs`, providers send only these. The rest is the program's own bookkeeping.
-_SENT_BACK = ("function_call", "audio", "reasoning", "tool_outputs")
+_SENT_BACK = frozenset({"function_call", "audio", "reasoning", "tool_outputs"})
 
 
 def neutral_messages(messages: Iterable[Any], provider: str | None = None) -> list[Json]:
@@ -34,11 +34,26 @@ def neutral_messages(messages: Iterable[Any], provider: str | None = None) -> li
         content = fields["content"]
         if cls is ToolMessage and type(content) is str and content and fields["status"] == "success":
             found.append({"role": "tool", "tool_call_id": fields["tool_call_id"], "content": content})
+        elif (
+            cls is AIMessage
+            and content == ""
+            and len(calls := fields["tool_calls"]) == 1
+            and _is_bare(fields)
+        ):
+            call = calls[0]
+            neutral = {"id": call["id"], "name": call["name"], "arguments": call["args"]}
+            found.append({"role": "assistant", "tool_calls": [neutral]} if call["id"] else _assistant(fields))
         elif cls is AIMessage or isinstance(message, AIMessage):
             found.append(_assistant(fields))
         else:
             found.append(_other(message, provider))
     return found
+
+
+def _is_bare(fields: Json) -> bool:
+    return not (fields["name"] or fields["invalid_tool_calls"]) and _SENT_BACK.isdisjoint(
+        fields["additional_kwargs"]
+    )
 
 
 def neutral_calls(fields: Json) -> list[Json]:

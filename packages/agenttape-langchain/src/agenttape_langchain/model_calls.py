@@ -13,6 +13,7 @@ from agenttape.adapter import Call, Json, split
 from agenttape_langchain import settings, tokens
 from agenttape_langchain.messages import neutral_messages
 from agenttape_langchain.replies import Replies, native_of, records
+from agenttape_langchain.replies.damage import reading_native
 
 RUN_PREFIX: str = getattr(chat_models, "LC_ID_PREFIX", None) or getattr(chat_models, "_LC_ID_PREFIX", "run-")
 """Begins the id that LangChain makes from a run's id, for a reply that has none."""
@@ -35,7 +36,7 @@ class ModelCall(Call):
     def __init__(
         self, model: Any, messages: Iterable[Any], stop: Any, run_manager: Any, kwargs: Json
     ) -> None:
-        self.provider = settings.provider_of(type(model))
+        self.provider = settings.provider_of(model)
         self.credentials = settings.credentials(model, kwargs)
         name, request = settings.describe(model, stop, kwargs)
         super().__init__("llm", name, request | {"messages": self._messages(messages)})
@@ -106,12 +107,15 @@ class ModelCall(Call):
         return self._replies.dump(copies, True, tokens=self._listener and self._listener.habit(len(kept)))
 
     def load_stream(self, response: Json) -> Iterable[Any]:
-        self._served = response
-        return map(self._chunk, self._replies.stream(response))
+        return self._chunks(response, whole=True)
 
     def load_partial(self, response: Json) -> Iterable[Any]:
+        return self._chunks(response, whole=False)
+
+    def _chunks(self, response: Json, whole: bool) -> Iterable[Any]:
         self._served = response
-        return map(self._chunk, self._replies.stream(response, whole=False))
+        with reading_native():
+            yield from map(self._chunk, self._replies.stream(response, whole))
 
     def load_error(self, error: Json) -> BaseException:
         """An SDK's error becomes the subclass that the integration turns it into, which middleware looks for."""
@@ -146,6 +150,7 @@ class ChatCall(ModelCall):
                 record.setdefault("id", f"{RUN_PREFIX}-{self._run_manager.run_id}-{number}")
         return self._dump(generations, result.llm_output)
 
+    @reading_native()
     def load(self, response: Json) -> ChatResult:
         native = native_of(response)
         if "nothing" in native:
@@ -173,6 +178,7 @@ class TextCall(ModelCall):
     def dump(self, result: LLMResult) -> Json:
         return self._dump([records.record_of(each) for each in result.generations[0]], result.llm_output)
 
+    @reading_native()
     def load(self, response: Json) -> LLMResult:
         native = native_of(response)
         if "nothing" in native:
@@ -180,7 +186,7 @@ class TextCall(ModelCall):
         if "stream" in native:
             infos = [record.get("generation_info") or {} for record in self._replies.stream(response)]
             info = {key: value for each in infos for key, value in each.items() if value is not None}
-            first = {"content": response.get("content") or "", "generation_info": info or None}
+            first: Json = {"content": response.get("content") or "", "generation_info": info or None}
         else:
             self._served = response
             first = self._replies.whole(response)

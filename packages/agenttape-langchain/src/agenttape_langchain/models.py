@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, aclosing, closing
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -127,9 +128,7 @@ class _Batch:
 
     def __init__(self, asked: Asked) -> None:
         self._asked = asked
-        self.exchanges = [
-            adapter.begin(lambda prompt=prompt: asked.describe(prompt)) for prompt in asked.input
-        ]  # type: ignore[misc]
+        self.exchanges = [adapter.begin(partial(asked.describe, prompt)) for prompt in asked.input]
         self.untouched = not any(self.exchanges)
         self._live = [at for at, each in enumerate(self.exchanges) if each is None or each.live]
         self.prompts = [asked.input[at] for at in self._live]

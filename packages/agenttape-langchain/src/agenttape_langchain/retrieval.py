@@ -55,7 +55,7 @@ def _document(stored: Json) -> Any:
     if "bare" in native:
         return stored.get("content")
     id = stored.get("id")
-    fields = {"page_content": stored.get("content") or "", "metadata": stored.get("metadata") or {}}
+    fields: Json = {"page_content": stored.get("content") or "", "metadata": stored.get("metadata") or {}}
     fields |= {} if id is None else {"id": str(id)}
     return native["like"].model_copy(update=fields) if "like" in native else Document(**fields)
 
@@ -67,7 +67,7 @@ class EmbeddingCall(Call):
         fields = getattr(model, "__dict__", {})
         params = _kept({key: fields.get(key) for key in _EMBEDDING_SETTINGS} | options)
         params.pop("extra_headers", None)
-        self.provider = settings.provider_of(type(model))
+        self.provider = settings.provider_of(model)
         self.credentials = settings.credentials(model, kwargs)
         request = {**self._texts(given), **({"params": params} if params else {})}
         super().__init__("embedding", settings.name_of(model, options), request)

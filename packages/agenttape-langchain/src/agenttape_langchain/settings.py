@@ -40,8 +40,13 @@ _UNREPORTED = (
 _SCALARS = (str, int, float, bool)
 
 
+def provider_of(model: Any) -> str | None:
+    cls: Any = type(model)
+    return _provider(cls)
+
+
 @functools.lru_cache(maxsize=256)
-def provider_of(cls: type) -> str | None:
+def _provider(cls: type) -> str | None:
     packages = {base.__module__.partition(".")[0] for base in cls.__mro__}
     return next((name for name in ("openai", "anthropic") if f"langchain_{name}" in packages), None)
 
@@ -61,7 +66,7 @@ def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
     else:
         reported = {**model._identifying_params, **({"stop": stop} if stop else {}), **kwargs}
     given = {**(reported.get("model_kwargs") or {}), **reported}
-    if provider_of(type(model)) != "openai":
+    if provider_of(model) != "openai":
         fields = vars(model)
         given |= {key: fields[key] for key in _UNREPORTED if key in fields and given.get(key) is None}
     if stop:

@@ -17,6 +17,7 @@ from agenttape_langchain import commands
 from agenttape_langchain.interrupts import Interrupts
 from agenttape_langchain.lookups import Catch, Function, method
 from agenttape_langchain.replies import native_of
+from agenttape_langchain.replies.damage import reading_native
 
 __tracebackhide__ = True
 
@@ -70,7 +71,8 @@ class ToolCall(Call):
         native, result = native_of(response), super().load(response)
         self._interrupts.take(native.get("answered", 0))
         if "around" in native:
-            result = commands.load(native["around"], result, self._call_id, self._injected)
+            with reading_native():
+                result = commands.load(native["around"], result, self._call_id, self._injected)
         elif isinstance(result, ToolMessage) and self._call_id:
             result.tool_call_id = self._call_id
         if not self._paired or "unpaired" in native:
@@ -96,7 +98,7 @@ def _arguments(tool: Any, value: Any) -> Json:
 
 def _injected_names(tool: Any, value: Json) -> set[str]:
     if hasattr(tool, "_filter_injected_args"):
-        return value.keys() - tool._filter_injected_args(value).keys()
+        return set(value).difference(tool._filter_injected_args(value))
     if isinstance(tool.args_schema, dict):
         return set()
     declared, shown = (

@@ -8,13 +8,15 @@ from typing import Any
 from agenttape.adapter import Json
 from agenttape_langchain.messages import neutral_calls
 from agenttape_langchain.replies import made_up, marks, stock
+from agenttape_langchain.replies.damage import reading_native
 from agenttape_langchain.replies.fill import Filler
 from agenttape_langchain.replies.hollow import Hollow
 from agenttape_langchain.replies.records import call_fields, text_of
 
 
 def native_of(response: Json) -> Json:
-    return dict((response.get("native") or {}).get("langchain") or {})
+    with reading_native():
+        return {**((response.get("native") or {}).get("langchain") or {})}
 
 
 class Replies:

@@ -19,7 +19,7 @@ _IN_PIECES = ("$content", "$reasoning", "$piece", "$text")
 _FIRST = ("tool_call_chunks", "content")
 
 
-class _Deleted(Exception):
+class _Deleted(LookupError):
     """The mark is of a tool call that the response no longer has."""
 
 

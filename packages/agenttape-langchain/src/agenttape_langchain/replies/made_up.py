@@ -51,7 +51,8 @@ def call_chunks(call: Json, index: int, text: str) -> Iterator[Json]:
 
 def cut_up(record: Json, response: Json, arguments: list[str]) -> list[Json]:
     """A whole message's record as the records of chunks that add up to it."""
-    content, records = record["content"], []
+    content = record["content"]
+    records: list[Json] = []
     if isinstance(content, str):
         records = [{"content": piece} for piece in split(content, cuts(response)["content"])]
     calls = dict(enumerate(response.get("tool_calls") or ()))

@@ -22,14 +22,13 @@ _OPENAI_USAGE = {**_USAGE, "input_token_details": {}, "output_token_details": {}
 _ANTHROPIC_USAGE = {**_USAGE, "input_token_details": {"cache_read": 0, "cache_creation": 0}}
 _STOP = {"stop_reason": "$stop_reason", "stop_sequence": None}
 _RESPONSE = {
-
-        "object": "response",
-        "status": "completed",
-        "metadata": {},
-        "model": "$model",
-        "model_name": "$model"
-    ,
-    "finish_reason": "completed", "normalized_finish_reason": "$normalized",
+    "object": "response",
+    "status": "completed",
+    "metadata": {},
+    "model": "$model",
+    "model_name": "$model",
+    "finish_reason": "completed",
+    "normalized_finish_reason": "$normalized",
 }
 _RESPONSE_USAGE = {
     **_USAGE,
@@ -174,8 +173,11 @@ _ANTHROPIC_DETAILS = {
     "llm_output": {
         **dict.fromkeys(("container", "diagnostics", "stop_details")),
         "usage": {
-            "cache_creation": _LIFETIMES, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
-            "inference_geo": "not_available", "service_tier": "standard",
+            "cache_creation": _LIFETIMES,
+            "cache_creation_input_tokens": 0,
+            "cache_read_input_tokens": 0,
+            "inference_geo": "not_available",
+            "service_tier": "standard",
             **dict.fromkeys(("output_tokens_details", "server_tool_use", "speed")),
         },
     },
