@@ -1,5 +1,6 @@
 """Loading, importing, trials and a large suite: `python -m benchmarks.costs`."""
 
+import functools
 import json
 import os
 import re
@@ -14,11 +15,14 @@ from benchmarks import report
 from benchmarks.workload import SYSTEM, lookup_order
 
 _LOAD = """
-import json, resource, sys, time, agenttape
+import json, pathlib, re, sys, time, agenttape
 agenttape.load(sys.argv[1])
 began = time.process_time()
 agenttape.load(sys.argv[2])
-print(json.dumps([time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
+seconds = time.process_time() - began
+# Not ru_maxrss, which a process inherits from the one that started it.
+peak = re.search("VmHWM:(.*)kB", pathlib.Path("/proc/self/status").read_text())[1]
+print(json.dumps([seconds, int(peak) / 1024]))
 """
 _IMPORT = "import time; {}; began = time.perf_counter(); import {}; print(time.perf_counter() - began)"
 _IDLE = """
@@ -78,7 +82,7 @@ def _record(path: Path, steps: int) -> None:
         for step in range(steps):
             calls = [{"id": f"call_{step:024}", "name": "lookup_order", "arguments": {"order_id": step}}]
             reply = {"tool_calls": calls, "usage": {"input_tokens": 150 * step, "output_tokens": 18}}
-            adapter.call(lambda: Model("llm", "gpt-4o-mini", {"messages": messages}), reply.copy)
+            adapter.call(functools.partial(Model, "llm", "gpt-4o-mini", {"messages": messages}), reply.copy)
             result = agenttape.tool(lookup_order)(step)
             messages += [{"role": "assistant", "tool_calls": calls}]
             messages += [{"role": "tool", "tool_call_id": calls[0]["id"], "content": result}]
@@ -129,7 +133,8 @@ def _suite(folder: Path) -> str:
     passed = re.search(r"2000 passed in ([\d.]+)s", output)
     assert passed and "6000 calls replayed, 0 recorded" in output, output
     early, late = (max(float(file.read_text()) for file in folder.glob(f"memory-{n}-*")) for n in (100, 900))
-    return f"{float(passed[1]):.1f} s, totals right; a worker has {early:.0f} MB after 100 tests and {late:.0f} MB after 900"
+    memory = f"a worker has {early:.0f} MB after 100 tests and {late:.0f} MB after 900"
+    return f"{float(passed[1]):.1f} s, totals right; {memory}"
 
 
 def main() -> None:

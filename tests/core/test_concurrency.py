@@ -82,7 +82,9 @@ def test_identical_agents_each_follow_one_recorded_conversation(path):
     assert all(replay(path, lambda: run(False)) == live for _ in range(30))
 
 
-@pytest.mark.parametrize("wrap", [lambda call: call, asyncio.ensure_future, asyncio.gather])
+@pytest.mark.parametrize(
+    "wrap", [lambda call: call, asyncio.ensure_future, asyncio.gather, lambda call: asyncio.wait_for(call, 5)]
+)
 def test_order_holds_within_a_task_also_when_a_framework_wraps_each_call(path, world, wrap):
     async def run(prompts):
         for prompt in prompts:
@@ -159,6 +161,7 @@ def test_an_older_thread_is_refused_among_several_tapes_unless_bound(tmp_path, w
     assert len(world.ran) == 2
 
 
+@pytest.mark.filterwarnings("ignore::agenttape.TapeWarning")
 def test_a_thread_that_outlives_its_replay_is_refused(path, world):
     record(path, list)
     go, seen = threading.Event(), []
@@ -192,3 +195,27 @@ def test_work_for_another_process_is_refused_in_replay(path, tmp_path):
                 with contextlib.suppress(Exception):
                     start()
     assert not mark.exists()
+
+
+def test_overlapping_calls_end_in_their_recorded_order(path):
+    @agenttape.tool
+    async def fetch(seconds):
+        await asyncio.sleep(seconds)
+        return seconds
+
+    async def run():
+        tasks = [asyncio.create_task(fetch(seconds)) for seconds in (0.2, 0)]
+        return [await done for done in asyncio.as_completed(tasks)]
+
+    assert record(path, lambda: asyncio.run(run())) == replay(path, lambda: asyncio.run(run())) == [0, 0.2]
+
+
+def test_an_equal_call_of_another_thread_does_not_excuse_a_swap(path, world):
+    def run(*steps):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(world.lookup, 1)
+        return [step(1) for step in steps]
+
+    record(path, lambda: run(world.lookup, world.refund))
+    with pytest.raises(agenttape.MismatchError, match="out of order"):
+        replay(path, lambda: run(world.refund, world.lookup))

@@ -275,3 +275,25 @@ def test_progress_is_no_loop(path):
     assert len(tape.events) == 60
     with pytest.raises(agenttape.LoopError, match="limit of 5 calls"):
         replay(path, lambda: [poll() for _ in range(30)], limits=Limits(calls=5))
+
+
+def test_a_placeholder_stands_for_a_secret_and_no_more(path, world, monkeypatch):
+    with agenttape.env(SHOP_API_KEY="s3cret-value-1"):
+        record(path, lambda: world.lookup("k=s3cret-value-1&q=1 is what to ask for, and nothing else"))
+    replay(path, lambda: world.lookup("k=other&q=1 is what to ask for, and nothing else"))
+    miss(path, lambda: world.lookup("k=other&delete=all&q=1 is what to ask for, and nothing else"))
+    message = miss(path, lambda: world.lookup("k=s3cret-value-2&q=1 is what to ask for, and much else"))
+    assert "much" in message and "s3cret" not in message
+
+
+def test_interleaved_conversations_with_changing_system_prompts_grow_linearly(path):
+    def size(turns):
+        world, histories = World(*(f"Answer {n}" for n in range(2 * turns))), ([], [])
+        with use_cassette(path, mode="record"):
+            for n in range(2 * turns):
+                (history := histories[n % 2]).append({"role": "user", "content": f"Question {n}"})
+                answer = world.ask([{"role": "system", "content": f"Step {n}"}, *history])
+                history.append({"role": "assistant", "content": answer})
+        return path.stat().st_size
+
+    assert size(80) < 4.5 * size(20)

@@ -213,6 +213,7 @@ def test_the_inner_of_two_tapes_owns_the_call(path, tmp_path, world, monkeypatch
     monkeypatch.setenv("AGENTTAPE_MODE", "record")
     with use_cassette(path, mode="replay"):
         replay(inner, lambda: world.ask("in"))
+        replay(inner, lambda: world.ask("in"), mode="once")
         assert len(world.ran) == 2
         record(inner, lambda: world.ask("in"))
         world.ask("out")

@@ -187,7 +187,8 @@ def test_by_hand():
 def test_skipped(tape):
     charge(2)
 """)
-    project.write("def test_other(): pass", "test_other")
+    project.write("from base import *", "test_other")
+    project.write("def test_inherited(tape): pass", "base")
     project("--tape-mode=record").assert_outcomes(passed=4)
     os.mkdir("cassettes/test_gone")
     pathlib.Path("cassettes/test_shop/vcr.yaml").write_text("interactions: []")
@@ -201,3 +202,35 @@ def test_skipped(tape):
     monkeypatch.setenv("SKIP", "1")
     project("--tape-prune").stdout.fnmatch_lines(["pruned *test_a.yaml", "pruned *test_old.yaml"])
     assert project.files() == kept
+
+
+def test_a_failed_test_takes_back_a_recording_that_it_closed_itself(project, monkeypatch):
+    project.write("""
+@pytest.fixture(scope="module")
+def shared():
+    with agenttape.use_cassette("shared.yaml"):
+        yield charge(AMOUNT)
+
+@pytest.fixture
+def service():
+    try:
+        charge(AMOUNT)
+    except Exception:
+        pytest.skip("no service")
+
+def test_skips(tape, service):
+    pass
+
+def test_block(shared):
+    with agenttape.use_cassette("block.yaml"):
+        paid = charge(AMOUNT)
+    assert paid == 40
+""")
+    project("--tape-mode=record").assert_outcomes(passed=2)
+    monkeypatch.setenv("AMOUNT", "4000")
+    project("-k", "skips").assert_outcomes(errors=1)
+    project("--tape-mode=record", "-k", "block").assert_outcomes(failed=1)
+    results = [
+        agenttape.load(name).events[0].result for name in ("block.yaml", "block.new.yaml", "shared.yaml")
+    ]
+    assert results == [40, 4000, 4000]

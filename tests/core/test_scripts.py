@@ -106,6 +106,7 @@ def chat(**more):
         ("server_error", openai.InternalServerError),
         ("disconnect", openai.APIConnectionError),
         (ZeroDivisionError, ZeroDivisionError),
+        (openai.BadRequestError, openai.BadRequestError),
     ],
 )
 def test_a_fault_that_raises_uses_up_no_event(path, provider, fault, error):

@@ -100,7 +100,7 @@ def test_chunks_pass_at_once_and_an_unread_stream_ends_with_its_tape(path, tmp_p
 def test_a_stream_made_in_a_replay_never_runs_after_it(path, world):
     record(path, list)
     stream = replay(path, lambda: world.stream("late"))
-    with pytest.raises(agenttape.TapeError, match="has ended"):
+    with pytest.raises(agenttape.TapeError, match="has ended"), pytest.warns(agenttape.TapeWarning):
         next(stream)
     assert world.ran == []
 
@@ -167,10 +167,63 @@ def test_assertions_say_what_the_run_did(path, world):
             "from step 2 on\n  expected: lookup\n  called:   lookup, refund",
         ),
         (lambda: tape.assert_called_with("refund", amount="40"), 'event 3: refund {"amount": 40}'),
-        (lambda: tape.assert_never_called("refund"), "refund was called"),
+        (lambda: tape.assert_never_called(["mail", world.refund]), "refund was called"),
         (lambda: tape.assert_turns(at_most=0), "took 1 model turns, expected at most 0"),
         (lambda: tape.assert_token_budget(output_tokens=1), "used 2 output tokens, 1 over"),
     ):
         with pytest.raises(AssertionError) as caught:
             check()
         assert expected in str(caught.value)
+
+
+def test_a_generator_belongs_to_the_tape_in_which_it_was_called(path):
+    record(path, list)
+    pages = replay(path, lambda: Shop().pages(1))
+    with pytest.raises(agenttape.TapeError, match="has ended"), pytest.warns(agenttape.TapeWarning):
+        next(pages)
+    assert (ran, inspect.isgeneratorfunction(Shop.pages), inspect.isasyncgenfunction(Shop().ticks)) == (
+        [],
+        True,
+        True,
+    )
+
+
+@pytest.mark.filterwarnings("ignore::agenttape.TapeWarning")
+def test_an_error_is_thrown_into_a_generator_and_a_sent_value_is_refused(path):
+    @contextlib.asynccontextmanager
+    @agenttape.tool
+    async def transaction():
+        try:
+            yield
+        except KeyError:
+            ran.append("rolled back")
+            raise
+
+    async def run():
+        with contextlib.suppress(KeyError):
+            async with transaction():
+                raise KeyError
+
+    asyncio.run(run())
+    record(path, lambda: asyncio.run(run()))
+    replay(path, lambda: asyncio.run(run()))
+    assert ran == ["rolled back"] * 2
+    with pytest.raises(agenttape.TapeError, match="sent into"), use_cassette(path, mode="record"):
+        pages = Shop().pages(2)
+        next(pages), pages.send(5)
+
+
+def test_passing_a_default_is_the_same_call(path):
+    pay = agenttape.tool(lambda order, amount=10: amount, name="pay")
+    record(path, lambda: pay(1))
+    assert replay(path, lambda: pay(1, 10)) == 10
+    with pytest.raises(agenttape.MismatchError):
+        replay(path, lambda: pay(1, 11))
+
+
+def test_decorated_generators_keep_their_own_tapes(tmp_path, world):
+    def steps(name):
+        return use_cassette(tmp_path / name, mode="record")(lambda: (yield from map(world.lookup, name)))()
+
+    assert len(list(zip(steps("ab"), steps("cd"), strict=True))) == 2
+    assert [event.arguments["order_id"] for event in agenttape.load(tmp_path / "ab").events] == ["a", "b"]

@@ -11,8 +11,11 @@ import pathlib
 import subprocess
 import sys
 import threading
+import time
 import types
 import typing
+import urllib.error
+import urllib.request
 import uuid
 import zoneinfo
 
@@ -96,7 +99,7 @@ VALUES = [
     *(decimal.Decimal("1.10"), fractions.Fraction(1, 3), uuid.UUID(int=5), pathlib.Path("a/b")),
     *(Colour.RED, Access.READ | Access.WRITE, Label("x"), Point(1, 2), ipaddress.ip_address("127.0.0.1")),
     *(collections.OrderedDict(b=1, a=2), collections.Counter("aab"), collections.defaultdict(list, a=[1])),
-    types.SimpleNamespace(a=1),
+    *(types.SimpleNamespace(a=1), time.gmtime(0), collections.deque([1], maxlen=3)),
     Order(lines=[Line(decimal.Decimal("2.50"))], site="https://example.com/a"),
     pydantic.RootModel[list[int]]([1]),
 ]
@@ -164,6 +167,7 @@ def invalid_order():
         subprocess.CalledProcessError(3, ["ls"], "out"),
         ExceptionGroup("several", [ValueError("a"), KeyError("b")]),
         SystemExit(3),
+        StopIteration("none found"),
         Declined(51, card="visa"),
         invalid_order(),
     ],
@@ -254,3 +258,24 @@ def test_large_binary_content_is_stored_once_beside_the_cassette(path, world):
         agenttape.load(path)
     assert through(path, b"small") == b"small"
     assert not blob.parent.exists()
+
+
+def test_urllibs_error_keeps_its_reply(path, provider):
+    @agenttape.tool
+    def fetch():
+        return urllib.request.urlopen(f"{provider.root}/nowhere", b"{}")
+
+    def run():
+        with pytest.raises(urllib.error.HTTPError) as caught:
+            fetch()
+        return str(caught.value), caught.value.code, caught.value.read()
+
+    assert record(path, run) == replay(path, run)
+    assert provider.hits == 1
+
+
+def test_an_edited_message_reaches_the_program(path):
+    error = through(path, OSError(5, "Broken"))
+    edit(path, '"[Errno 5] Broken"', "Edited")
+    with agenttape.use_cassette(path), pytest.raises(type(error), match="^Edited"):
+        agenttape.tool(lambda: None, name="give")()

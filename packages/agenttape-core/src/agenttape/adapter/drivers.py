@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from typing import Any, TypeVar, cast
 
+from agenttape.adapter.relay import Relay
 from agenttape.errors import TapeError
 from agenttape.tape import scope
 from agenttape.tape.call import Call
@@ -89,6 +90,8 @@ async def asettle(exchange: Exchange) -> None:
     # Even with no delay: a real call lets other tasks run, and can be cancelled.
     with exchange.serving():
         await sleep(exchange.delay())
+        for _ in exchange.turns():
+            await sleep(0)
         made = exchange.answer.produce(True) if exchange.answer.produce else exchange.answer
         exchange.accept(await made if inspect.isawaitable(made) else made)
 
@@ -98,8 +101,12 @@ def call(describe: Describe, real: Callable[[], T]) -> T:
     if exchange is None:
         return real()
     if exchange.live:
-        with exchange.running():
-            result = real()
+        try:
+            with exchange.running():
+                result = real()
+        except StopIteration as error:  # To `running` it is the end of a stream; here it is an error.
+            exchange.fail(error)
+            raise
         exchange.finish(result)
         if not exchange.held:
             return result
@@ -139,84 +146,85 @@ def _iterate(
     if exchange is None:
         return (yield from real())
     if exchange.live:
-        returned = yield from _pass_through(exchange, real)
+        with exchange.running():
+            stream = real()
+        returned = yield from _Recorder(exchange).over(stream)
+        exchange.finish_stream(returned)
         if not exchange.held:
             return returned
     else:
         settle(exchange)
-    yield from exchange.chunks()
+    for chunk in exchange.chunks():
+        if (yield chunk) is not None:
+            _Recorder(exchange).sending()
     if exchange.fails:
         time.sleep(exchange.patience())
         raise exchange.ending()
     return exchange.returned()
 
 
-def _pass_through(exchange: Exchange, real: Callable[[], Iterable[T]]) -> Generator[T, Any, Any]:
-    with exchange.running():
-        chunks: Any = iter(real())
-    sent = None
-    try:
-        while True:
-            try:
-                with exchange.running():
-                    chunk = next(chunks) if sent is None else chunks.send(sent)
-            except StopIteration as stop:
-                exchange.finish_stream(stop.value)
-                return stop.value
-            exchange.add(chunk)
-            if not exchange.held:
-                sent = yield chunk
-    finally:
-        if hasattr(chunks, "close") and not exchange.ended:
-            with exchange.running():
-                chunks.close()
-        exchange.abandon()
-
-
 def aiterate(
     describe: Describe, real: Callable[[], AsyncIterable[T] | Awaitable[AsyncIterable[T]]]
 ) -> AsyncGenerator[T, Any]:
     """As `iterate`. `real` may also return an awaitable of the stream."""
-    return _aiterate(scope.current(), describe, real)
+    relay = _Recorder(None)
+    frame = scope.current()
+
+    async def open_stream() -> AsyncIterable[T]:
+        exchange = relay.exchange = _begin(frame or scope.current(), describe)
+        if exchange and not exchange.live:
+            await asettle(exchange)
+            return _served(exchange)
+        with relay.around():
+            made = real()
+            stream = made if isinstance(made, AsyncIterable) else await made
+            if not (exchange and exchange.held):
+                return stream
+            async for chunk in stream:
+                exchange.add(chunk)
+        exchange.finish_stream()
+        return _served(exchange)
+
+    return relay.aover(open_stream, relay.done)
 
 
-async def _aiterate(
-    frame: scope.Frame | None, describe: Describe, real: Callable[[], Any]
-) -> AsyncGenerator[Any, Any]:
-    exchange = _begin(frame or scope.current(), describe)
-    if exchange is None or exchange.live:
-        running: Any = exchange.running if exchange else nullcontext
-        with running():
-            stream = real()
-            chunks = aiter(await stream if inspect.isawaitable(stream) else stream)
-        try:
-            while True:
-                try:
-                    with running():
-                        chunk = await anext(chunks)
-                except StopAsyncIteration:
-                    break
-                if exchange:
-                    exchange.add(chunk)
-                if not (exchange and exchange.held):
-                    yield chunk
-            if exchange:
-                exchange.finish_stream()
-        finally:
-            if exchange:
-                exchange.abandon()
-            if hasattr(chunks, "aclose"):
-                with running():
-                    await chunks.aclose()
-        if not (exchange and exchange.held):
-            return
-    else:
-        await asettle(exchange)
+async def _served(exchange: Exchange) -> AsyncGenerator[Any, Any]:
     for chunk in exchange.chunks():
         yield chunk
     if exchange.fails:
         await sleep(exchange.patience())
         raise exchange.ending()
+
+
+class _Recorder(Relay):
+    """Tells a live exchange how its stream goes."""
+
+    def __init__(self, exchange: Exchange | None) -> None:
+        super().__init__(
+            lambda: self.exchange.running() if self.exchange and self.exchange.live else nullcontext()
+        )
+        self.exchange = exchange
+
+    def passing(self, chunk: Any) -> bool:
+        if self.exchange is None or not self.exchange.live or self.exchange.ended:
+            return True
+        self.exchange.add(chunk)
+        return not self.exchange.held
+
+    def sending(self) -> None:
+        if self.exchange and self.exchange.tape.mode != "passthrough":
+            name = self.exchange.call.name
+            raise self.exchange.tape.stick(
+                TapeError(f"a value sent into the generator {name} cannot be recorded")
+            )
+
+    def leaving(self) -> None:
+        if self.exchange:
+            self.exchange.abandon()
+
+    def done(self) -> None:
+        if self.exchange and self.exchange.live:
+            self.exchange.finish_stream()
 
 
 def run_apart(awaitable: Awaitable[T]) -> T:

@@ -66,6 +66,8 @@ class Session:
             return self.tape.verdict()
         # After another error, events are bound to be unplayed. But an error that stuck is the likelier cause.
         error = self.tape.error
+        if error is None and isinstance(raised, Exception) and (unplayed := self.tape.unplayed()):
+            BaseException.add_note(raised, f"AgentTape: {str(unplayed).partition(chr(10))[0]}")
         if error is None or error is raised or isinstance(raised, KeyboardInterrupt | GeneratorExit):
             return None
         if error.__cause__ is None and not isinstance(raised, Abort) and not _caused_by(raised, error):
@@ -94,7 +96,9 @@ class Session:
             return
         clean_exit = isinstance(raised, SystemExit) and not raised.code
         try:
-            self.close(raised=raised is not None and not clean_exit)
+            self.close(
+                raised=raised is not None and not clean_exit, failed=isinstance(raised, KeyboardInterrupt)
+            )
         finally:
             error = self.judge(None if clean_exit else raised)
         if error:

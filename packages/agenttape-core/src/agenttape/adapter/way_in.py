@@ -7,9 +7,10 @@ import contextlib
 import os
 import sys
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
-from typing import Any, TypeVar, Unpack
+from typing import TypeVar, Unpack
 
 from agenttape import _pytest_run
+from agenttape.adapter.relay import Relay
 from agenttape.adapter.session import Session
 from agenttape.errors import TapeError
 from agenttape.tape import scope
@@ -79,32 +80,13 @@ class WayIn:
     def stream(self, chunks: Iterable[T]) -> Generator[T, None, None]:
         """One run that is a stream. The reader's own code between chunks is not on the tape."""
         with self._ending():
-            iterator = iter(chunks)
-            try:
-                while True:
-                    with self.entered():
-                        chunk: Any = next(iterator, self)
-                    if chunk is self:
-                        return
-                    yield chunk
-            finally:
-                with self.entered():
-                    getattr(iterator, "close", lambda: None)()
+            yield from Relay(self.entered).over(chunks)
 
     async def astream(self, chunks: AsyncIterable[T]) -> AsyncGenerator[T, None]:
         with self._ending():
-            iterator = aiter(chunks)
-            try:
-                while True:
-                    with self.entered():
-                        chunk: Any = await anext(iterator, self)
-                    if chunk is self:
-                        return
+            async with contextlib.aclosing(Relay(self.entered).aover(lambda: chunks)) as relayed:
+                async for chunk in relayed:
                     yield chunk
-            finally:
-                if hasattr(iterator, "aclose"):
-                    with self.entered():
-                        await iterator.aclose()
 
     @contextlib.contextmanager
     def _ending(self) -> Iterator[None]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, contextmanager
 from types import TracebackType
 from typing import Any, TypeVar, cast
 
+from agenttape.adapter.relay import Relay
 from agenttape.adapter.session import Session
 from agenttape.errors import UsageError
 from agenttape.tape.scope import Entered
@@ -62,28 +64,36 @@ class TapeContext:
             with fresh():
                 return await function(*args, **kwargs)
 
+        # Between two pulls the reader may be in another tape, so a generator enters its own only for each.
         def generator(*args: Any, **kwargs: Any) -> Any:
-            with fresh():
-                return (yield from function(*args, **kwargs))
+            with _ending(self._open_session()) as session:
+                return (yield from Relay(session.entered).over(function(*args, **kwargs)))
 
         async def async_generator(*args: Any, **kwargs: Any) -> Any:
-            with fresh():
-                async for item in function(*args, **kwargs):
-                    yield item
+            with _ending(self._open_session()) as session:
+                async with aclosing(Relay(session.entered).aover(lambda: function(*args, **kwargs))) as items:
+                    async for item in items:
+                        yield item
 
-        return like(function, plain, awaited, generator, async_generator)
+        wrappers = {"call": plain, "await": awaited, "iterate": generator, "aiterate": async_generator}
+        return cast("F", functools.wraps(function)(wrappers[shape_of(function)]))
 
 
-def like(function: F, plain: Any, awaited: Any, generator: Any, async_generator: Any) -> F:
-    """The one of four wrappers that has the function's own kind, given its name and signature."""
+@contextmanager
+def _ending(session: Session) -> Iterator[Session]:
+    try:
+        yield session
+    except BaseException as error:
+        session.end(error)
+        raise
+    session.end(None)
+
+
+def shape_of(function: Callable[..., Any]) -> str:
     routine = inspect.isroutine(function) or isinstance(function, functools.partial)
     target = function if routine else type(function).__call__
-    wrapper = plain
-    for test, candidate in (
-        (inspect.iscoroutinefunction, awaited),
-        (inspect.isgeneratorfunction, generator),
-        (inspect.isasyncgenfunction, async_generator),
-    ):
-        if test(target):
-            wrapper = candidate
-    return cast("F", functools.wraps(function)(wrapper))
+    if inspect.isasyncgenfunction(target):
+        return "aiterate"
+    if inspect.isgeneratorfunction(target):
+        return "iterate"
+    return "await" if inspect.iscoroutinefunction(target) else "call"

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import copy
+import functools
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, overload
 
 from agenttape.adapter import drivers
-from agenttape.api.context import like
+from agenttape.api.context import shape_of
 from agenttape.cassette.event import Json
 from agenttape.cassette.validate import suggest
 from agenttape.cassette.values import encode
@@ -64,22 +65,29 @@ def tool(function: Any = None, /, *, name: str | None = None, ignore: Iterable[s
     async def awaited(*args: Any, **kwargs: Any) -> Any:
         return await drivers.acall(lambda: describe(args, kwargs), lambda: function(*args, **kwargs))
 
-    def generator(*args: Any, **kwargs: Any) -> Any:
-        return (yield from drivers.iterate(lambda: describe(args, kwargs), lambda: function(*args, **kwargs)))
+    def streamed(wrapped: Any, instance: Any, args: Any, kwargs: Any) -> Any:
+        args = args if instance is None else (instance, *args)
+        return getattr(drivers, shape)(lambda: describe(args, kwargs), lambda: function(*args, **kwargs))
 
-    async def async_generator(*args: Any, **kwargs: Any) -> Any:
-        items = drivers.aiterate(lambda: describe(args, kwargs), lambda: function(*args, **kwargs))
-        try:
-            async for item in items:
-                yield item
-        finally:
-            await items.aclose()
+    shape = shape_of(function)
+    if shape in ("call", "await"):
+        return functools.wraps(function)(plain if shape == "call" else awaited)
+    import wrapt
 
-    return like(function, plain, awaited, generator, async_generator)
+    # Still a generator function to `inspect`, but the stream knows its tape from the call on, not the first pull.
+    return wrapt.FunctionWrapper(function, streamed)
 
 
 def _describer(function: Any, name: str, ignore: tuple[str, ...]) -> Callable[[Any, Any], Call]:
-    signature = inspect.signature(function)
+    if not (isinstance(name, str) and name):
+        raise UsageError(f"a tool's name must be text, not {name!r}")
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # A built-in that does not say what it takes.
+        signature = inspect.signature(lambda *args, **kwargs: None)
+    defaults = {
+        each.name: each.default for each in signature.parameters.values() if each.default is not each.empty
+    }
     names = list(signature.parameters)
     spread = next(
         (each.name for each in signature.parameters.values() if each.kind is each.VAR_KEYWORD), None
@@ -92,8 +100,10 @@ def _describer(function: Any, name: str, ignore: tuple[str, ...]) -> Callable[[A
     def describe(args: Any, kwargs: Any) -> Call:
         arguments = dict(signature.bind(*args, **kwargs).arguments)
         arguments.update(arguments.pop(spread, {}) if spread else {})
-        return _FunctionCall(
+        call = _FunctionCall(
             "tool", name, {"arguments": {k: v for k, v in arguments.items() if k not in skipped}}
         )
+        call.defaults = defaults
+        return call
 
     return describe

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from agenttape.cassette.text import brief, canonical
+from agenttape.cassette.text import PLACEHOLDER, brief, canonical
 from agenttape.cassette.values import encode
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Assertions:
 
     def assert_tool_calls(self, names: Iterable[str], *, any_order: bool = False) -> None:
         """These tools were called, and no others."""
-        expected = [names] if isinstance(names, str) else list(names)
+        expected = _names([names])
         called = [event.name for event in self.tool_calls]
         if any_order:
             expected, called = sorted(expected), sorted(called)
@@ -51,14 +51,15 @@ class Assertions:
         for event in calls:
             given = event.head.get("arguments")
             given = given if isinstance(given, dict) else {}
-            if all(key in given and canonical(given[key]) == canonical(wanted[key]) for key in wanted):
+            if all(key in given and _same(given[key], wanted[key]) for key in wanted):
                 return
         raise AssertionError(
             f"{name} was not called with {brief(wanted)}{_listing(calls or self.tool_calls)}"
         )
 
-    def assert_never_called(self, *names: str) -> None:
+    def assert_never_called(self, *tools: Any) -> None:
         """None of these tools was called."""
+        names = _names(tools)
         if calls := [event for event in self.tool_calls if event.name in names]:
             called = ", ".join(dict.fromkeys(event.name for event in calls))
             raise AssertionError(f"{called} was called, and should not have been{_listing(calls)}")
@@ -91,6 +92,28 @@ class Assertions:
                     f"the run used {used} {label}, {used - budget} over its budget of {budget} "
                     f"({usage.input_tokens} in and {usage.output_tokens} out, in {len(self.llm_calls)} turns)"
                 )
+
+
+def _same(given: Any, wanted: Any) -> bool:
+    if isinstance(given, str) and PLACEHOLDER.fullmatch(given):
+        return True  # A secret was there, and is not kept to compare with.
+    return canonical(given) == canonical(wanted)
+
+
+def _names(tools: Iterable[Any]) -> list[str]:
+    """Names, the tools themselves, or lists of either. Anything else would pass for a tool never called."""
+    names = []
+    for tool in tools:
+        name = (
+            tool if isinstance(tool, str) else getattr(tool, "name", None) or getattr(tool, "__name__", None)
+        )
+        if isinstance(name, str):
+            names.append(name)
+        elif isinstance(tool, Collection | Iterator):
+            names += _names(tool)
+        else:
+            raise TypeError(f"give a tool's name, not {tool!r}")
+    return names
 
 
 def _listing(calls: list[Event]) -> str:

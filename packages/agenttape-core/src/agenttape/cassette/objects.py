@@ -94,10 +94,24 @@ def _take_apart(value: Any) -> tuple[str, Any, dict[str, Any]] | None:
             {"dtype": value.dtype.str, "shape": [*value.shape]},
         )
     if base := next((base for base in _BASES if isinstance(value, base)), None):
-        factory = getattr(getattr(value, "default_factory", None), "__name__", None)
-        data = str.__str__(value) if base is str else base(value)
-        return "subclass", data, {"attributes": _attributes(value, {}), "factory": factory}
+        return "subclass", *_subclass_parts(value, base)
     return None
+
+
+def _subclass_parts(value: Any, base: type[Any]) -> tuple[Any, dict[str, Any]]:
+    data = str.__str__(value) if base is str else base(value)
+    more: dict[str, Any] = {"attributes": _attributes(value, {}), "is_own_dict": _own_dict(value) is value}
+    if isinstance(value, defaultdict) and value.default_factory is not None:
+        more["factory"] = getattr(value.default_factory, "__name__", "")
+        if _FACTORIES.get(more["factory"]) is not value.default_factory:
+            raise BadValue("the default_factory of this defaultdict cannot be kept")
+    if hasattr(type(value), "n_sequence_fields"):
+        more["fields"] = value.__reduce__()[1][1]
+    try:
+        _build_subclass(type(value), data, more)
+    except TypeError:
+        raise BadValue(f"a {class_name(type(value))} cannot be built again") from None
+    return data, more
 
 
 def load(stored: dict[str, Any]) -> Any:
@@ -145,7 +159,9 @@ def _build(tag: str, cls: Any, data: Any, stored: dict[str, Any]) -> Any:
         array = array.reshape(stored.get("shape", ())).copy()
         return array if cls.__name__ == "ndarray" else array[()]
     if tag == "subclass" and type(data) in _BASES and issubclass(cls, type(data)):
-        return _build_subclass(cls, data, stored.get("factory"))
+        return _build_subclass(
+            cls, data, {key: decode(item) for key, item in stored.items() if key not in (TAG, "value")}
+        )
     return NotImplemented
 
 
@@ -197,14 +213,18 @@ def _build_dataclass(cls: Any, data: dict[str, Any]) -> Any:
     return value
 
 
-def _build_subclass(cls: Any, data: Any, factory: str | None) -> Any:
+def _build_subclass(cls: Any, data: Any, more: dict[str, Any]) -> Any:
+    if hasattr(cls, "n_sequence_fields"):  # Such as time.struct_time.
+        return cls(data, more.get("fields", {}))
     base: Any = OrderedDict if issubclass(cls, OrderedDict) else type(data)
     if not isinstance(data, list | set | dict):
         return base.__new__(cls, data)
     value = base.__new__(cls)
     base.__init__(value, data)
     if isinstance(value, defaultdict):
-        value.default_factory = _FACTORIES.get(factory or "")
+        value.default_factory = _FACTORIES.get(more.get("factory", ""))
+    if more.get("is_own_dict"):
+        object.__setattr__(value, "__dict__", value)
     return value
 
 
@@ -230,8 +250,15 @@ def _field_names(cls: type) -> list[str] | None:
     return None if attributes is None else [attribute.name for attribute in attributes]
 
 
+def _own_dict(value: Any) -> Any:
+    try:
+        return object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return {}
+
+
 def _attributes(value: Any, fields: dict[str, Any]) -> dict[str, Any]:
-    own = getattr(value, "__dict__", {})
+    own = _own_dict(value)
     if own is value:
         return {}
     return {name: item for name, item in own.items() if name not in fields and not name.startswith("__")}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Callable
+from types import MemberDescriptorType
 from typing import Any
 
 from agenttape.cassette import replies
@@ -23,6 +24,10 @@ def dump_error(error: BaseException, causes: int = 3) -> Json:
     cls = type(error)
     stored: Json = {"type": class_name(cls), "message": _message(error)}
     attributes = {name: item for name, item in vars(error).items() if name != "__notes__"}
+    slots = (
+        name for base in cls.__mro__ for name in vars(base).get("__slots__", ()) if not name.startswith("__")
+    )
+    attributes.update((name, getattr(error, name)) for name in slots if hasattr(error, name))
     stored.update(replies.dump(error, attributes))
     for name in _SLOTS:
         owner = next((base for base in cls.__mro__ if name in vars(base)), None)
@@ -51,13 +56,16 @@ def load_error(stored: Json, provider: str | None = None) -> BaseException:
     name = stored.get("type") or replies.class_for(stored, provider)
     cls: Any = find_class(name, BaseException) or _stand_in(name, stored.get("bases", []))
     args = stored.get("args", [message])
+    if cls.__module__ == "builtins" and "attributes" not in stored and "message" in stored and len(args) < 3:
+        # The message has been edited, and the arguments have not.
+        args = args if _message(_construct(cls, args)) == message or cls is ExceptionGroup else [message]
     error = _load_validation(cls, *args) if _is_validation_error(cls) else _construct(cls, args)
     if replies.is_sdk_error(cls):
         vars(error)["message"] = message
     replies.load(error, stored)
     for attribute, item in stored.get("attributes", {}).items():
         with contextlib.suppress(AttributeError, TypeError):
-            if attribute in _SLOTS:
+            if attribute in _SLOTS or type(getattr(cls, attribute, None)) is MemberDescriptorType:
                 object.__setattr__(error, attribute, item)
             else:
                 vars(error)[attribute] = item

@@ -46,7 +46,7 @@ class References:
         self.replies: dict[str, int] = {}
         self.first_seen: dict[str, tuple[int, int]] = {}
         self.requests: dict[int, Turn | None] = {}
-        self.previous: int | None = None
+        self.last_seen: dict[str, int] = {}
         self.nearest: dict[str, _Ask] = {}
         self.unanswered: dict[str, list[_Ask]] = defaultdict(list)
         self.results: dict[str | None, list[_Result]] = defaultdict(list)
@@ -128,19 +128,22 @@ class References:
 
     def _messages(self, seq: int, tail: list[Turn], causes: set[int]) -> list[Json]:
         stored: list[Json] = []
-        earlier = self._listed(self.previous) if len(tail) > 2 else []
+        # The request that last brought one of these messages is of the same conversation.
+        texts = [self._text(turn.message) for turn in tail]
+        source = next((self.last_seen[text] for text in reversed(texts) if text in self.last_seen), None)
+        self.last_seen.update(dict.fromkeys(texts, seq))
+        earlier = self._listed(source) if len(tail) > 2 else []
         places = {text: index for index, text in reversed(list(enumerate(earlier)))}
         at = 0
         while at < len(tail):
-            message = tail[at].message
-            text = self._text(message)
+            text = texts[at]
             count = 0
             if (first := places.get(text)) is not None:
                 limit = min(len(tail) - at, len(earlier) - first)
-                while count < limit and earlier[first + count] == self._text(tail[at + count].message):
+                while count < limit and earlier[first + count] == texts[at + count]:
                     count += 1
             if count > 1:
-                stored.append({"messages_of": self.previous, "first": first, "count": count})
+                stored.append({"messages_of": source, "first": first, "count": count})
             else:
                 stored.append(self._message(seq, tail[at], text, causes))
             at += max(count, 1)
@@ -179,7 +182,7 @@ class References:
         return None
 
     def _remember(self, seq: int, event: Event) -> None:
-        self.requests[seq], self.previous = event.turn, seq
+        self.requests[seq] = event.turn
         self.quotes.remember(seq, event)
         if event.response is None:
             return

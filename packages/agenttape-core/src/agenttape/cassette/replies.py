@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import sys
 from collections.abc import Mapping
 from typing import Any
 
+from agenttape.cassette.classes import class_name
 from agenttape.cassette.event import Json
 
 _SDKS = ("openai", "anthropic")
@@ -21,6 +23,7 @@ _STATUS_CLASSES = {
     422: "UnprocessableEntityError",
     429: "RateLimitError",
 }
+_URLLIB = "urllib.error:HTTPError"
 _NOWHERE = "https://agenttape.invalid/"
 
 
@@ -45,6 +48,8 @@ def class_for(stored: Json, provider: str | None) -> str:
 
 def dump(error: BaseException, attributes: Json) -> Json:
     """The reply's keys. Attributes that `load` derives from them are taken out of `attributes`."""
+    if class_name(type(error)) == _URLLIB:
+        return _dump_urllib(error, attributes)
     stored: Json = {}
     response = attributes.get("response")
     if _client(type(error)) and isinstance(getattr(response, "status_code", None), int):
@@ -66,6 +71,8 @@ def dump(error: BaseException, attributes: Json) -> Json:
 
 def load(error: BaseException, stored: Json) -> None:
     """Give an SDK's or an HTTP client's exception the request and response that it always has."""
+    if class_name(type(error)) == _URLLIB:
+        _load_urllib(error, stored)
     client = _client(type(error))
     if client is None:
         return
@@ -88,6 +95,32 @@ def load(error: BaseException, stored: Json) -> None:
     fields["request" if is_sdk_error(type(error)) else "_request"] = request
     if status:
         fields["response"] = client.Response(status, headers=headers, content=body.encode(), request=request)
+
+
+def _dump_urllib(error: Any, attributes: Json) -> Json:
+    """urllib's error is also the open reply. Its body is read here, and put back for the program."""
+    body = error.read() if error.fp else b""
+    for cached in ("read", "readline"):
+        vars(error).pop(cached, None)
+    error.__init__(error.url, error.code, error.msg, error.hdrs, io.BytesIO(body))
+    attributes.clear()
+    stored = {"status": error.code, "url": error.url, "body": body.decode(errors="replace")}
+    return stored | {
+        "headers": error_headers(error.hdrs or {}),
+        "native": {"urllib": {"reason": str(error.msg)}},
+    }
+
+
+def _load_urllib(error: Any, stored: Json) -> None:
+    from email.message import Message
+
+    headers = Message()
+    for name, value in stored.get("headers", {}).items():
+        headers[name] = value
+    body = stored.get("body", "")
+    content = io.BytesIO((body if isinstance(body, str) else json.dumps(body)).encode())
+    reason = stored.get("native", {}).get("urllib", {}).get("reason", "")
+    error.__init__(stored.get("url", _NOWHERE), stored.get("status", 500), reason, headers, content)
 
 
 def _derived(cls: type, stored: Json) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import difflib
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
@@ -14,6 +15,7 @@ from agenttape.cassette.values import TAG, BadValue, decode
 
 Path = tuple[str | int, ...]
 
+_BUILT_IN_ERRORS = [name for name in vars(builtins) if name.endswith("Error")]
 _EXPECTED = {
     "string_type": "text",
     "int_type": "a whole number",
@@ -35,7 +37,7 @@ class Invalid(Exception):
 
 def suggest(word: str, known: Iterable[str]) -> str:
     known = list(known)
-    close = difflib.get_close_matches(word, known, n=1)
+    close = difflib.get_close_matches(word.lower(), known, n=1)
     return f"did you mean {close[0]}?" if close else f"use one of {', '.join(known)}"
 
 
@@ -83,6 +85,18 @@ def validate_event(event: Any, path: Path) -> None:
         raise Invalid((*path, "error"), "an event has a response or an error, not both")
     if response is None and error is None and not event.get("abandoned"):
         raise Invalid(path, "the event needs a response or an error")
+    content = (response or {}).get("content") if kind == "llm" else None
+    if isinstance(content, dict) and TAG not in content:
+        raise Invalid(
+            (*path, "response", "content"), "response.content must be text: put JSON in single quotes"
+        )
+    name = (error or {}).get("type") or "Exception"
+    if (
+        name.isidentifier()
+        and name not in _BUILT_IN_ERRORS
+        and (near := difflib.get_close_matches(name, _BUILT_IN_ERRORS, 1, 0.9))
+    ):
+        raise Invalid((*path, "error", "type"), f"{name} is no built-in exception: did you mean {near[0]}?")
     if error and error.get("partial") is not None:
         check(schema.RESPONSES[kind], error["partial"], (*path, "error", "partial"))
     if kind == "embedding" and response is not None:
@@ -161,4 +175,4 @@ def _keys(model: Any, path: Path) -> list[str]:
         annotations.extend(get_args(annotation))
         if hasattr(annotation, "model_fields"):
             keys += _keys(annotation, tuple(names[1:]))
-    return keys
+    return [key for key in keys if key != "same_as" or not isinstance(path[-1], int)]

@@ -57,6 +57,8 @@ def encode(value: Any, depth: int = 0) -> Any:
         return _encode_list(value, depth)
     if cls is Vector:
         return scalars.pack_vector(value)
+    if cls is deque and value.maxlen is not None:
+        return {TAG: "deque", "value": _encode_list(value, depth + 1), "maxlen": value.maxlen}
     if cls in (tuple, deque):
         return {TAG: cls.__name__, "value": _encode_list(value, depth + 1)}
     if cls in (set, frozenset):
@@ -112,7 +114,8 @@ def decode(stored: Any, build: Callable[[dict[str, Any]], Any] | None = None) ->
         if tag in _SEQUENCES or tag == "dict":
             if not isinstance(stored["value"], list):
                 raise TypeError("its value must be a list")
-            return _SEQUENCES.get(tag, dict)(decode(stored["value"], build))
+            items = decode(stored["value"], build)
+            return deque(items, stored.get("maxlen")) if tag == "deque" else _SEQUENCES.get(tag, dict)(items)
         if build:
             return build(stored)
 

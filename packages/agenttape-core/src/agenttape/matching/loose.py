@@ -9,7 +9,7 @@ from agenttape.cassette.render import AnyStyle
 from agenttape.cassette.text import PLACEHOLDER
 from agenttape.matching.keys import as_data
 
-_WORD = re.compile(r"\S*")
+_WORD = re.compile(r"<redacted:\d+>|[^\s&\"',;<>(){}\[\]]*")
 
 
 def fits(recorded: Any, now: Any, secrets: list[str]) -> bool:
@@ -37,9 +37,6 @@ def _fits_around_secrets(parts: list[str], now: str, secrets: list[str]) -> bool
         end = len(now) - len(part) if index == len(parts) else now.find(part, at)
         if end < at or not now.startswith(part, end) or not _WORD.fullmatch(now, at, end):
             return False
-        word = now[at:end]
-        if PLACEHOLDER.search(word) and not PLACEHOLDER.fullmatch(word):
-            return False  # The secret is known, and the text beside it has changed.
-        secrets.append(word)
+        secrets.append(now[at:end])
         at = end + len(part)
     return True

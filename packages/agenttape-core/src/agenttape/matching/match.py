@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -37,6 +37,7 @@ class Match:
             raise UsageError(f"portable must be True or False, not {self.portable!r}")
         if not isinstance(self.fuzzy, Mapping):
             raise UsageError(f"fuzzy must map paths to rules, not be {self.fuzzy!r}")
-        if isinstance(self.ignore, str):
-            object.__setattr__(self, "ignore", [self.ignore])
+        if not isinstance(self.ignore, list | tuple):
+            many = isinstance(self.ignore, Iterable) and not isinstance(self.ignore, str)
+            object.__setattr__(self, "ignore", list(self.ignore) if many else [self.ignore])
         Rules(self.ignore, self.fuzzy)

@@ -115,7 +115,7 @@ def _apply(rules: list[_Rule], request: Json, found: list[Any]) -> Json:
 def _mask(path: str, rule: Any) -> Mask:
     if isinstance(rule, str) and rule in SHAPES:
         return shape_mask(SHAPES[rule], rule)
-    if isinstance(rule, re.Pattern):
+    if isinstance(rule, re.Pattern) and isinstance(rule.pattern, str):
         return shape_mask(rule, "pattern")
     if isinstance(rule, Mapping):
         return _schema_mask(path, dict(rule))

@@ -15,6 +15,7 @@ from agenttape.matching.configuration import configuration_changes
 from agenttape.matching.differences import MISSING, Difference, changed_spans, differences, excerpt, type_name
 from agenttape.matching.rules import SHAPES, shape_mask
 
+_HIDDEN = "<redacted>"
 _MOST_FIELDS = 4
 _MOST_SPANS = 3
 
@@ -42,7 +43,7 @@ def gist(event: Event) -> str:
 
 def compare(old: Json, new: Json) -> list[Difference]:
     """The differences of two reduced requests, whose placeholders are numbered apart."""
-    old, new = (map_text(view, lambda text: PLACEHOLDER.sub("<redacted>", text)) for view in (old, new))
+    old, new = (map_text(view, lambda text: PLACEHOLDER.sub(_HIDDEN, text)) for view in (old, new))
     return list(differences(old, new))
 
 
@@ -68,6 +69,12 @@ def field_lines(found: list[Difference]) -> list[str]:
 
 def _lines(found: Difference) -> list[str]:
     field, old, new = dotted(found.path), found.old, found.new
+    if found.path[-1:] == ("answers_call",):
+        return [f"  {dotted(found.path[:-1])}.tool_call_id answers another tool call than it did"]
+    if isinstance(old, str) and isinstance(new, str) and _HIDDEN in old:
+        new = _without_secrets(old, new)
+        if new == old:
+            return [f"  {field} differs where a secret was redacted; if it is one, name it with redact="]
     if old is MISSING:
         return [f"  {field}   not recorded   now {brief(untyped(new))}"]
     if new is MISSING:
@@ -82,6 +89,14 @@ def _lines(found: Difference) -> list[str]:
     types = type_name(old), type_name(new)
     retyped = f"   (type changed: {types[0]} to {types[1]})" if types[0] != types[1] else ""
     return [f"  {field}   recorded {brief(untyped(old), 80)}   now {brief(untyped(new), 80)}{retyped}"]
+
+
+def _without_secrets(old: str, new: str) -> str:
+    """What stands where the recording has a placeholder may be a secret that this run has not learnt yet."""
+    for start, end, new_start, new_end in reversed(changed_spans(old, new)):
+        if _HIDDEN in old[max(start - len(_HIDDEN) + 1, 0) : end + len(_HIDDEN) - 1]:
+            new = new[:new_start] + old[start:end] + new[new_end:]
+    return new
 
 
 def schema_line(call: Event, events: Iterable[Event]) -> list[str]:

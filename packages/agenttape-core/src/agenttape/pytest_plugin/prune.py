@@ -46,8 +46,11 @@ class Usage:
         self.doubts.add("only some tests were selected")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        file = os.path.realpath(self._config.rootpath / report.fspath)
+        if file.endswith(".py"):
+            self.modules.add(file)
         if report.skipped:
-            self.spared.add(os.path.realpath(self._config.rootpath / report.fspath))
+            self.spared.add(file)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         from agenttape.storage.cassettes import cassette_path
@@ -76,7 +79,9 @@ class Usage:
 
         folders = sorted({Path(module).parent for module in self.modules})
         if any(
-            self._is_test(file) and not self._seen(file) for folder in folders for file in folder.glob("*.py")
+            self._is_test(file) and str(file) not in self.modules
+            for folder in folders
+            for file in folder.glob("*.py")
         ):
             self.doubts.add("only some test files were run")
         if session.exitstatus != pytest.ExitCode.OK or session.testsfailed:
@@ -90,13 +95,6 @@ class Usage:
             if not any(file.parent.iterdir()):
                 file.parent.rmdir()
         return [f"pruned {shown(file)}" for file in unused] or ["nothing to prune: every cassette is in use"]
-
-    def _seen(self, module: Path) -> bool:
-        return (
-            str(module) in self.modules
-            or str(module) in self.spared
-            or b"def test" not in module.read_bytes()
-        )
 
     def _is_test(self, module: Path) -> bool:
         return any(fnmatch(module.name, pattern) for pattern in self._config.getini("python_files"))

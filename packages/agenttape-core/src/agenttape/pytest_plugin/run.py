@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -39,6 +40,9 @@ class TapePlugin:
         self._usage = prune.Usage(config) if config.getoption("tape_prune") else None
         self._session: Session | None = None
         self._failed = False
+        self._sharing = 0  # Above 0 while a fixture that tests share is set up or torn down.
+        self._closed: list[Tape] = []  # The tapes that the running test has closed.
+        self._recorded: dict[Path, str] = {}
         self._reported: BaseException | None = None
         self._way_ins: list[list[WayIn]] = [
             []
@@ -61,6 +65,7 @@ class TapePlugin:
         arguments: Any = naming.marker_arguments(item)
         arguments.pop("path", None)
         self._session = session = Session(naming.cassette_for(item), checked(arguments), patient=True)
+        self._check_sharing(session.tape, item)
         try:
             with session.entered():
                 yield session.tape
@@ -70,6 +75,15 @@ class TapePlugin:
         # What went wrong in the test itself has been raised there.
         if (error := session.tape.error) and error is not self._reported and not self._failed:
             raise error
+
+    def _check_sharing(self, tape: Tape, item: pytest.Item) -> None:
+        from agenttape.errors import TapeWarning
+
+        if tape.path and tape.mode == "record" and tape.options.match.unplayed == "error":
+            other = self._recorded.setdefault(tape.path, item.nodeid)
+            if other != item.nodeid:
+                advice = 'give each its own path, or share it with match=Match(unplayed="allow")'
+                item.warn(TapeWarning(f"{tape.label} was recorded by {other} too, and is replaced: {advice}"))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -83,19 +97,24 @@ class TapePlugin:
         names = getattr(item, "fixturenames", None)
         if names is not None and ("_agenttape" in names or item.get_closest_marker("agenttape")):
             _put_first(item, "_agenttape")
-        return (yield)
+        with self._judging():
+            return (yield)
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+    @contextlib.contextmanager
+    def _judging(self) -> Iterator[None]:
         try:
-            with _on_current_tape(item):
-                yield
+            yield
         except BaseException as raised:
             # A skip hides a missing cassette, but never a miss.
             skipped = isinstance(raised, pytest.skip.Exception)
             if self._session and not (skipped and not self._session.tape.asked):
                 self._raise(self._session.judge(raised))
             raise
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        with self._judging(), _on_current_tape(item):
+            yield
         if getattr(item, "_excinfo", None):  # unittest keeps a failure here, and does not raise it.
             return
         if self._session:
@@ -114,7 +133,7 @@ class TapePlugin:
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if report.when == "call":
-            self._failed = not report.passed
+            self._failed = not (report.passed or hasattr(report, "wasxfail"))
         return report
 
     @pytest.hookimpl(wrapper=True)
@@ -123,6 +142,11 @@ class TapePlugin:
             return (yield)
         finally:
             self._run.test = None
+            closed, self._closed = self._closed, []
+            for tape in reversed(closed) if self._failed else ():
+                tape.recording.retract()
+            for tape in closed:
+                self._summary.add(tape)
             if len(self._way_ins) > 1:
                 _close(self._way_ins.pop(), self._failed)
 
@@ -131,15 +155,27 @@ class TapePlugin:
         if fixturedef.scope == "function":
             return (yield)
         own: list[WayIn] = []
-        self._way_ins.append(own)
+
+        def share(step: int) -> None:
+            self._sharing += step
+
+        # Finalizers run last in, first out, so these two enclose the fixture's own.
+        fixturedef.addfinalizer(lambda: share(-1))
         fixturedef.addfinalizer(lambda: _close(own, False))
+        self._way_ins.append(own)
+        share(1)
         try:
             return (yield)
         finally:
+            share(-1)
             self._way_ins.pop()
+            fixturedef.addfinalizer(lambda: share(1))
 
     def _tape_closed(self, tape: Tape) -> None:
-        self._summary.add(tape)
+        if self._run.test is not None and not self._sharing:
+            self._closed.append(tape)
+        else:
+            self._summary.add(tape)
         if self._usage and tape.path:
             self._usage.used.add(os.path.realpath(tape.path))
 

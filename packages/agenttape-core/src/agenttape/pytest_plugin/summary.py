@@ -35,7 +35,7 @@ class Summary:
         if tape.mode == "replay" and tape.log.live:
             drift = tape.drift
             self.notes.append(f"{tape.label}: {f'drift: {drift.summary}' if drift else 'no drift'}")
-            lines = str(drift).splitlines() if drift else []
+            lines = [line for change in drift for line in str(change).splitlines()]
             self.notes += [f"  {line}" for line in lines[:_MOST_CHANGES]] + ["  ..."] * (
                 len(lines) > _MOST_CHANGES
             )

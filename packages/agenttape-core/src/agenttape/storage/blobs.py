@@ -74,16 +74,19 @@ def restore(value: Any, cassette: Path, cache: dict[tuple[str, str], str]) -> An
     return cache[name, prefix]
 
 
-def sweep(cassette: Path) -> None:
-    """Remove the blobs that no cassette of this name mentions any more."""
+def sweep(cassette: Path) -> dict[str, bytes]:
+    """Remove, and return, the blobs that no cassette of this name mentions any more."""
+    removed: dict[str, bytes] = {}
     place = folder(cassette)
     if not place.is_dir():
-        return
+        return removed
     users = [place.with_name(place.stem + new + suffix) for new in ("", ".new") for suffix in SUFFIXES]
     # Without its NUL bytes, a file saved as UTF-16 can be searched too.
     text = b"".join(path.read_bytes() for path in users if path.is_file()).replace(b"\0", b"")
     with contextlib.suppress(OSError):
         for path in place.iterdir():
             if _HASH.fullmatch(path.name) and path.name.encode() not in text:
+                removed[path.name] = path.read_bytes()
                 path.unlink()
         place.rmdir()
+    return removed

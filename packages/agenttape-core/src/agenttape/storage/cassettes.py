@@ -18,7 +18,14 @@ from agenttape.cassette.validate import Invalid, check_typed, validate
 from agenttape.cassette.values import TAG, BadValue
 from agenttape.errors import UsageError, file_error, shown
 from agenttape.storage import blobs, syntax
-from agenttape.storage.documents import SUFFIXES, Document, read_bytes, write_bytes, write_document
+from agenttape.storage.documents import (
+    SUFFIXES,
+    Document,
+    no_collection,
+    read_bytes,
+    write_bytes,
+    write_document,
+)
 
 NOTHING = "nothing"
 
@@ -28,6 +35,8 @@ def cassette_path(path: str | os.PathLike[str]) -> Path:
     if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
         raise UsageError(f"a cassette's path must be a str or a Path that names a file, not {path!r}")
     whole = Path(os.path.abspath(path))
+    if not whole.name:
+        raise UsageError(f"a cassette's path must name a file, not {path!r}")
     return whole if whole.suffix.lower() in SUFFIXES else whole.with_name(whole.name + ".yaml")
 
 
@@ -37,9 +46,11 @@ def new_path(path: Path) -> Path:
 
 def load(path: str | os.PathLike[str]) -> Cassette:
     """Read a cassette. Anything wrong with it is a CassetteError that names the file, the line and the cause."""
-    return parse(Path(os.path.abspath(path)) if os.path.exists(path) else cassette_path(path))
+    usual = cassette_path(path)
+    return parse(Path(os.path.abspath(path)) if os.path.exists(path) else usual)
 
 
+@no_collection()
 def parse(path: Path, content: bytes | None = None) -> Cassette:
     """As `load`; from `content`, if the file has been read already."""
     document = Document(path, content)
@@ -113,7 +124,7 @@ def fingerprint(content: bytes | None) -> str:
 
 
 def content_of(path: Path) -> bytes | None:
-    return read_bytes(path) if path.exists() else None
+    return read_bytes(path) if os.path.exists(path) else None
 
 
 @contextlib.contextmanager

@@ -21,6 +21,7 @@ MAX_BYTES = 256 * 1024 * 1024
 SUFFIXES = (".yaml", ".yml", ".json")
 
 _CONFLICT = re.compile(r"^(?:<{7} |>{7} |={7}$)", re.MULTILINE)
+_CLUES = {"```": "take out the Markdown fence", "\xa0": "the line has a no-break space in it"}
 
 
 class Document:
@@ -34,13 +35,15 @@ class Document:
         if not self._text or self._text.isspace():
             raise file_error(path, None, "the file is empty")
         try:
-            with _no_collection():
+            with no_collection():
                 self.data, self.typed = self._reader.parse(self._text)
         except syntax.Malformed as fault:
             if marker := _CONFLICT.search(self._text):
                 line = self._text.count("\n", 0, marker.start()) + 1
                 raise file_error(path, line, "a merge conflict marker: resolve the conflict first") from None
-            raise file_error(path, fault.line, str(fault)) from None
+            line_text = "".join(self._text.split("\n")[(fault.line or 1) - 1 : fault.line])
+            hint = next((f"; {hint}" for clue, hint in _CLUES.items() if clue in line_text), "")
+            raise file_error(path, fault.line, f"{fault}{hint}") from None
         if self.data is None:
             raise file_error(path, None, "the file is empty")
 
@@ -128,7 +131,7 @@ def _decode(path: Path, content: bytes) -> str:
 
 
 @contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """Parsing makes many containers and no cycles, so collecting meanwhile only rescans the heap."""
     was_on = gc.isenabled()
     gc.disable()

@@ -25,6 +25,8 @@ class Call:
     """A mapping or object that the call may change. The changes are recorded, and made again in replay."""
     credentials: Iterable[str] = ()
     """Secrets sent outside the request, such as a header's key, to be redacted wherever they turn up."""
+    defaults: Json | None = None
+    """A tool's default arguments. Passing one and leaving it out are the same call."""
     signals: tuple[type[BaseException], ...] = ()
     """Exceptions that only suspend the call, which will be made again. They leave no event."""
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import inspect
 import threading
+import warnings
 import weakref
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
-from agenttape.errors import TapeError
+from agenttape.errors import TapeError, TapeWarning
 from agenttape.tape import lanes, scope
 from agenttape.tape.patches import Patches
 
@@ -106,7 +107,15 @@ def _pools(patches: Patches, module: ModuleType) -> None:
 
         return carry
 
+    def callbacks(add: Any) -> Any:
+        def carry(future: Any, fn: Any) -> Any:
+            frame = scope.variable.get()
+            return add(future, fn if frame is None else _bound(fn, frame))
+
+        return carry
+
     patches.wrap(module.ThreadPoolExecutor, "submit", make)
+    patches.wrap(module._base.Future, "add_done_callback", callbacks)
 
 
 def _anyio(patches: Patches, module: ModuleType) -> None:
@@ -162,17 +171,13 @@ def _processes(patches: Patches, cls: str, name: str, module: ModuleType) -> Non
 
 def _refuse_process() -> None:
     frame = scope.current()
-    tape = frame and frame.tape
-    if (
-        frame
-        and tape
-        and not tape.closed
-        and tape.options.mode not in ("record", "passthrough")
-        and not frame.inside
-    ):
-        raise tape.stick(
-            TapeError(
-                "work was handed to another process during replay, where tools would run for real, so it was "
-                "refused. Use threads, or start the process inside an @agenttape.tool."
-            )
-        )
+    tape = frame.tape if frame and not frame.inside else None
+    if tape is None or tape.closed or tape.mode == "passthrough":
+        return
+    message = (
+        "work was handed to another process, whose tools would run for real in replay, so a replay refuses it. "
+        "Use threads, or start the process inside an @agenttape.tool."
+    )
+    if tape.mode != "record":
+        raise tape.stick(TapeError(message))
+    warnings.warn(message, TapeWarning, stacklevel=3)

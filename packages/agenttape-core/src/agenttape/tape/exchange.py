@@ -171,6 +171,10 @@ class Exchange:
         seconds, latency = (self.answer.duration_ms or 0) / 1000, self.tape.options.latency
         return 0 if count_time(seconds * (latency or 1)) else seconds * latency
 
+    def turns(self) -> Iterator[None]:
+        """Yields for as long as the event loop should run first, so that calls end in their recorded order."""
+        return self.tape.turns(self.answer)
+
     def patience(self) -> float:
         """The seconds to wait, once all is delivered, to be cancelled as the recorded call was."""
         return (
@@ -225,9 +229,15 @@ class Exchange:
         if answer.error is None:
             return self.tape.overrun(self)
         stored = {key: value for key, value in answer.error.items() if key != "partial"}
-        error = self._replaying(lambda: self.call.load_error(decode(stored)))
+        try:
+            error = self._replaying(lambda: self.call.load_error(decode(stored)))
+        except TapeError:
+            raise
+        except Exception as fault:
+            raise self.tape.unreadable(self, BadValue(f"its error cannot be built: {fault!r}")) from fault
         if answer.origin is not None:
-            BaseException.add_note(error, f"Replayed from {self.tape.label}, {cited(answer.origin)}.")
+            note = f"Replayed from {self.tape.label}, {cited(answer.origin)}."
+            vars(error)["__notes__"] = [*vars(error).get("__notes__", ()), note]
         return error
 
     def _replaying(self, step: Callable[..., T], *args: Any) -> T:

@@ -11,8 +11,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from agenttape.cassette.classes import class_name
 from agenttape.cassette.event import Json
-from agenttape.cassette.raised import dump_error
+from agenttape.cassette.raised import dump_error, load_error
 from agenttape.cassette.render import render
 from agenttape.cassette.text import split
 from agenttape.cassette.validate import suggest
@@ -53,6 +54,8 @@ class Fault:
         for name, value in (("nth", self.nth), ("times", 1 if self.times is None else self.times)):
             if type(value) is not int or value < 1:
                 raise UsageError(f"a fault's {name} must be a whole number, 1 or more, not {value!r}")
+        if not (isinstance(self.retry_after, int | float) and self.retry_after >= 0):
+            raise UsageError(f"a fault's retry_after must be a number of seconds, not {self.retry_after!r}")
         if self.rate is not None and not (isinstance(self.rate, int | float) and 0 <= self.rate <= 1):
             raise UsageError(f"a fault's rate must lie between 0 and 1, not {self.rate!r}")
 
@@ -74,7 +77,14 @@ def is_exception(value: Any) -> bool:
 
 def raising(exception: Any) -> Answer:
     """The answer that raises an exception, or a new instance of an exception class."""
-    error = exception() if isinstance(exception, type) else exception
+    error = exception
+    if isinstance(exception, type):
+        try:
+            error = exception()
+        except TypeError:  # Its constructor needs arguments, as the SDKs' do.
+            stored: Json = {"type": class_name(exception), "message": f"An injected {exception.__name__}."}
+            status = getattr(exception, "status_code", None)
+            error = load_error(stored | {"status": status} if isinstance(status, int) else stored)
     return Answer(error=encode(dump_error(error)), exception=error)
 
 

@@ -71,12 +71,14 @@ def _borrowed(task: Any) -> Lane | None:
     """
     reference, born = _births.get(task, (None, 0))
     parent = reference and reference()
+    callbacks = getattr(task, "_callbacks", None) or ()
     if parent is None:
-        callbacks = getattr(task, "_callbacks", None) or ()
         awaited = any(getattr(each[0], "__name__", "") == "_run_until_complete_cb" for each in callbacks)
     else:
         waiter = getattr(parent, "_fut_waiter", None)
         awaited = waiter is task or list(getattr(waiter, "_children", ())) == [task]
+        # Before Python 3.12, wait_for waits on a future that a callback of the task releases.
+        awaited |= waiter is not None and any(getattr(each[0], "args", ()) == (waiter,) for each in callbacks)
     if not awaited:
         return None
     lane = _lane(parent)

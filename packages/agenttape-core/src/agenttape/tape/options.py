@@ -54,8 +54,9 @@ class Options:
     allow_hosts: Hosts
     fix: str
     """What a miss tells the user to do."""
-    own_match: bool = False
-    """Whether `match` was given for this tape, and not for the whole project."""
+    own_match: bool
+    own_live: bool
+    """Whether `match` and `live` were given for this tape, and not for a whole run or project."""
 
     @property
     def offline(self) -> bool:

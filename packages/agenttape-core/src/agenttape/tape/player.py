@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable
 
 from agenttape.cassette.event import Event, Fields
 from agenttape.cassette.resolve import resolve
 from agenttape.cassette.run import Cassette
+from agenttape.cassette.values import encode, unkeepable
 from agenttape.errors import MismatchError, TapeError
 from agenttape.matching import loose
 from agenttape.matching.echo import Echoes
@@ -41,7 +43,7 @@ class Player(Source):
         ] = {}  # For a live call's seq, the recorded event that it stands for.
         self._replaced: dict[int, Fields] = {}
         self._early: tuple[Question, Event, list[Event], TapeError] | None = None
-        self._went_live = False
+        self._went_live = self._stale = False
 
     def answer(self, question: Question, *, peek: bool = False) -> Answer | None:
         event = question.event
@@ -63,10 +65,12 @@ class Player(Source):
         return self.embeddings.answer(question.event, peek)
 
     def _recorded(self, question: Question, peek: bool) -> Answer | None:
+        if self._stale and question.event.turn:
+            self._resolve_again()
         found = self._find(question, question.reduced)
         if found is None and self._echoes:
             found = self._find(question, self._reducer.reduce(self._echoes.to_recorded(question.event)))
-        found = found or self._find_loosely(question)
+        found = found or self._find_loosely(question) or self._find_with_defaults(question)
         if found is None:
             found = next(
                 (each for each in self._spare if each in self.playlist.equal(question.reduced.key)), None
@@ -84,22 +88,22 @@ class Player(Source):
 
     def _find(self, question: Question, reduced: Reduced) -> Event | None:
         waiting = self.playlist.waiting(reduced.key, question.event.head.get("answers"), question.previous)
-        return self._first_ready(event for event in waiting if self._same_secrets(event, reduced))
+        return self._first_ready(question, (event for event in waiting if self._same_secrets(event, reduced)))
 
     def _find_loosely(self, question: Question) -> Event | None:
         now, playlist = question.event, self.playlist
         length = now.turn and now.turn.length
-        alike = playlist.unplayed(
-            lambda event: (
-                playlist.reduced[event.seq].loose
-                and playlist.reduced[event.seq].key[:3] == question.reduced.key[:3]
-                and playlist.reduced[event.seq].key != question.reduced.key
-                and (event.turn and event.turn.length) == length
-            )
-        )
+        alike = [
+            event
+            for event in playlist.loose
+            if event.seq not in playlist.played
+            and playlist.reduced[event.seq].key[:3] == question.reduced.key[:3]
+            and playlist.reduced[event.seq].key != question.reduced.key
+            and (event.turn and event.turn.length) == length
+        ]
         view = question.reduced.view() if alike else {}
         found = self._first_ready(
-            each for each in alike if loose.fits(playlist.reduced[each.seq].view(), view, [])
+            question, (each for each in alike if loose.fits(playlist.reduced[each.seq].view(), view, []))
         )
         if found:
             secrets: list[str] = []
@@ -108,11 +112,31 @@ class Player(Source):
                 self._redactor.learn(secret)
         return found
 
-    def _first_ready(self, events: Iterable[Event]) -> Event | None:
+    def _find_with_defaults(self, question: Question) -> Event | None:
+        now, defaults = question.event, question.call.defaults
+        if not defaults:
+            return None
+        filler = {name: encode(value) for name, value in defaults.items() if not unkeepable(value)}
+
+        def key(event: Event) -> object:
+            arguments = event.head.get("arguments")
+            filled = filler | arguments if isinstance(arguments, dict) else arguments
+            return self._reducer.reduce(
+                dataclasses.replace(event, head={**event.head, "arguments": filled})
+            ).key
+
+        wanted = key(now)
+        alike = self.playlist.unplayed(lambda event: event.name == now.name and event.head != now.head)
+        return self._first_ready(question, (event for event in alike if key(event) == wanted))
+
+    def _first_ready(self, question: Question, events: Iterable[Event]) -> Event | None:
         """The first event whose turn has come; failing that the first, so that the order can be reported."""
         first = None
         for event in events:
-            if not (self._ordered and (event.seq in self._passed or self.playlist.awaited(event))):
+            if not (
+                self._ordered
+                and (event.seq in self._passed or self.playlist.awaited(event, question.previous))
+            ):
                 return event
             if first is None or (first.seq in self._passed and event.seq not in self._passed):
                 first = event
@@ -121,7 +145,7 @@ class Player(Source):
     def _keep_order(self, question: Question, event: Event) -> None:
         if not self._ordered:
             return
-        awaited = self.playlist.awaited(event)
+        awaited = self.playlist.awaited(event, question.previous)
         if event.seq in self._passed:
             error = self._misses().late(question, event, self._passed[event.seq])
         elif awaited and not self._skippable:
@@ -178,10 +202,13 @@ class Player(Source):
             and now.response != recorded.response
         ):
             self._replaced[recorded.seq] = now.response
-            events = resolve(self._cassette.stored, self._replaced)
-            for event, original in zip(events, self._cassette.events, strict=True):
-                event.locate = original.locate
-            self.playlist = Playlist(events, self._reducer, self.playlist.played)
+            self._stale = True
+
+    def _resolve_again(self) -> None:
+        events = resolve(self._cassette.stored, self._replaced)
+        for event, original in zip(events, self._cassette.events, strict=True):
+            event.locate = original.locate
+        self.playlist, self._stale = Playlist(events, self._reducer, self.playlist.played), False
 
     def reconsider(self, error: TapeError, question: Question) -> None:
         if self._early and self._early[3] is error:

@@ -26,6 +26,8 @@ class Playlist:
             self._waiting[key][seq] = event
             for relation in (*event.after, event.head.get("answers")):
                 self._related[key, relation].append(event)
+        self.loose = [event for seq, event in self.events.items() if self.reduced[seq].loose]
+        """The events that can match a request without having its key."""
         for seq in played:
             self.play(self.events[seq])
 
@@ -53,14 +55,19 @@ class Playlist:
     def unplayed(self, keep: Callable[[Event], bool] = lambda event: True) -> list[Event]:
         return [event for seq, event in self.events.items() if seq not in self.played and keep(event)]
 
-    def awaited(self, event: Event) -> list[Event]:
+    def awaited(self, event: Event, previous: Event | None = None) -> list[Event]:
         """The unplayed events that must come before this one."""
         if self.played.issuperset(event.after):
             return []
         awaited, seen, queue = [], set(), list(event.after)
         for seq in queue:
             earlier = self.events.get(seq)
-            if earlier is None or seq in self.played or seq in seen or self._twin_played(earlier):
+            if (
+                earlier is None
+                or seq in self.played
+                or seq in seen
+                or self._twin_played(earlier, event, previous)
+            ):
                 continue
             seen.add(seq)
             queue.extend(earlier.after)
@@ -77,7 +84,13 @@ class Playlist:
                 queue.extend(self.events[seq].after)
         return found
 
-    def _twin_played(self, event: Event) -> bool:
-        """Equal requests from unrelated callers are interchangeable, so either stands for the other."""
-        twins = {twin.seq for twin in self.equal(self.reduced[event.seq].key)} & self.played
-        return bool(twins and twins - self.before(event))
+    def _twin_played(self, awaited: Event, event: Event, previous: Event | None) -> bool:
+        """Equal requests from unrelated callers are interchangeable, so either stands for the other.
+
+        The caller must have played the twin itself, unless its request shows what it follows on from.
+        """
+        twins = {twin.seq for twin in self.equal(self.reduced[awaited.seq].key)} & self.played
+        last = self.reduced[event.seq].last
+        if not (event.head.get("answers") or (last and last.before)):
+            twins &= {previous.seq} if previous else set()
+        return bool(twins and twins - self.before(awaited))

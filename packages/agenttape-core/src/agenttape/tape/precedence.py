@@ -32,7 +32,7 @@ def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Opt
                 "(AGENTTAPE_LOCKED or --tape-locked) and nothing real may run"
             )
     if path and mode == "once":
-        mode = "replay" if path.exists() else "record"
+        mode = "replay" if os.path.exists(path) else "record"
     return Options(
         path=path,
         mode=mode,
@@ -46,6 +46,7 @@ def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Opt
         allow_hosts=Hosts(listed(merged.get("allow_hosts"))),
         fix=_fix(given),
         own_match="match" in given,
+        own_live="live" in given,
     )
 
 
@@ -59,7 +60,7 @@ def _mode(path: Path, given: dict[str, Any], project: dict[str, Any], inside_rep
         asked = mode_named(run.mode, "--tape-mode")
     elif variable := os.environ.get("AGENTTAPE_MODE", "").strip():
         asked = mode_named(variable, "AGENTTAPE_MODE")
-    if written in ("record", "passthrough"):
+    if written in ("record", "passthrough") or inside_replay:
         asked = None
     mode = asked or written or mode_named(project.get("mode", "replay"))
     if "live" in given or inside_replay:

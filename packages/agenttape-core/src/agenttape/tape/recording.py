@@ -37,6 +37,7 @@ class Recording:
         self.diverted: Path | None = None
         """`NAME.new.yaml`, if that is where the run went."""
         self._reason = ""
+        self._swept: dict[str, bytes] = {}
 
     def read(self) -> Cassette | None:
         """The cassette to serve from, if the mode has one."""
@@ -48,7 +49,9 @@ class Recording:
             return None
         if self._original is None:
             new = cassettes.new_path(path)
-            hint = f" A failed run left {shown(new)}, which `agenttape accept` promotes." * new.exists()
+            hint = f" A failed run left {shown(new)}, which `agenttape accept` promotes." * os.path.exists(
+                new
+            )
             raise file_error(
                 path, None, f"the cassette does not exist. To make it: {self._options.fix}{hint}"
             )
@@ -101,9 +104,22 @@ class Recording:
             return
         if not moved and current != self._original:
             # An earlier run of the same handler has saved already.
-            path.unlink() if self._original is None else write_bytes(path, self._original)
-            self._written = self._original
+            self._restore(path)
         self._divert(path, cassette, reason)
+
+    def retract(self) -> None:
+        """The test failed after its tape had closed: put the old cassette back, and the recording beside it."""
+        path = self._options.path
+        if path and self._written != self._original:
+            with cassettes.locked(path):
+                if cassettes.content_of(path) == self._written:
+                    self._divert(path, cassettes.parse(path), "")
+                    self._restore(path)
+
+    def _restore(self, path: Path) -> None:
+        blobs.write(path, self._swept)
+        path.unlink() if self._original is None else write_bytes(path, self._original)
+        self._written = self._original
 
     def _divert(self, path: Path, cassette: Cassette, reason: str) -> None:
         cassette.replaces = cassettes.fingerprint(self._original)
@@ -114,7 +130,7 @@ class Recording:
         path = self._options.path
         if path and (self.diverted or self._written is not self._original):
             with cassettes.locked(path):
-                blobs.sweep(path)
+                self._swept = blobs.sweep(path)
         if path and self.diverted and self._reason:
             with contextlib.suppress(TapeWarning):  # Made an error, it would hide the one that caused it.
                 warnings.warn(

@@ -6,7 +6,7 @@ import contextlib
 import threading
 import warnings
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +36,10 @@ from agenttape.tape.intake import Intake
 from agenttape.tape.limits import Watchdog
 from agenttape.tape.log import Log
 from agenttape.tape.options import Options
+from agenttape.tape.pacing import Pacing
 from agenttape.tape.player import Player
 from agenttape.tape.recording import Recording
+from agenttape.tape.selectors import Selectors
 from agenttape.tape.waiting import trial
 
 if TYPE_CHECKING:
@@ -96,6 +98,7 @@ class Tape(Run):
                 options.faults + running.faults, f"{running.seed} {len(running.tapes)}"
             )
         self._intake = Intake(self.redactor, recorded.events if recorded else [])
+        self._pacing = Pacing(recorded.events if recorded and not (options.latency or options.live) else [])
         self._watchdog = Watchdog(options.limits)
         self._running: set[Exchange] = set()
         self._calls = self._version = 0
@@ -203,11 +206,14 @@ class Tape(Run):
     def _refuse_straggler(self, call: Call) -> None:
         if self.mode in ("record", "passthrough") and not scope.ambient:
             return
-        raise TapeError(
+        message = (
             f"{call.kind} {call.name} was called by a thread or task of {self.label}, which has ended, and did "
             "not run. Wait for it inside the tape; or, for a worker that outlives tapes, hand it "
             "agenttape.bind(function)."
         )
+        # There is no tape left for the error to stick to, and the one that is open now may be innocent.
+        warnings.warn(message, TapeWarning, stacklevel=2)
+        raise TapeError(message)
 
     def _again(self, call: Call, lane: Hashable) -> BaseException:
         assert self.error
@@ -241,6 +247,11 @@ class Tape(Run):
     def served(self, exchange: Exchange) -> None:
         with self.lock:
             self.log.served(exchange.event, exchange.answer)
+            if exchange.answer.origin:
+                self._pacing.ended(exchange.answer.origin)
+
+    def turns(self, answer: Answer) -> Iterator[None]:
+        return self._pacing.turns(answer.origin) if answer.origin else iter(())
 
     def spare(self, answer: Answer) -> None:
         with self.lock:
@@ -282,6 +293,10 @@ class Tape(Run):
                 warnings.warn(f"{self.label}: {'; '.join(unfired)}", TapeWarning, stacklevel=2)
             return error
 
+    def unplayed(self) -> TapeError | None:
+        with self.lock:
+            return self._source.verdict() if self.recorded else None
+
     def save(self, *, raised: bool = False, failed: bool = False) -> None:
         """Write what is recorded so far. `raised`: the block did. `failed`: the test did."""
         with self.lock:
@@ -302,8 +317,19 @@ class Tape(Run):
             finally:
                 self.closed = True
                 self.draws.close()
-        if self.options.own_match and not (raised or self.error):
-            for path in self._reducer.rules.unused:
-                warnings.warn(
-                    f"{self.label}: the path {path!r} in Match fits nothing", TapeWarning, stacklevel=4
-                )
+        if not (raised or self.error):
+            for idle in self._idle_arguments():
+                warnings.warn(f"{self.label}: {idle}", TapeWarning, stacklevel=4)
+
+    def _idle_arguments(self) -> list[str]:
+        """A misspelt path or name loosens the matching, and does nothing else."""
+        paths = self._reducer.rules.unused if self.options.own_match else []
+        idle = [f"the path {path!r} in Match fits nothing" for path in paths]
+        if self.options.own_live and self.options.live:
+            events = [*self.events, *(self.recorded.events if self.recorded else ())]
+            for text in self.options.live.texts:
+                if ":" in text and not any(
+                    Selectors([text]).picks(event.kind, event.name) for event in events
+                ):
+                    idle.append(f"the selector {text!r} in live picks no call")
+        return idle
