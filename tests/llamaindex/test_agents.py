@@ -269,3 +269,28 @@ def test_gathered_agents_with_parallel_tools_replay_in_any_order(path, provider)
         with agenttape.use_cassette(path):
             assert asyncio.run(scenario()) == live
     assert (len(set(live.values())), len(ran), provider.hits) == (3, 9, 6)
+
+
+TYPED = """
+agenttape: 1
+events:
+  - kind: llm
+    seq: 1
+    name: some-other-model
+    request: {messages: [{role: user, content: Go.}]}
+    response: {tool_calls: [{id: c1, name: lookup, arguments: {order_id: 17}}]}
+  - {kind: tool, seq: 2, name: lookup, request: {answers: c1}, response: {result: {state: lost}}}
+  - kind: llm
+    name: some-other-model
+    request: {continues: 1, messages: [{role: tool, result_of: 2}]}
+    response: {content: It was lost on the way.}
+"""
+
+
+@pytest.mark.parametrize("model", [chat_model, responses_model])
+def test_a_typed_portable_cassette(path, model):
+    path.write_text(TYPED)
+    for streaming in (False, True):
+        with agenttape.use_cassette(path, match=agenttape.Match(portable=True)):
+            output = ask_agent(FunctionAgent(llm=model(), tools=[lookup], streaming=streaming))
+        assert (str(output), ran) == ("It was lost on the way.", [])

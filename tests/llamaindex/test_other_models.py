@@ -1,6 +1,7 @@
 """LLMs that are not OpenAI's: their responses are rebuilt from a template."""
 
 import threading
+from typing import ClassVar
 
 import pytest
 from llama_index.core.agent.workflow import FunctionAgent
@@ -10,6 +11,7 @@ from llama_index.core.llms import (
     ChatResponse,
     CompletionResponse,
     CustomLLM,
+    ImageBlock,
     LLMMetadata,
     MockLLM,
     TextBlock,
@@ -17,6 +19,7 @@ from llama_index.core.llms import (
 from llama_index.core.llms.callbacks import llm_chat_callback, llm_completion_callback
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.llms.llm import ToolSelection
+from llama_index.core.multi_modal_llms import MultiModalLLM, MultiModalLLMMetadata
 from pydantic import BaseModel
 
 import agenttape
@@ -234,3 +237,38 @@ def test_a_secret_across_two_chunks_is_not_written(path):
     assert not any(secret[at : at + 5] in path.read_text() for at in range(len(secret) - 5))
     with agenttape.use_cassette(path):
         assert ask(Parrot(), "stream_complete")[-1].text == "Use <redacted:1> now."
+
+
+def test_an_llm_made_of_others_falls_back_for_real():
+    class Fallback(Parrot):
+        models: list
+
+        def complete(self, prompt, formatted=False, **kwargs):
+            try:
+                return self.models[0].complete(prompt)
+            except TimeoutError:
+                return self.models[1].complete(prompt)
+
+    with agenttape.use_script(["Here."], faults=[agenttape.Fault("llm", "timeout")]) as tape:
+        assert Fallback(models=[Parrot(), MockLLM()]).complete("Anyone?").text == "Here."
+    assert ([event.name for event in tape.llm_calls], ran) == (["parrot", "MockLLM"], [])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_multi_modal_llm_is_matched_on_its_images(path):
+    class Eye(MultiModalLLM):
+        metadata: ClassVar = MultiModalLLMMetadata(model_name="eye")
+        rate_limiter: ClassVar = None
+
+        def to_payload(self):
+            return {}
+
+        def complete(self, prompt, image_documents, **kwargs):
+            ran.append(prompt)
+            return CompletionResponse(text="A cat.")
+
+    Eye.__abstractmethods__ = frozenset()
+    assert twice(path, None, lambda: Eye().complete("What?", [ImageBlock(image=b"a cat")]).text) == "A cat."
+    with pytest.raises(agenttape.MismatchError, match="content"), agenttape.use_cassette(path):
+        Eye().complete("What?", image_documents=[ImageBlock(image=b"a dog")])
+    assert ran == ["What?"]

@@ -5,7 +5,7 @@ import shutil
 
 import numpy
 import pytest
-from llama_index.core import Document, SimpleDirectoryReader, StorageContext, VectorStoreIndex
+from llama_index.core import Document, Settings, SimpleDirectoryReader, StorageContext, VectorStoreIndex
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.callbacks import CBEventType, EventPayload
 from llama_index.core.embeddings import MockEmbedding, MultiModalEmbedding
@@ -24,7 +24,6 @@ from tests.support.server import Calls
 
 TEXTS = ["Refunds take five days.", "Shipping is free over fifty euros.", "The shop opens at nine."]
 QUESTION = "How many days do refunds take?"
-UNTOUCHED = SimpleDirectoryReader._exclude_metadata
 ran = []
 
 
@@ -54,9 +53,19 @@ def test_query_and_chat_engines_search_in_memory_for_real(path, provider, witnes
         pieces += [piece async for piece in (await streamer.aquery(QUESTION)).async_response_gen()]
         chat = index.as_chat_engine(chat_mode="condense_plus_context")
         said = [chat.chat(QUESTION).response, (await chat.achat("And then?")).response]
+        seen = witness.take()
         said += chat.stream_chat("Sure?").response_gen
         said += [piece async for piece in (await chat.astream_chat("Really?")).async_response_gen()]
-        return [found(each.source_nodes) for each in answers], pieces, said, chat.chat_history, witness.take()
+        log, tokens = witness.take()  # These two streams are read in the background, in no fixed order.
+        return (
+            [found(each.source_nodes) for each in answers],
+            pieces,
+            said,
+            chat.chat_history,
+            sorted(log),
+            tokens,
+            seen,
+        )
 
     sources, pieces, *_, (_, tokens) = twice(path, provider, scenario)
     assert (sources[0][0][0], "".join(pieces)) == (TEXTS[0], "They take five days." * 2)
@@ -205,6 +214,9 @@ def test_a_reranker_is_served_with_this_runs_nodes(path, provider, witness):
     nodes, (log, _) = twice(path, provider, scenario)
     assert [(score, metadata) for _, score, metadata in nodes] == [(0.9, {"first": True})] * 2
     assert (ran, log.count("callback start reranking")) == ([3, 3], 2)
+    path.write_text(path.read_text().replace("index: 2", "index: 9"))
+    with pytest.raises(agenttape.CassetteError, match="index 9, but only 3"), agenttape.use_cassette(path):
+        run(scenario)
 
 
 def test_a_query_engine_as_a_tool_is_served_whole_or_runs_over_served_calls(path, provider, witness):
@@ -228,23 +240,27 @@ def test_a_query_engine_as_a_tool_is_served_whole_or_runs_over_served_calls(path
     assert (witness.take(), provider.hits) == (seen, hits)
 
 
-def test_files_that_were_read_in_one_folder_replay_from_another(path, provider, tmp_path, monkeypatch):
-    # The tape must do this alone, without the fixture's help.
-    monkeypatch.setattr(SimpleDirectoryReader, "_exclude_metadata", UNTOUCHED)
-    here, there = tmp_path / "a", tmp_path / ("a-much-longer-name-" * 4)
-    (here / "rules").mkdir(parents=True)
-    (here / "rules" / "all.txt").write_text(" ".join(TEXTS * 12))
-    shutil.copytree(here, there)
-    folders = [there, here]
+class TestWithoutTheFixtures:
+    @pytest.fixture
+    def llamaindex_settings(self, monkeypatch):
+        monkeypatch.setattr(Settings, "__dict__", vars(type(Settings)()))
+        return Settings
 
-    def scenario():
-        documents = SimpleDirectoryReader(folders.pop(), recursive=True).load_data()
-        splitter = SentenceSplitter(chunk_size=90, chunk_overlap=0)
-        index = VectorStoreIndex.from_documents(documents, transformations=[splitter])
-        return [
-            (each.text, each.metadata["file_path"])
-            for each in index.as_query_engine().query("?").source_nodes
-        ]
+    def test_files_that_were_read_in_one_folder_replay_from_another(self, path, provider, tmp_path):
+        here, there = tmp_path / "a", tmp_path / ("a-much-longer-name-" * 4)
+        (here / "rules").mkdir(parents=True)
+        (here / "rules" / "all.txt").write_text(" ".join(TEXTS * 12))
+        shutil.copytree(here, there)
+        folders = [there, here]
 
-    assert twice(path, provider, scenario)[0][1] == "rules/all.txt"
-    assert str(tmp_path) not in path.read_text()
+        def scenario():
+            documents = SimpleDirectoryReader(folders.pop(), recursive=True).load_data()
+            splitter = SentenceSplitter(chunk_size=90, chunk_overlap=0)
+            index = VectorStoreIndex.from_documents(documents, transformations=[splitter])
+            return [
+                (each.text, each.metadata["file_path"])
+                for each in index.as_query_engine().query("?").source_nodes
+            ]
+
+        assert twice(path, provider, scenario)[0][1] == "rules/all.txt"
+        assert str(tmp_path) not in path.read_text()

@@ -95,6 +95,16 @@ def test_a_handler_on_one_llm_covers_its_agent(path, provider):
     assert (provider.hits, ran) == (2, [17])
 
 
+def test_a_handler_made_inside_a_tape_owns_its_calls(provider, use, tmp_path):
+    with agenttape.use_cassette(tmp_path / "outer.yaml", mode="record") as outer:
+        handler = use(mode="record")
+        ask_agent(FunctionAgent(llm=chat_model()))
+        chat_model().complete("Hello?")
+        handler.close()
+        chat_model().complete("And now?")
+    assert (len(handler.tape.events), len(outer.events)) == (2, 1)
+
+
 PROJECT = """
 import asyncio, json, pathlib, sys
 

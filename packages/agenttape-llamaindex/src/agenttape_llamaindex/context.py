@@ -35,10 +35,11 @@ def install(patches: Patches) -> None:
     def noting(name: str) -> Callable[[Any], Any]:
         def make(original: Any) -> Any:
             def send(ctx: Any, *args: Any, **kwargs: Any) -> Any:
-                event, *more = *args, *kwargs.values()
+                event = args[0] if args else kwargs.get("ev", kwargs.get("message"))
+                step = args[1] if args[1:] else kwargs.get("step")
                 tool = _running.get()
                 if tool is not None and tool.ctx is ctx:
-                    tool.effects.append({name: event, **({"step": more[0]} if more and more[0] else {})})
+                    tool.effects.append({name: event, **({"step": step} if step else {})})
                 elif name == "write" and (type(event).__module__, type(event).__name__) == _ANNOUNCEMENT:
                     # An agent's step announces the call and then makes it, in a task of its own.
                     selected.set(event)

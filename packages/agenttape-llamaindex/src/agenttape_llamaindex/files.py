@@ -25,7 +25,7 @@ def install(patches: Patches) -> None:
     )
 
 
-def with_short_paths(original: Any, wanted: Callable[[], bool] = lambda: True) -> Any:
+def with_short_paths(original: Any, wanted: Callable[[], bool]) -> Any:
     """Wraps the step that every way of loading ends with. A `file_metadata` of the user's own is left alone."""
 
     def exclude_metadata(reader: Any, documents: list[Any]) -> Any:

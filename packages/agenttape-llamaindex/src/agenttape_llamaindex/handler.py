@@ -18,7 +18,7 @@ from llama_index.core.callbacks.base_handler import BaseCallbackHandler
 from workflows import Workflow
 from workflows.handler import WorkflowHandler
 
-from agenttape.adapter import Arguments, Patches, WayIn, is_taping
+from agenttape.adapter import Arguments, Patches, WayIn, current_tape
 
 if TYPE_CHECKING:
     from agenttape import Tape
@@ -54,7 +54,7 @@ class AgentTapeCallbackHandler(BaseCallbackHandler):
 
     def start_trace(self, trace_id: str | None = None) -> None:
         # LlamaIndex begins this trace of its own accord, and never ends it.
-        if trace_id != "llama-index" and not is_taping() and (runs := _newest([self])):
+        if trace_id != "llama-index" and (runs := _claiming([self])):
             entered = runs.entered()
             entered.__enter__()
             runs.open.append(entered)
@@ -118,7 +118,13 @@ class _Runs(WayIn):
 
 def handler_for(component: Any) -> _Runs | None:
     """The open handler that a component was given, or the one in `Settings`."""
-    return _newest(getattr(getattr(component, "callback_manager", None), "handlers", ()))
+    return _claiming(getattr(getattr(component, "callback_manager", None), "handlers", ()))
+
+
+def _claiming(own: Iterable[Any]) -> _Runs | None:
+    """The handler that is to take a call: one that has no tape around it, but for the one it was made in."""
+    runs = _newest(own)
+    return runs if runs and current_tape() in (None, runs.tape.outer) else None
 
 
 def _newest(own: Iterable[Any]) -> _Runs | None:
@@ -138,7 +144,7 @@ def install(patches: Patches) -> None:
             agents = getattr(workflow, "agents", None)
             members = [workflow, *(agents.values() if isinstance(agents, dict) else ())]
             found = (handler_for(getattr(each, "llm", None)) for each in members)
-            runs = None if is_taping() else next(filter(None, found), None)
+            runs = next(filter(None, found), None)
             if runs is None:
                 return original.__get__(workflow)(*args, **kwargs)
             with runs.entered():

@@ -58,7 +58,7 @@ def hook_subclasses(
 
     own = vars(base).get("__init_subclass__")
 
-    def init_subclass(cls: Any, **kwargs: Any) -> None:
+    def init_subclass(cls: Any, /, **kwargs: Any) -> None:
         (own.__get__(None, cls) if own else super(base, cls).__init_subclass__)(**kwargs)  # type: ignore[arg-type]
         visit(cls)
 
@@ -80,7 +80,8 @@ def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) ->
     else:
         # A span is a wrapt proxy, which passes for the function that it wraps.
         while type(method) is not type(_hook):
-            holder, attribute, method = method, "__wrapped__", method.__wrapped__
+            holder, attribute = method, "__wrapped__"
+            method = holder.__wrapped__
     hook = _wrapper(base, Seam(owner, name, method, inspect.iscoroutinefunction(method), bool(cell)), taped)
     if not cell:
         functools.update_wrapper(hook, method)
@@ -107,23 +108,39 @@ def callback_cell(method: Any) -> CellType | None:
 def _wrapper(base: type, seam: Seam, taped: Taped) -> Callable[..., Any]:
     def plain(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(self, base):
-            if is_taping():
-                return taped(seam, self, args, kwargs)
             if handler := handler_for(self):
                 with handler.run():
                     return handler.following(taped(seam, self, args, kwargs))
+            if is_taping():
+                return taped(seam, self, args, kwargs)
         return seam.function(self, *args, **kwargs)
 
     async def awaited(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(self, base):
-            if is_taping():
-                return await taped(seam, self, args, kwargs)
             if handler := handler_for(self):
                 with handler.run():
                     return handler.following(await taped(seam, self, args, kwargs))
+            if is_taping():
+                return await taped(seam, self, args, kwargs)
         return await seam.function(self, *args, **kwargs)
 
     return awaited if seam.awaited else plain
+
+
+def fields_of(component: Any) -> dict[str, Any]:
+    return {**vars(component), **(getattr(component, "__pydantic_private__", None) or {})}
+
+
+def is_made_of(component: Any, parts: tuple[type, ...]) -> bool:
+    """Whether it holds parts that are hooked themselves. Then it runs for real, over those."""
+    for field in fields_of(component).values():
+        values = (
+            field.values() if type(field) is dict else field if type(field) in (list, tuple) else (field,)
+        )
+        # Not `isinstance`, which is slow for abstract classes.
+        if any(part in type(value).__mro__ for value in values for part in parts):
+            return True
+    return False
 
 
 @contextlib.contextmanager

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import random
 import uuid
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import llama_index.core
 from llama_index.core import Settings, SimpleDirectoryReader, schema
-from llama_index.core.instrumentation import root_manager
 from llama_index.core.node_parser import node_utils
+from llama_index_instrumentation import root_manager
 
 from agenttape_llamaindex.files import with_short_paths
 
@@ -31,12 +33,25 @@ def isolated(monkeypatch: pytest.MonkeyPatch, seed: str) -> Any:
             monkeypatch.setattr(dispatcher, name, kept)
     # With this set, LlamaIndex picks mock models in silence.
     monkeypatch.delenv("IS_TESTING", raising=False)
-    reading = with_short_paths(SimpleDirectoryReader._exclude_metadata)
-    monkeypatch.setattr(SimpleDirectoryReader, "_exclude_metadata", reading)
     ids = _Ids(seed)
     for module in (schema, node_utils):
         monkeypatch.setattr(module, "uuid", ids)
     return Settings
+
+
+@contextlib.contextmanager
+def short_paths() -> Iterator[None]:
+    """For files that a test reads before it opens a tape."""
+    original, active = SimpleDirectoryReader._exclude_metadata, True
+    reader: Any = SimpleDirectoryReader
+    reader._exclude_metadata = wrapper = with_short_paths(original, lambda: active)
+    try:
+        yield
+    finally:
+        active = False
+        # A tape's own hook may lie over this one still, and must stay.
+        if reader._exclude_metadata is wrapper:
+            reader._exclude_metadata = original
 
 
 def _is_default(tokenizer: Any) -> bool:

@@ -17,7 +17,7 @@ from llama_index.core.multi_modal_llms import MultiModalLLM
 from agenttape.adapter import Patches, acall, aiterate, call, iterate
 from agenttape_llamaindex import openai_calls
 from agenttape_llamaindex.calls import ModelCall, made_up
-from agenttape_llamaindex.hooks import Seam, callback_cell, holding, hook_subclasses
+from agenttape_llamaindex.hooks import Seam, callback_cell, holding, hook_subclasses, is_made_of
 
 __tracebackhide__ = True
 
@@ -79,6 +79,8 @@ def _kwargs(block: ToolCallBlock) -> Any:
 def _taped(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (outer := _live.get()) and seam.fires_callbacks:
         outer.inner.append(seam.name)
+    if not seam.owner.__module__.startswith("llama_index.llms.") and is_made_of(llm, (BaseLLM,)):
+        return seam.function(llm, *args, **kwargs)
     invocation = _Invocation(seam, llm, args, kwargs)
     if "stream" not in seam.name:
         return invocation.awaited() if seam.awaited else invocation.plain()

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 @pytest.fixture
 def llamaindex_settings(request: pytest.FixtureRequest) -> Iterator[Any]:
     """LlamaIndex's `Settings`, with no model and no handler. All is put back after the test."""
-    from agenttape_llamaindex.isolation import isolated
+    from agenttape_llamaindex.isolation import isolated, short_paths
 
-    with pytest.MonkeyPatch.context() as monkeypatch:
+    with pytest.MonkeyPatch.context() as monkeypatch, short_paths():
         yield isolated(monkeypatch, seed=request.node.name)
 
 

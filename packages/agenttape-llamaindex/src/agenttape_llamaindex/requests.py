@@ -83,7 +83,7 @@ def plain(value: Any) -> Any:
 
 
 def tools_of(tools: Any) -> list[Json]:
-    found = []
+    found: list[Json] = []
     for tool in (tools.get("tools", [tools]) if isinstance(tools, Mapping) else tools) or ():
         if isinstance(tool, BaseTool):
             tool = tool.metadata.to_openai_tool(skip_length_check=True)
@@ -112,7 +112,7 @@ def _prompt(llm: Any, message: ChatMessage, extras: bool) -> Json:
         content = plain(blocks[0].text)
     else:
         content = wire.neutral_content([_block(block) for block in blocks])
-    found = {"role": role, "content": content} if content else {"role": role}
+    found: Json = {"role": role, "content": content} if content else {"role": role}
     if more:
         if call_id := more.get("tool_call_id") or more.get("call_id"):
             found["tool_call_id"] = plain(call_id)

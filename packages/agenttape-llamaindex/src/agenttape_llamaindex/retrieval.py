@@ -13,10 +13,11 @@ from llama_index.core.postprocessor.types import BaseNodePostprocessor
 from llama_index.core.schema import NodeWithScore
 from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
-from agenttape.adapter import Call, Json, Patches, acall, call
+from agenttape import CassetteError
+from agenttape.adapter import Call, Json, Patches, acall, call, current_tape
 from agenttape_llamaindex import requests
 from agenttape_llamaindex.calls import DIALECT, credentials_of
-from agenttape_llamaindex.hooks import Seam, holding, hook_subclasses
+from agenttape_llamaindex.hooks import Seam, fields_of, holding, hook_subclasses, is_made_of
 from agenttape_llamaindex.nodes import dump_node, load_node, number
 
 __tracebackhide__ = True
@@ -50,27 +51,15 @@ def _is_local(owner: type, name: str) -> bool:
     return owner.__module__.startswith(_LOCAL) and owner.__name__ not in _WITH_A_MODEL
 
 
-def _fields(component: Any) -> Json:
-    return vars(component) | (getattr(component, "__pydantic_private__", None) or {})
-
-
-def _is_made_of(component: Any, parts: tuple[type, ...]) -> bool:
-    """One that is put together from parts which are hooked themselves runs for real, over those."""
-    values = [
-        each for value in _fields(component).values() for each in (value if type(value) is list else [value])
-    ]
-    return any(isinstance(value, parts) for value in values)
-
-
 def _params(component: Any) -> Json:
-    fields = {name.lstrip("_"): value for name, value in _fields(component).items()}
+    fields = {name.lstrip("_"): value for name, value in fields_of(component).items()}
     model = vars(component).get("model")
     settings = {name: fields.get(name) for name in _SETTINGS}
     return requests.params_of(settings | {"model_name": model if isinstance(model, str) else None})
 
 
 def _retrieve(seam: Seam, retriever: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if _is_made_of(retriever, _PARTS[:2]):
+    if is_made_of(retriever, _PARTS[:2]):
         return seam.function(retriever, *args, **kwargs)
     return seam.drive(
         lambda: _RetrievalCall(retriever, (*args, *kwargs.values())[0]), retriever, *args, **kwargs
@@ -100,7 +89,7 @@ class _RetrievalCall(Call):
 
 
 def _rerank(seam: Seam, reranker: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if _is_made_of(reranker, (*_PARTS, BaseEmbedding)):
+    if is_made_of(reranker, (*_PARTS, BaseEmbedding)):
         return seam.function(reranker, *args, **kwargs)
     given = dict(zip(("nodes", "query_bundle"), args, strict=False)) | kwargs
     described = _RerankCall(reranker, given["nodes"], given.get("query_bundle"))
@@ -161,6 +150,11 @@ class _RerankCall(_RetrievalCall):
     def _node(self, document: Json) -> NodeWithScore:
         if document.get("index") is None:
             return NodeWithScore(node=load_node(document), score=document.get("score"))
+        if document["index"] >= len(self._nodes):
+            raise CassetteError(
+                f"{getattr(current_tape(), 'label', '')}: a document of retrieval {self.name} has the index "
+                f"{document['index']}, but only {len(self._nodes)} were given to it"
+            )
         given = self._nodes[document["index"]]
         node = given.node
         if "content" in document or "metadata" in document:

@@ -62,7 +62,7 @@ def flatten(value: Any, depth: int = 0) -> Any:
 
 
 def _fields(value: Any) -> dict[str, Any] | None:
-    cls = type(value)
+    cls: Any = type(value)
     if dataclasses.is_dataclass(cls):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(cls)}
     if not isinstance(value, BaseModel) or isinstance(value, RootModel):
