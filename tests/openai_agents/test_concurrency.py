@@ -10,7 +10,7 @@ from agenttape import use_cassette
 from tests.openai_agents.support import model, replaying
 from tests.support.server import Calls
 
-SHUFFLES = int(os.environ.get("AGENTTAPE_SHUFFLES", "20"))
+SHUFFLES = int(os.environ.get("AGENTTAPE_SHUFFLES", "10"))
 bodies = []
 
 

@@ -1,6 +1,7 @@
 """Function tools, and what the SDK builds around them."""
 
 import asyncio
+import copy
 import dataclasses
 import json
 from datetime import date
@@ -305,12 +306,14 @@ def test_approval_and_resume_from_a_saved_state(provider, path, way, decision):
     assert kinds(path) == (["llm", "refund", "llm"] if decision == "approve" else ["llm", "llm"])
 
 
-def test_an_approval_that_depends_on_the_arguments(provider, path):
+@tools
+def test_an_approval_that_depends_on_the_arguments(provider, path, tool):
     async def large(context, arguments, call_id):
         return arguments["order_id"] > 100
 
     provider.replies(REFUND, "Done.")
-    tool = dataclasses.replace(refund, needs_approval=large)
+    tool = copy.copy(tool)
+    tool.needs_approval = large
     assert twice(path, lambda: watch(agent(provider, tool), "Go"), provider, bodies).output == "Done."
 
 

@@ -1,5 +1,7 @@
 """Shell, apply_patch, custom and computer tools."""
 
+import asyncio
+import dataclasses
 import json
 
 import pytest
@@ -15,6 +17,7 @@ from agents import (
     OpenAIResponsesModel,
     RunHooks,
     Runner,
+    RunState,
     ShellCommandOutput,
     ShellResult,
     ShellTool,
@@ -144,3 +147,17 @@ def test_a_live_computer_is_made_and_disposed_of(server, path):
     with replaying(path, server, live="tool:computer"):
         assert watch(operator(server, factory()), "Go").output == "Done."
     assert (live, len(bodies)) == (4, 8)
+
+
+@pytest.mark.parametrize("name", ["shell", "apply_patch", "custom"])
+def test_approval_and_resume_from_a_saved_state(server, path, name):
+    async def run():
+        agent = operator(server, tool)
+        state = await RunState.from_json(agent, (await Runner.run(agent, "Go")).to_state().to_json())
+        state.approve(state.get_interruptions()[0])
+        return (await Runner.run(agent, state)).final_output
+
+    tool = dataclasses.replace(CASES[name][0], needs_approval=True)
+    queue(server, CASES[name][1], "run")
+    assert twice(path, lambda: asyncio.run(run()), server, bodies) == "Done."
+    assert len(agenttape.load(path).tool_calls) == 1

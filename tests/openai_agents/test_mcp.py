@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from agents import Agent, add_trace_processor
+from agents import Agent, RunState, add_trace_processor
 from agents.mcp import (
     MCPServer,
     MCPServerManager,
@@ -104,6 +104,22 @@ def test_a_server_over_http(provider, path, http_server, renew):
     twice(path, lambda: asyncio.run(run()), provider)
     names = ["initialize", "tools/list", "gpt-4o-mini", "lookup_order", "tools/list", "gpt-4o-mini"]
     assert [event.name for event in agenttape.load(path).events] == names
+
+
+def test_a_tool_that_needs_approval(provider, path, http_server):
+    async def run():
+        async with MCPServerStreamableHttp({"url": http_server}) as server:
+            config = {"tool_needs_approval": True}
+            agent = Agent(
+                name="Support", model=model("responses", provider), mcp_servers=[server], mcp_config=config
+            )
+            state = await RunState.from_json(agent, (await awatch(agent, "Go")).result.to_state().to_json())
+            state.approve(state.get_interruptions()[0])
+            return await awatch(agent, state)
+
+    provider.replies(lookup(17), "Done.")
+    assert twice(path, lambda: asyncio.run(run()), provider).output == "Done."
+    assert agenttape.load(path).tool_calls[0].result == "Order 17 shipped on Monday."
 
 
 async def test_a_server_that_was_connected_before_the_tape(provider, path, http_server):

@@ -1,5 +1,6 @@
 """What cannot be replayed is refused by name."""
 
+import agents
 import pytest
 from agents import (
     Agent,
@@ -18,6 +19,7 @@ from agents.sandbox.sandboxes.unix_local import UnixLocalSandboxClient
 from agenttape import TapeError, use_cassette
 from agenttape_openai_agents import AgentTapeProcessor
 from tests.openai_agents.support import client, model
+from tests.support.process import run_python
 
 
 def run(provider, api="responses", kind=Agent, **arguments):
@@ -67,3 +69,12 @@ async def test_under_a_processor(provider, path, name):
     with pytest.raises(TapeError, match=name):
         processor.close()
     assert provider.hits == 0
+
+
+def test_a_version_that_lacks_a_seam(path):
+    script = (
+        "import agents, agenttape, sys; del agents.run_internal.tool_actions.ShellAction\n"
+        "agenttape.use_cassette(sys.argv[1], mode='record').__enter__()"
+    )
+    assert f"agents {agents.__version__}: " in (error := run_python("-c", script, path, check=False).stderr)
+    assert "ShellAction is missing" in error

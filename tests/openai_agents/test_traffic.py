@@ -34,7 +34,7 @@ async def ask(server, exchanges, spans, as_custom):
             try:
                 if exchange.streamed:
                     async for event in own.stream_response(*arguments):
-                        seen.append((type(event), event))
+                        seen.append((type(event), event.model_copy(deep=True)))  # The SDK changes it later.
                     reply = getattr(event, "response", None)
                 else:
                     seen.append(reply := await own.get_response(*arguments))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import inspect
 from contextvars import ContextVar
 from typing import Any
 
 from agents import ApplyPatchTool, CustomTool, LocalShellTool, ShellTool
-from agents.run_internal import tool_actions
+from agents.run_internal import run_steps, tool_actions
 
 from agenttape.adapter import Json, Patches, call
 from agenttape_openai_agents.attributes import intercept
@@ -26,6 +27,8 @@ def install(patches: Patches) -> None:
     for name in ("ShellAction", "LocalShellAction", "ApplyPatchAction", "CustomToolAction"):
         action = patches.require(tool_actions, name)
         patches.set(action, "execute", staticmethod(_execute(patches.require(action, "execute"))))
+    binding = patches.require(run_steps, "_NativeToolBinding")
+    patches.set(binding, "capture", staticmethod(_capture(patches.require(binding, "capture"))))
     intercept(patches, ShellTool, ("executor",), _executor)
     intercept(patches, LocalShellTool, ("executor",), _executor)
     intercept(patches, ApplyPatchTool, ("editor",), _editor)
@@ -41,6 +44,18 @@ def _execute(original: Any) -> Any:
             _executing.reset(token)
 
     return execute
+
+
+def _capture(original: Any) -> Any:
+    """On resume the SDK checks that the executor or editor is the very one that was approved."""
+
+    def capture(tool: Any) -> Any:
+        binding = original(tool)
+        while isinstance(binding.handler, _Taped):
+            binding = dataclasses.replace(binding, handler=binding.handler.__wrapped__)
+        return binding
+
+    return capture
 
 
 class _Taped:

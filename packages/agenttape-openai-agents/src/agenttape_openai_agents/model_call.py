@@ -9,7 +9,7 @@ from typing import Any
 from agents import ItemHelpers, ModelResponse, ModelSettings, Usage
 from agents import usage as usages
 from agents.models.openai_responses import Converter
-from openai.types.responses import Response, ResponseStreamEvent
+from openai.types.responses import Response, ResponseOutputItem, ResponseStreamEvent, ResponseUsage
 
 from agenttape.adapter import Json
 from agenttape_openai_agents.llm_call import (
@@ -57,11 +57,11 @@ class ModelCall(LlmCall):
 
     def load(self, response: Json) -> ModelResponse:
         own, body = own_native(response), self.codec.load_reply(response, self.asked)
-        reply = built(Response, {key: body[key] for key in body if key != "tools"})
-        usage = _usage(reply, own)
+        output = built(list[ResponseOutputItem], body["output"])
+        usage = _usage(built(ResponseUsage, body.get("usage")), own)
         self.span.open(own.get("span"))
-        self.span.fill(reply, usage)
-        return ModelResponse(reply.output, usage, reply.id, own.get("request_id"), own.get("raw_usage"))
+        self.span.fill(lambda: built(Response, body), usage)
+        return ModelResponse(output, usage, body.get("id"), own.get("request_id"), own.get("raw_usage"))
 
     def keep(self, chunk: Any) -> Any:
         reply = getattr(chunk, "response", None)
@@ -94,7 +94,7 @@ class ModelCall(LlmCall):
             yield event
 
     def _close(self, reply: Response, own: Json) -> None:
-        usage = _usage(reply, own)
+        usage = _usage(reply.usage, own)
         if reply.usage:
             if own.keys() & {"requests", "entries"}:
                 usages._attach_normalized_usage(reply.usage, usage)
@@ -102,7 +102,7 @@ class ModelCall(LlmCall):
             usages._mark_requests_completed_without_usage(reply, usage.requests)
         if "raw_usage" in own:
             usages._attach_raw_usage_snapshot(reply, own["raw_usage"])
-        self.span.fill(reply, usage)
+        self.span.fill(lambda: reply, usage)
 
     def dump_error(self, error: BaseException) -> Json:
         return self._with_span(super().dump_error(error), {})
@@ -163,8 +163,8 @@ def _beside_counts(usage: Usage, request_id: str | None, raw_usage: Json | None)
     return {key: value for key, value in own.items() if value is not None}
 
 
-def _usage(reply: Response, own: Json) -> Usage:
-    usage = usages._response_usage_to_usage(reply.usage) if reply.usage else Usage()
+def _usage(counts: ResponseUsage | None, own: Json) -> Usage:
+    usage = usages._response_usage_to_usage(counts) if counts else Usage()
     usage.requests = own.get("requests", 1)
     usage.request_usage_entries = [usages.RequestUsage(**entry) for entry in own.get("entries", ())]
     return usage

@@ -5,7 +5,7 @@ Its payload would repeat the call. So only the names of its fields are stored, a
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -63,10 +63,9 @@ class ModelSpan(ExitStack):
         return {"type": data.type, "fields": fields, **({"error": error["message"]} if error else {})}
 
     def open(self, stored: Json | None) -> None:
-        if self._data is not None or not stored:
+        if self._data is not None or not stored or self._setting.is_disabled():
             return
-        make = tracing.response_span if stored.get("type") == "response" else tracing.generation_span
-        span: Any = make(disabled=self._setting.is_disabled())
+        span: Any = tracing.response_span() if stored.get("type") == "response" else tracing.generation_span()
         self._data, self._fields = self.enter_context(span).span_data, stored.get("fields", [])
         if "error" in stored:
             sensitive = self._setting.include_data()
@@ -75,8 +74,9 @@ class ModelSpan(ExitStack):
             )
         self._set(model=self._model, input=self._items)
 
-    def fill(self, response: Response, usage: Usage) -> None:
+    def fill(self, reply: Callable[[], Response], usage: Usage) -> None:
         if self._fields:
+            response = reply()
             output = [item.model_dump(warnings=False) for item in response.output]
             self._set(usage=model_usage_to_span_usage(usage), response=response, output=output)
 

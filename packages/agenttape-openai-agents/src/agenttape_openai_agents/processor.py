@@ -58,7 +58,7 @@ def way_in() -> WayIn | None:
         return None
     # A provider that cannot list its processors may well have this one.
     with suppress(NotImplementedError):
-        candidates = [each for each in tracing.get_trace_processors() if each in candidates]  # type: ignore[misc]
+        candidates = [each for each in tracing.get_trace_processors() if each in candidates]
     if not candidates:
         return None
     current = current_tape()

@@ -44,11 +44,13 @@ _REFUSED = (
 
 
 def install(patches: Patches) -> None:
-    for module, *refused in _REFUSED:
-        patches.when_imported(f"agents.{module}", partial(_hook, patches, *refused))
+    for module, name, methods, what, fix in _REFUSED:
+        patches.when_imported(f"agents.{module}", partial(_hook, patches, name, methods, what, fix))
 
 
-def _hook(patches: Patches, name: Any, methods: Any, what: Any, fix: Any, module: ModuleType) -> None:
+def _hook(
+    patches: Patches, name: str, methods: tuple[str, ...], what: str, fix: str, module: ModuleType
+) -> None:
     def refusing(original: Any) -> Any:
         async def method(*args: Any, **kwargs: Any) -> Any:
             with bound():
