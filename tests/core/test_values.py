@@ -277,5 +277,5 @@ def test_urllibs_error_keeps_its_reply(path, provider):
 def test_an_edited_message_reaches_the_program(path):
     error = through(path, OSError(5, "Broken"))
     edit(path, '"[Errno 5] Broken"', "Edited")
-    with agenttape.use_cassette(path), pytest.raises(type(error), match="^Edited"):
+    with agenttape.use_cassette(path), pytest.raises(type(error), match=r"^Edited"):
         agenttape.tool(lambda: None, name="give")()

@@ -23,7 +23,7 @@ from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.cassette.values import decode, encode, unkeepable
+from agenttape.cassette.values import BadValue, decode, encode, unkeepable
 from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
 from agenttape.tape.options import Arguments
@@ -32,6 +32,7 @@ from agenttape.tape.tape import Tape
 
 __all__ = [
     "Arguments",
+    "BadValue",
     "Call",
     "Exchange",
     "Json",
