@@ -15,16 +15,19 @@ class AnthropicCall(SdkCall):
     provider = "anthropic"
 
     def _prepared(self) -> tuple[Any, Any]:
+        prepare = getattr(self.base.SyncAPIClient, "_copy_and_prepare", None)
+        if prepare is None:
+            return super()._prepared()
         # This reads generators and files, so the real call must be made with what it returns.
-        options = self.base.SyncAPIClient._copy_and_prepare(self.client, self.options)
+        options = prepare(self.client, self.options)
         return options, options.json_data
 
 
 def install(patches: Patches) -> None:
     base = patches.require(sys.modules["anthropic"], "_base_client")
     sdk.hook(patches, base, AnthropicCall)
-    patches.require(base.SyncAPIClient, "_copy_and_prepare")
-    patches.wrap(base.BaseClient, "_make_connection_error", _unburying)
+    if hasattr(base.BaseClient, "_make_connection_error"):
+        patches.wrap(base.BaseClient, "_make_connection_error", _unburying)
 
 
 def _unburying(original: Any) -> Any:

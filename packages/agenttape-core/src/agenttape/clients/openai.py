@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
 
 from agenttape.adapter import Patches
 from agenttape.clients import sdk
@@ -12,10 +11,6 @@ from agenttape.clients.sdk_call import SdkCall
 
 class OpenAICall(SdkCall):
     provider = "openai"
-
-    def _prepared(self) -> tuple[Any, Any]:
-        body, extra = self.options.json_data, self.options.extra_json
-        return self.options, self.base._merge_mappings(body, extra) if extra else body
 
 
 def install(patches: Patches) -> None:

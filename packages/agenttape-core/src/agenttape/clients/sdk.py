@@ -37,7 +37,7 @@ def hook(patches: Patches, base: ModuleType, kind: type[SdkCall]) -> None:
         codec = wire.find(options.method, options.url)
         return kind(base, client, codec, options, stream) if codec else None
 
-    for name in ("openapi_dumps", "model_copy", "httpx2"):
+    for name in ("model_copy", "httpx2" if hasattr(base, "httpx2") else "httpx"):
         patches.require(base, name)
     for name, wrapper in (("SyncAPIClient", _sync), ("AsyncAPIClient", _async)):
         client = patches.require(base, name)

@@ -45,12 +45,14 @@ class SdkCall(Call):
 
     def _prepared(self) -> tuple[Any, Any]:
         """The options to make the real call with, and the body that it will send."""
-        raise NotImplementedError
+        body, extra = self.options.json_data, self.options.extra_json
+        return self.options, self.base._merge_mappings(body, extra) if extra else body
 
     @cached_property
     def _content(self) -> bytes:
         self.options, body = self._prepared()
-        return bytes(self.base.openapi_dumps(body))
+        dumps = getattr(self.base, "openapi_dumps", None)
+        return bytes(dumps(body)) if dumps else json.dumps(body).encode()
 
     @cached_property
     def asked(self) -> Json:
@@ -69,9 +71,9 @@ class SdkCall(Call):
 
     @cached_property
     def http(self) -> Any:
-        """The client's HTTP library. OpenAI's SDK also takes a client of the older `httpx`."""
+        """The client's HTTP library: `httpx` in older releases, and either in some."""
         packages = [cls.__module__.partition(".")[0] for cls in type(self.client._client).__mro__]
-        return sys.modules["httpx"] if "httpx" in packages else self.base.httpx2
+        return sys.modules["httpx" if "httpx" in packages else "httpx2"]
 
     def _headers(self) -> dict[str, str]:
         return {name: value for name, value in (self.options.headers or {}).items() if isinstance(value, str)}
