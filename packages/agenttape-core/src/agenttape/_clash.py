@@ -1,4 +1,7 @@
-"""Detecting the unrelated PyPI project that installs into the same `agenttape` folder."""
+"""Importing this fails if the unrelated PyPI project is installed into the same `agenttape` folder.
+
+Its files may have replaced ours, `__init__.py` too, so the check hangs on packages that only we have.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import re
 import sys
 
 
-def check() -> None:
+def _check() -> None:
     for folder in filter(lambda entry: entry.endswith("-packages"), sys.path):
         try:
             names = os.listdir(folder)
@@ -19,3 +22,6 @@ def check() -> None:
                 "unrelated `agenttape` from PyPI. They overwrite each other's files. Run "
                 "`pip uninstall agenttape agenttape-core`, then install AgentTape again from its repository."
             )
+
+
+_check()

@@ -4,6 +4,7 @@ An adapter is a function `install(patches)`, named by an entry point in the grou
 wraps its framework's seams. Each wrapper describes the call as a `Call` and hands it to a driver.
 """
 
+from agenttape import _clash  # noqa: F401
 from agenttape.adapter.activation import register
 from agenttape.adapter.drivers import (
     acall,

@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from agenttape import _clash
 from agenttape.errors import TapeError, TapeWarning
 from agenttape.tape import carriers, draws, guard, scope
 from agenttape.tape.patches import Patches
@@ -35,7 +34,6 @@ _registered: list[tuple[str, Install]] = []
 def _entry_points() -> list[Any]:
     from importlib import metadata
 
-    _clash.check()
     return list(metadata.entry_points(group="agenttape.adapters"))
 
 
