@@ -263,9 +263,7 @@ def test_a_guardrail_that_trips_does_so_again(provider, path, way, slow):
     provider.respond(reply)
     with use_cassette(path, mode="record"):
         assert watch(guarded(provider), "Go", way).error[0] is InputGuardrailTripwireTriggered
-    # A streamed run goes on to its tools while the guardrail is at work, so there the two race.
-    latency = 1 if (way, slow) == ("run_streamed", "judge") else 0
-    with replaying(path, provider, bodies, latency=latency):
+    with replaying(path, provider, bodies):
         assert watch(guarded(provider), "Go", way).error[0] is InputGuardrailTripwireTriggered
 
 
