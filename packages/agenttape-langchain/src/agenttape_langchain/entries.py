@@ -28,7 +28,7 @@ _WHOLE = (
     *("stream", "transform", "batch_as_completed"),
 )
 # In `chain.invoke(x, {"callbacks": [AgentTapeCallbackHandler(path)]})`, `invoke` is looked up before there is a
-# handler. The steps of such a run are caught one by one, and these get the run's `config` from their caller.
+# handler. The steps of such a run are caught one by one, and these get the run's callbacks from their caller's variables.
 _STEPS = (
     *("prep_inputs", "_call", "prep_outputs", "_iter_next_step", "_return"),
     *("_stream", "_get_relevant_documents"),
@@ -100,17 +100,18 @@ def _way_of(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config
 
 def _catch(name: str, asynchronous: bool) -> lookups.Catch:
     whole = name in _WHOLE
+    ends = whole or name == "prep_outputs"  # A streamed chain saves its memory after its last callback.
 
     def make(function: lookups.Function, config: Any = None) -> lookups.Function:
         def call(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
             if way := _way_of(instance, args, kwargs, config):
-                with way.scope(whole):
+                with way.scope(ends):
                     return function(instance, *args, **kwargs)
             return function(instance, *args, **kwargs)
 
         async def acall(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
             if way := _way_of(instance, args, kwargs, config):
-                with way.scope(whole):
+                with way.scope(ends):
                     return await function(instance, *args, **kwargs)
             return await function(instance, *args, **kwargs)
 
@@ -131,9 +132,10 @@ def _catch(name: str, asynchronous: bool) -> lookups.Catch:
     def catch(instance: Any, value: Any, caller: FrameType) -> Any:
         if type(value) is not MethodType or (asynchronous and name not in _STREAMS and not _is_async(value)):
             return value
-        if whole or (config := caller.f_locals.get("config")) is None:
+        if whole:
             return usual(instance, value, caller)
-        return MethodType(functools.wraps(value.__func__)(make(value.__func__, config)), instance)
+        known = [caller.f_locals.get(key) for key in ("config", "run_manager")]
+        return MethodType(functools.wraps(value.__func__)(make(value.__func__, known)), instance)
 
     return catch
 

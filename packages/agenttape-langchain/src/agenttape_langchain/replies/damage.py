@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from agenttape.cassette.values import BadValue
+from agenttape.adapter import BadValue
 
 
 @contextlib.contextmanager

@@ -72,6 +72,8 @@ def cut_up(record: Json, response: Json, arguments: list[str]) -> list[Json]:
         records += call_chunks(call, number, arguments[number])
     skipped = ("content", "tool_calls", "invalid_tool_calls", "llm_output", "class")
     last = {key: value for key, value in record.items() if key not in skipped}
+    if "additional_kwargs" in last:  # A chunk would read these as further calls.
+        last["additional_kwargs"] = {k: v for k, v in last["additional_kwargs"].items() if k != "tool_calls"}
     metadata = last["response_metadata"] = {
         **(record.get("llm_output") or {}),
         **last.get("response_metadata", {}),
