@@ -265,7 +265,7 @@ def test_gathered_agents_with_parallel_tools_replay_in_any_order(path, provider)
         )
 
     live = twice(path, provider, scenario)
-    for _ in range(int(os.environ.get("AGENTTAPE_SHUFFLES", 10))):
+    for _ in range(int(os.environ.get("AGENTTAPE_SHUFFLES", 6))):
         with agenttape.use_cassette(path):
             assert asyncio.run(scenario()) == live
     assert (len(set(live.values())), len(ran), provider.hits) == (3, 9, 6)

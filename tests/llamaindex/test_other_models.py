@@ -272,3 +272,25 @@ def test_a_multi_modal_llm_is_matched_on_its_images(path):
     with pytest.raises(agenttape.MismatchError, match="content"), agenttape.use_cassette(path):
         Eye().complete("What?", image_documents=[ImageBlock(image=b"a dog")])
     assert ran == ["What?"]
+
+
+def test_thinking_that_comes_in_pieces_and_text_in_several_blocks_stand_once(path):
+    thoughts = ["Zebras ", "come ", "first."]
+    paragraphs = ["Zebras have stripes, as all know.", "Yaks have none of those at all."]
+
+    class Thinker(Caller):
+        def stream_chat(self, messages, **kwargs):
+            for thought in thoughts:
+                message = ChatMessage(role="assistant", additional_kwargs={"thinking_delta": thought})
+                yield ChatResponse(message=message, delta="", raw={"delta": {"thinking": thought}})
+            for piece in ('{"query": "ga', 'zelle"}'):
+                yield ChatResponse(
+                    message=ChatMessage(role="assistant"), raw={"delta": {"partial_json": piece}}
+                )
+            blocks = [ThinkingBlock(content="".join(thoughts))]
+            for text in paragraphs:
+                blocks = [*blocks, TextBlock(text=text)]
+                yield ChatResponse(message=ChatMessage(role="assistant", blocks=blocks), delta=text)
+
+    twice(path, None, lambda: ask(Thinker(), "stream_chat"))
+    assert [path.read_text().count(word) for word in ("come", "stripes", "Yaks", "gazelle")] == [1, 1, 1, 1]

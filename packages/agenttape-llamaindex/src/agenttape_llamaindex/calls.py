@@ -76,7 +76,7 @@ class ModelCall(Call):
         return self._with_native(response, {"reply": change} if change else {})
 
     def keep(self, chunk: Any) -> Any:
-        return streams.Kept(read(self.llm, chunk), chunk.delta, templates.flatten(chunk))
+        return streams.keep(self.llm, chunk, templates.flatten(chunk))
 
     def dump_stream(self, kept: list[Any]) -> Json:
         return self._with_native(*streams.dump(kept, self.chat))
@@ -126,9 +126,7 @@ class ModelCall(Call):
         response, native = self._complete(response), self._native(response)
         with contextlib.suppress(*patch.MISSHAPEN):
             chunks = [templates.build(*step) for step in streams.recorded(response, native, self.chat)]
-            said = streams.summary(
-                [streams.Kept(read(self.llm, chunk), chunk.delta, None) for chunk in chunks]
-            )
+            said = streams.summary([streams.keep(self.llm, chunk) for chunk in chunks])
             if says_the_same(said, response, usage=True):
                 return iter(chunks)
         chunks = [self._made_up(*step) for step in streams.made_up(response, self.chat, whole=whole)]

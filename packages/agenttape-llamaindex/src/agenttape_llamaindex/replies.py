@@ -18,6 +18,8 @@ _COUNTS = {
     "input_tokens": ("prompt_tokens", "input_tokens", "prompt_token_count", "inputTokens"),
     "output_tokens": ("completion_tokens", "output_tokens", "candidates_token_count", "outputTokens"),
 }
+# A shorter text may stand in the answer by chance.
+_SHORTEST_PART = 16
 _ENDINGS = {"end_turn": "stop", "stop_sequence": "stop", "tool_use": "tool_calls", "max_tokens": "length"}
 
 
@@ -134,18 +136,33 @@ class Words:
             )
             return next((name for name in names if patch.same(value, self.resolve(name))), None)
         pieces = [(f"piece {name}", piece) for name, piece in self.pieces.items()]
-        texts = [*pieces, *self.so_far.items()] if "delta" in key else [*self.so_far.items(), *pieces]
+        texts = (
+            [*pieces, *self.so_far.items()]
+            if "delta" in key or key == "partial_json"
+            else [*self.so_far.items(), *pieces]
+        )
         texts += [(f"whole {name}", text) for name, text in self.whole.items()]
         labels = [(f"{k} {n}", call.get(k)) for n, call in enumerate(self.calls) for k in ("id", "name")]
         # Two calls may name one tool. Then an edit of either name falls back on the usual template.
         found_name = next((name for name, text in (*texts, *labels) if text == value), None)
-        if found_name is None and len(value) >= 16 and self.whole["content"].startswith(value):
-            return f"about {len(value) - len(self.so_far['content'])}"
+        if found_name is None and len(value) >= _SHORTEST_PART:
+            found_name = self._part(value, "content") or self._part(value, "reasoning")
         if found_name is None and value[0] == "{":
             parsed = parse_arguments(value)
             same = (n for n, call in enumerate(self.calls) if patch.same(parsed, call["arguments"]))
             return next((f"spelt {n} {spelling_of(value, parsed)}" for n in same), None)
         return found_name
+
+    def _part(self, value: str, name: str) -> str | None:
+        """A block of a text that has several. The end of one that still grows is counted from the text so far."""
+        so_far = self.so_far[name]
+        at = len(so_far) - len(value) if so_far.endswith(value) else self.whole[name].find(value)
+        if at < 0:
+            return None
+        end = at + len(value)
+        return f"part {name} {at} " + (
+            f"{end - len(so_far):+}" if abs(end - len(so_far)) < _SHORTEST_PART else str(end)
+        )
 
     def resolve(self, name: str) -> Any:
         if name in self.so_far:
@@ -155,8 +172,9 @@ class Words:
             return self.pieces.get(rest, "")
         if kind == "whole":
             return self.whole[rest]
-        if kind == "about":
-            return self.whole["content"][: len(self.so_far["content"]) + int(rest)]
+        if kind == "part":
+            text, start, end = rest.split()
+            return self.whole[text][int(start) : int(end) + (len(self.so_far[text]) if end[0] in "+-" else 0)]
         if kind == "spelt":
             number, _, style = rest.partition(" ")
             return spell(self.calls[int(number)]["arguments"], style)

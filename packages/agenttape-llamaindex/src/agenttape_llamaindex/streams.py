@@ -14,7 +14,7 @@ from agenttape.adapter import Json, split
 from agenttape.wire import patch
 from agenttape.wire.arguments import spelling_of
 from agenttape_llamaindex import templates
-from agenttape_llamaindex.replies import Words, usual, word_by_word
+from agenttape_llamaindex.replies import Words, read, usual, word_by_word
 
 Step = tuple[Json, Callable[[str], Any]]
 """A chunk's template, and what resolves its references."""
@@ -23,7 +23,14 @@ Step = tuple[Json, Callable[[str], Any]]
 class Kept(NamedTuple):
     said: Json
     delta: str | None
-    tree: Any
+    thought: str
+    tree: Any = None
+
+
+def keep(llm: Any, chunk: Any, tree: Any = None) -> Kept:
+    extras = (chunk.additional_kwargs, getattr(getattr(chunk, "message", None), "additional_kwargs", {}))
+    thought = next((each["thinking_delta"] for each in extras if type(each.get("thinking_delta")) is str), "")
+    return Kept(read(llm, chunk), chunk.delta, thought, tree)
 
 
 def summary(kept: list[Kept]) -> Json:
@@ -35,7 +42,15 @@ def summary(kept: list[Kept]) -> Json:
     text = "".join(pieces)
     if text and response.get("content", "") in text:
         response.update(content=text, chunks=[len(piece) for piece in pieces])
+    if (thoughts := "".join(each.thought for each in kept)) and response.get("reasoning", "") in thoughts:
+        response["reasoning"] = thoughts
     return response
+
+
+def _reasoning_pieces(kept: list[Kept]) -> list[str]:
+    if any(each.thought for each in kept):
+        return [each.thought for each in kept]
+    return _growth([each.said.get("reasoning", "") for each in kept])
 
 
 def _content_pieces(kept: list[Kept]) -> list[str]:
@@ -61,15 +76,20 @@ def _argument_pieces(kept: list[Kept], number: int) -> list[str]:
         given = [block.get("tool_kwargs") for block in blocks if block.get("@") == "ToolCallBlock"]
         texts.append(given[number] if number < len(given) and isinstance(given[number], str) else "")
         latest = len(each.said.get("tool_calls", ())) == number + 1
-        pieces.append((latest and patch.dig(each.tree, ("raw", "delta", "partial_json"))) or "")
+        pieces.append(_json_piece(each) if latest else "")
     return _growth(texts) if any(texts) else pieces
+
+
+def _json_piece(kept: Kept) -> str:
+    piece = patch.dig(kept.tree, ("raw", "delta", "partial_json"))
+    return piece.removeprefix("@") if isinstance(piece, str) else ""
 
 
 def dump(kept: list[Kept], chat: bool) -> tuple[Json, Json]:
     response = summary(kept)
     pieces = {
         "content": _content_pieces(kept),
-        "reasoning": _growth([k.said.get("reasoning", "") for k in kept]),
+        "reasoning": _reasoning_pieces(kept),
     }
     spellings = {}
     for number, call in enumerate(response.get("tool_calls", ())):
@@ -78,6 +98,13 @@ def dump(kept: list[Kept], chat: bool) -> tuple[Json, Json]:
             spellings[str(number)] = spelling_of(text, call["arguments"])
     words = Words(response, spellings)
     pieces = {name: each for name, each in pieces.items() if "".join(each) == words.whole[name] != ""}
+    # The arguments of a provider's own tools are no neutral field. They too are kept joined, so a secret is found.
+    others = [
+        "" if any(cut[index] for cut in pieces.values()) else _json_piece(each)
+        for index, each in enumerate(kept)
+    ]
+    if other := "".join(others):
+        pieces["other"], words.whole["other"] = others, other
     cuts = {
         name: [len(piece) for piece in each if piece] for name, each in pieces.items() if name != "content"
     }
@@ -92,7 +119,7 @@ def dump(kept: list[Kept], chat: bool) -> tuple[Json, Json]:
         else:
             steps[-1]["times"] = steps[-1].get("times", 1) + 1
         before = template
-    native = {"stream": steps, "cuts": cuts, "spellings": spellings}
+    native = {"stream": steps, "cuts": cuts, "spellings": spellings, "other": other}
     if len(steps) == 1 and steps[0].keys() <= {"times"} and not cuts:
         return response, {}
     return response, {key: value for key, value in native.items() if value or key == "stream"}
@@ -110,6 +137,7 @@ def _start(words: Words, streamed: Any) -> Words:
 def recorded(response: Json, native: Json, chat: bool) -> Iterator[Step]:
     """The chunks as they were. Of a text that an edit has shortened, the chunks left with nothing are dropped."""
     words = Words(response, native.get("spellings"))
+    words.whole["other"] = native.get("other", "")
     cuts = {**native.get("cuts", {}), **({"content": response["chunks"]} if response.get("chunks") else {})}
     pieces = {name: iter(split(words.whole[name], lengths)) for name, lengths in cuts.items()}
     words = _start(words, pieces)
