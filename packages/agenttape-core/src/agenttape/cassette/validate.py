@@ -15,7 +15,6 @@ from agenttape.cassette.values import TAG, BadValue, decode
 
 Path = tuple[str | int, ...]
 
-_BUILT_IN_ERRORS = [name for name in vars(builtins) if name.endswith("Error")]
 _EXPECTED = {
     "string_type": "text",
     "int_type": "a whole number",
@@ -90,12 +89,9 @@ def validate_event(event: Any, path: Path) -> None:
         raise Invalid(
             (*path, "response", "content"), "response.content must be text: put JSON in single quotes"
         )
-    name = (error or {}).get("type") or "Exception"
-    if (
-        name.isidentifier()
-        and name not in _BUILT_IN_ERRORS
-        and (near := difflib.get_close_matches(name, _BUILT_IN_ERRORS, 1, 0.9))
-    ):
+    name = (error or {}).get("type") or ""
+    unknown = name.isidentifier() and not hasattr(builtins, name)
+    if unknown and (near := difflib.get_close_matches(name, dir(builtins), 1, 0.9)):
         raise Invalid((*path, "error", "type"), f"{name} is no built-in exception: did you mean {near[0]}?")
     if error and error.get("partial") is not None:
         check(schema.RESPONSES[kind], error["partial"], (*path, "error", "partial"))

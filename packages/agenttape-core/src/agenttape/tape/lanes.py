@@ -11,7 +11,6 @@ from typing import Any
 _clock = itertools.count(1)
 _local = threading.local()
 _of_task: weakref.WeakKeyDictionary[Any, Lane] = weakref.WeakKeyDictionary()
-_births: weakref.WeakKeyDictionary[Any, tuple[Any, int]] = weakref.WeakKeyDictionary()
 
 
 class Lane:
@@ -44,8 +43,9 @@ def running_task() -> Any:
 
 
 def note_birth(task: Any) -> None:
+    # On the task itself: frameworks make a dozen tasks a step, and a weak mapping costs several times as much.
     parent = running_task()
-    _births[task] = (parent and weakref.ref(parent), next(_clock))
+    task._agenttape_birth = (parent and weakref.ref(parent), next(_clock))
 
 
 def current() -> Lane:
@@ -69,7 +69,7 @@ def _borrowed(task: Any) -> Lane | None:
 
     This reads private parts of asyncio. Where they are absent, less order is enforced, and nothing else.
     """
-    reference, born = _births.get(task, (None, 0))
+    reference, born = getattr(task, "_agenttape_birth", (None, 0))
     parent = reference and reference()
     callbacks = getattr(task, "_callbacks", None) or ()
     if parent is None:
