@@ -176,6 +176,14 @@ def test_a_stream_that_stays_open_is_saved_without_waiting_for_it(site, path):
     assert (event.response["events"], event.abandoned, len(site.seen)) == ([{"data": "first"}], "closed", 1)
 
 
+def test_an_mcp_client_may_open_a_side_stream_that_the_recorded_one_did_not(path):
+    with Proxy(typed(path), "--upstream=shop") as proxy:
+        assert (
+            proxy.ask("/shop", headers={"accept": "text/event-stream", "mcp-session-id": "1"}).status == 405
+        )
+    assert proxy.status == 0
+
+
 def test_an_allowed_host_passes_through_and_a_websocket_fails_the_run(site, path):
     with Proxy(typed(path), f"--upstream=shop={site.url}", "--allow-host=127.0.0.1") as proxy:
         assert proxy.ask("/shop/x").body == b"site GET /x "

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import logging
 import socket
+from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -68,7 +69,7 @@ class Gateway:
         if not deck.tape.options.offline:
             for each in self.upstreams:
                 _url_of(each)
-        self._gets = {event.head.get("url") for event in recorded if event.head.get("method") == "GET"}
+        self._gets = Counter(_place(event.head) for event in recorded if event.head.get("method") == "GET")
         self._relay = Relay(deck, max_body)
         self._questions = Questions()
         self._handlers: set[asyncio.Task[Any]] = set()
@@ -146,10 +147,15 @@ class Gateway:
                 if is_rpc
                 else refusal(None, 400, message)
             )
-        elif call.in_background and self._deck.tape.options.offline and call.request["url"] not in self._gets:
+        elif call.in_background and self._deck.tape.options.offline and not self._take_stream(call):
             client.reply(refusal(None, 405, "the cassette has no stream of the server's own messages"))
         else:
             await self._call(client, call, upstream, path + query)
+
+    def _take_stream(self, call: _Call) -> bool:
+        """Whether the recorded client got round to opening this stream. MCP lets a server offer none."""
+        self._gets[_place(call.request)] -= 1
+        return self._gets[_place(call.request)] >= 0
 
     async def _call(self, client: Client, call: _Call, upstream: Upstream, tail: str) -> None:
         try:
@@ -208,6 +214,11 @@ def _url_of(upstream: Upstream) -> str:
             f"calls to {upstream.name} are to run for real, so give its URL: --upstream {upstream.name}=URL"
         )
     return upstream.url
+
+
+def _place(request: Json) -> str:
+    """Without the query, where a key may have been redacted."""
+    return str(request.get("url")).partition("?")[0]
 
 
 def _is_malformed(call: HttpCall, path: str) -> bool:
