@@ -28,7 +28,7 @@ _WHOLE = (
     *("stream", "transform", "batch_as_completed"),
 )
 # In `chain.invoke(x, {"callbacks": [AgentTapeCallbackHandler(path)]})`, `invoke` is looked up before there is a
-# handler. The steps of such a run are caught one by one, and these get the run's callbacks from their caller's variables.
+# handler. The steps of such a run are caught one by one, and these find its callbacks in their caller's variables.
 _STEPS = (
     *("prep_inputs", "_call", "prep_outputs", "_iter_next_step", "_return"),
     *("_stream", "_get_relevant_documents"),
