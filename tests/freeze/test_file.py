@@ -1,5 +1,7 @@
 """Draws as they stand in the cassette: small, readable, and open to editing."""
 
+import logging
+import os
 import random
 import re
 import time
@@ -10,6 +12,7 @@ import pytest
 import time_machine
 
 import agenttape
+from agenttape.tape.draws import draws
 from tests.freeze.programs import record, replay, send
 
 ID = "0b0e7f0c-52c1-4d0a-9f6e-3a1b2c3d4e5f"
@@ -46,7 +49,12 @@ def test_values_are_written_as_people_read_them(path, set_zone):
 
 
 def test_a_typed_time_is_what_the_clock_shows(path):
-    times = ["2031-02-28T23:59:00-08:00", "2031-03-01 08:00Z", "2031-03-02", "{more: 2, step_us: 60000000}"]
+    times = [
+        "2031-02-28T23:59:00-08:00",
+        "2031-03-01 08:00Z",
+        "2031-03-02",
+        '{steps_us: "60000000, 60000000"}',
+    ]
     typed(path, "time", "stamp", *times, header='utc_offset: "+09:00"\n')
     assert replay(path, lambda: [stamp() for _ in range(5)]) == [
         "2031-02-28T23:59:00",
@@ -72,12 +80,13 @@ def test_typed_uuids_and_numbers(path):
         ("time", "0001-01-01T00:00:00+10:00", "is not a time"),
         ("time", "17", "is not a time"),
         ("time", "null", "is not a time"),
-        ("time", "{more: -1}", "must be {more"),
-        ("time", "{more: 99999999999999, step_us: 99999999}", "must be {more"),
+        ("time", "{steps_us: -1}", "must be microseconds"),
+        ("time", "{steps: 1}", "must be microseconds"),
+        ("time", "{steps_us: 999999999999999999}", "must be microseconds"),
         ("time", "{task: a, values: 3}", "a group of draws"),
         ("uuid", "1234", "is not a UUID"),
         ("uuid", "abc", "is not a UUID"),
-        ("uuid", "{seed: x}", "is not a UUID"),
+        ("uuid", "{a: x}", "is not a UUID"),
         ("random", "1.5", "is not a whole number"),
         ("random", "-1", "is not a whole number"),
         ("random", "true", "is not a whole number"),
@@ -91,7 +100,7 @@ def test_an_unreadable_value_names_its_file_and_line(path, kind, value, cause):
 
 
 @pytest.mark.parametrize("pause", [0, 0.001])
-def test_a_deadline_loop_stays_small_and_replays_exactly(path, pause):
+def test_a_deadline_loop_sees_the_real_time_and_replays_exactly(path, pause):
     def program():
         seen, deadline = [], time.time() + 0.3
         while (now := time.time()) < deadline:
@@ -102,21 +111,68 @@ def test_a_deadline_loop_stays_small_and_replays_exactly(path, pause):
         return seen
 
     seen = record(path, program)
-    assert seen == sorted(set(seen))
-    assert path.stat().st_size < 30_000
+    assert path.stat().st_size < 2000 + 7 * len(seen)
     assert replay(path, program) == seen
 
 
-def test_a_flood_of_uuids_and_numbers_stays_small(path):
+def test_rapid_readings_never_lag(path):
     def program():
-        return [(label(), roll(), random.random()) for _ in range(4000)]
+        # A log record reads the clock from the standard library, which always gets the real time.
+        return [(logging.makeLogRecord({}).created, time.time()) for _ in range(1500)]
 
-    drawn = record(path, program)
-    assert len({each[0] for each in drawn}) == 4000
-    assert [len(values) for sites in agenttape.load(path).draws.values() for values in sites.values()] == [
-        1001
-    ] * 3
+    assert all(ours > real - 2e-6 for real, ours in record(path, program))
+
+
+def test_a_flood_of_uuids_and_numbers_is_real_and_comes_back(path, monkeypatch):
+    def program():
+        return [(label(), roll(), random.random()) for _ in range(1500)]
+
+    def seeded(run):
+        random.seed(7)
+        monkeypatch.setattr(os, "urandom", random.Random(8).randbytes)
+        try:
+            return run()
+        finally:
+            monkeypatch.undo()
+            random.seed()
+
+    drawn = seeded(lambda: record(path, program))
+    assert [each[1:] for each in drawn] == [each[1:] for each in seeded(program)]
+    # The tape itself may draw a few bytes first.
+    assert drawn[-1][0] in seeded(lambda: [label() for _ in range(1600)])
     assert replay(path, program) == drawn
+
+
+def test_past_the_limit_values_are_still_real_but_not_kept(path, monkeypatch):
+    monkeypatch.setitem(draws._MOST, "random", 5)
+    random.seed(7)
+    expected = [roll() for _ in range(9)]
+    random.seed(7)
+    with pytest.warns(agenttape.TapeWarning, match="test_file:roll drew more than 5 random numbers") as seen:
+        with agenttape.use_cassette(path, mode="record"):
+            assert [roll() for _ in range(9)] == expected
+    random.seed()
+    assert len(seen) == 1
+    assert agenttape.load(path).draws == {"random": {"test_file:roll": expected[:5]}}
+
+
+@pytest.mark.parametrize("before", [(0, 1), (1, 0), (1, 1)])
+def test_gauss_goes_on_from_a_call_before_the_tape(path, before):
+    def program():
+        return [random.gauss() for _ in range(3)]
+
+    def prepare(seed, calls):
+        random.seed(seed)
+        for _ in range(calls):
+            random.gauss()
+
+    prepare(7, before[0])
+    expected = program()
+    prepare(7, before[0])
+    assert record(path, program) == expected
+    prepare(8, before[1])
+    assert replay(path, program) == expected
+    random.seed()
 
 
 def test_a_uuid_used_as_a_secret_is_not_written(path):

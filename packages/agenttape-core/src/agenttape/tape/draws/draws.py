@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import random
 import threading
 import time
 import uuid
 import warnings
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
@@ -18,21 +18,22 @@ from agenttape.cassette.validate import Invalid
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
 from agenttape.storage.documents import Document
 from agenttape.tape import scope
-from agenttape.tape.draws import hooks, notation, sites, zone
-from agenttape.tape.draws.notation import Seed, Segment, Times
+from agenttape.tape.draws import gauss, hooks, notation, sites, zone
+from agenttape.tape.draws.notation import Segment, Times
 from agenttape.tape.draws.strands import Strands
 from agenttape.tape.draws.tracks import EXHAUSTED, Supply, Track
 
-_LISTED = 1000  # UUIDs or random numbers of one strand at one site; a seed stands for the rest.
+# The most that is kept of one site, so that a simulation or a busy loop cannot outgrow the cassette.
+_MOST = {"time": 1_000_000, "uuid": 100_000, "random": 100_000}
+_PLURALS = {"time": "times", "uuid": "UUIDs", "random": "random numbers"}
 _TOLD_APART = 100  # Draws of one strand at one site whose arguments are looked at.
-_SYSTEM_BITS = random.SystemRandom().getrandbits
 
 
 class Draws:
     """`kept` is false where this run's own draws can never be written, as in a plain replay."""
 
     def __init__(self, kinds: frozenset[str], recorded: Cassette | None, kept: bool = True) -> None:
-        self._recorded = recorded
+        self._recorded, self._kept = recorded, kept
         self._segments = _read(recorded, kinds) if recorded else {}
         self.kinds = kinds if kept or self._segments else frozenset()
         self.strands = Strands()
@@ -42,13 +43,21 @@ class Draws:
         self._serving = bool(self._supplies)
         self._drawn: dict[tuple[str, str], list[Segment]] = {}
         self._tracks: dict[tuple[str, str, str], Track] = {}
+        self._counts: Counter[tuple[str, str]] = Counter()
         self._warned: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
 
-    def open(self) -> None:
-        """The tape opens."""
+    def open(self, own_packages: Iterable[str] = ()) -> None:
+        """The tape opens. The packages that are named are the user's, wherever they are installed."""
         if self.kinds:
+            sites.claim(own_packages)
             self.outer_clocks = hooks.arm(self.kinds)
+        if "random" in self.kinds:
+            spare = self._supplies.get(("random", gauss.SITE))
+            if any(kind == "random" for kind, _ in self._supplies):
+                gauss.set_spare(spare.take("", None) if spare else None)
+            if (bits := gauss.spare()) is not None:
+                self._drawn["random", gauss.SITE] = [Segment("", None, [bits])]
         if first := _first_time(self._segments):
             zone.pin(self, first.zone, first.first)
         elif "time" in self.kinds and self._recorded and self._recorded.utc_offset:
@@ -79,31 +88,32 @@ class Draws:
     def time(self, site: str, caller: FrameType, microseconds: int) -> int:
         with self._lock:
             track, served = self._next("time", site, caller)
-            if served is None:
-                microseconds = track.paced(microseconds)
-            else:
+            if served is not None:
                 microseconds = served[0]
                 zone.pin(self, served[1], microseconds)
-            track.add_time(microseconds)
+            if self._has_room("time", site, caller):
+                track.add_time(microseconds)
             return microseconds
 
     def uuid(self, site: str, caller: FrameType, real: uuid.UUID) -> Any:
         with self._lock:
             track, served = self._next("uuid", site, caller)
-            if generator := _generator(track, served, _SYSTEM_BITS):
-                return uuid.UUID(int=generator.getrandbits(128), version=4)
-            return _logged(track, served or real)
+            value = served or real
+            if self._has_room("uuid", site, caller):
+                track.add(value)
+            return value
 
     def number(self, site: str, caller: FrameType, real: float, below: int | None) -> Any:
         """A whole number under `below`, or with None a fraction."""
         with self._lock:
             track, served = self._next("random", site, caller)
-            if generator := _generator(track, served, hooks.SHARED_BITS):
-                return generator.random() if below is None else generator.randrange(below)
             if served is not None and (served >= (below or 1) or (below and type(served) is float)):
-                self._warn("random", site, caller, "a random number of another range than it recorded")
+                self._miss("random", site, caller, "a random number of another range than it recorded")
                 served = None
-            return _logged(track, real if served is None else type(real)(served))
+            value = real if served is None else type(real)(served)
+            if self._has_room("random", site, caller):
+                track.add(value)
+            return value
 
     def _next(self, kind: str, site: str, caller: FrameType) -> tuple[Track, Any]:
         """The caller's track, and its recorded value if it has one."""
@@ -113,41 +123,42 @@ class Draws:
         segment = track.segment
         if segment is None or (task and track.count <= _TOLD_APART):
             given = sites.given(caller) if task else None
-            if segment is None or (given != segment.given and not track.generator):
+            if segment is None or given != segment.given:
                 segment = track.segment = Segment(task, given, [])
                 self._drawn.setdefault((kind, site), []).append(segment)
-        if not (self._serving and self.kinds) or track.generator:
+        if not (self._serving and self.kinds):
             return track, None
         supply = self._supplies.get((kind, site))
         served = supply.take(task, segment.given) if supply else EXHAUSTED
         if served is EXHAUSTED:
-            what = {"time": "times", "uuid": "UUIDs", "random": "random numbers"}[kind]
-            self._warn(kind, site, caller, f"more {what} than it recorded")
+            self._miss(kind, site, caller, f"more {_PLURALS[kind]} than it recorded")
             return track, None
         return track, served
 
-    def _warn(self, kind: str, site: str, caller: FrameType, what: str) -> None:
+    def _has_room(self, kind: str, site: str, caller: FrameType) -> bool:
+        count = self._counts[kind, site] = self._counts[kind, site] + 1
+        if count == _MOST[kind] + 1 and self._kept:
+            _warn(
+                caller,
+                f"{site} drew more than {_MOST[kind]:,} {_PLURALS[kind]}. It gets real ones, but the rest are "
+                "not kept, so they will differ in replay.",
+            )
+        return count <= _MOST[kind]
+
+    def _miss(self, kind: str, site: str, caller: FrameType, what: str) -> None:
         tape = scope.own_tape()
         if (kind, site) not in self._warned and tape and tape.mode != "extend":
             self._warned.add((kind, site))
             assert self._recorded
-            text = (
+            _warn(
+                caller,
                 f"{shown(self._recorded.path or 'the cassette')}: {site} drew {what}, and gets real ones. "
-                "If they reach a prompt or an argument, record again."
+                "If they reach a prompt or an argument, record again.",
             )
-            warnings.warn_explicit(text, TapeWarning, caller.f_code.co_filename, caller.f_lineno)
 
 
-def _generator(track: Track, served: Any, bits: Callable[[int], int]) -> random.Random | None:
-    if track.generator is None and (isinstance(served, Seed) or (served is None and track.count > _LISTED)):
-        track.generator = random.Random(_logged(track, served or Seed(bits(63))).value)
-    return track.generator
-
-
-def _logged(track: Track, value: Any) -> Any:
-    assert track.segment
-    track.segment.values.append(value)
-    return value
+def _warn(caller: FrameType, text: str) -> None:
+    warnings.warn_explicit(text, TapeWarning, caller.f_code.co_filename, caller.f_lineno)
 
 
 def _first_time(drawn: dict[tuple[str, str], list[Segment]]) -> Times | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import random
 import sys
 import threading
@@ -19,8 +18,7 @@ from agenttape.tape.patches import Patches
 if TYPE_CHECKING:
     from agenttape.tape.draws.draws import Draws
 
-_SHARED: Any = vars(random)["_inst"]  # The generator behind the functions of `random`.
-SHARED_BITS = functools.partial(random.Random.getrandbits, _SHARED)
+SHARED: Any = vars(random)["_inst"]  # The generator behind the functions of `random`.
 
 _lock = threading.RLock()
 _patches: Patches | None = None
@@ -48,8 +46,6 @@ def arm(kinds: frozenset[str]) -> list[object]:
         for name in wanted - _armed:
             hooks[name](_patches)
             _armed.add(name)
-    if "random" in kinds:
-        _SHARED.gauss_next = None  # Left by a draw before the tape, it would stand in for the next one.
     return [*clock.trips(), *clock.freezes()]
 
 
@@ -111,19 +107,19 @@ def _numbers(patches: Patches) -> None:
     real_below = vars(random.Random)["_randbelow"]
 
     def fraction() -> Any:
-        return _drawn(random.Random.random(_SHARED), None)
+        return _drawn(random.Random.random(SHARED), None)
 
     def getrandbits(k: int, /) -> Any:
-        return _drawn(SHARED_BITS(k), 1 << k)
+        return _drawn(random.Random.getrandbits(SHARED, k), 1 << k)
 
     def below(n: int) -> Any:
         # The bits that this draws are asked for from here, so they count as a library's.
-        return _drawn(real_below(_SHARED, n), n)
+        return _drawn(real_below(SHARED, n), n)
 
     for name, hook in (("random", fraction), ("getrandbits", getrandbits), ("_randbelow", below)):
-        if name not in vars(_SHARED):
-            patches.set(_SHARED, name, hook)
-        if getattr(vars(random).get(name), "__self__", None) is _SHARED:  # Unless the user has mocked it.
+        if name not in vars(SHARED):
+            patches.set(SHARED, name, hook)
+        if getattr(vars(random).get(name), "__self__", None) is SHARED:  # Unless the user has mocked it.
             patches.set(random, name, hook)
 
 

@@ -6,7 +6,8 @@ import datetime as dt
 import re
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from agenttape.cassette.text import PLACEHOLDER, brief
@@ -16,6 +17,7 @@ from agenttape.tape.draws.zone import Zone
 _NAME = r"[A-Za-z0-9+-]{3,10}"
 _NAMED = re.compile(rf"(.*?)(?:\[({_NAME})\])?")
 _FIRST, _LAST = -62_135_424_000_000_000, 253_402_128_000_000_000  # A day inside the years 1 to 9999.
+_SPELT_OUT = 10  # More readings than this within a second are written as steps.
 _EXPECTED = {
     "time": 'a time such as "2026-12-25T09:30:00+01:00"',
     "uuid": "a UUID",
@@ -25,22 +27,14 @@ _EXPECTED = {
 
 @dataclass(slots=True)
 class Times:
-    """A moment in microseconds, and `more` of them, each `step` later."""
+    """A moment in microseconds, and how much later than the one before each further reading was."""
 
     first: int
     zone: Zone
-    more: int = 0
-    step: int = 0
+    steps: list[int] = field(default_factory=list)
 
-    @property
-    def last(self) -> int:
-        return self.first + self.more * self.step
-
-
-class Seed(NamedTuple):
-    """All further values come from a generator with this seed."""
-
-    value: int
+    def moments(self) -> Iterator[int]:
+        return accumulate(self.steps, initial=self.first)
 
 
 class Segment(NamedTuple):
@@ -63,16 +57,11 @@ def write(segments: list[Segment]) -> list[Any]:
 
 def _written(values: list[Any]) -> Iterator[Any]:
     for value in values:
-        if isinstance(value, Times):
+        if isinstance(value, Times) and len(value.steps) < _SPELT_OUT:
+            yield from (_time_text(moment, value.zone) for moment in value.moments())
+        elif isinstance(value, Times):
             yield _time_text(value.first, value.zone)
-            if value.more > 2:
-                yield {"more": value.more, "step_us": value.step}
-            else:
-                yield from (
-                    _time_text(value.first + n * value.step, value.zone) for n in (1, 2)[: value.more]
-                )
-        elif isinstance(value, Seed):
-            yield {"seed": value.value}
+            yield {"steps_us": ",".join(map(str, value.steps))}
         elif isinstance(value, uuid.UUID):
             yield str(value)
         else:
@@ -105,14 +94,12 @@ def read(kind: str, entries: list[Any], utc_offset: str | None, path: Path) -> l
 
 def _read(kind: str, entry: Any, values: list[Any], utc_offset: str | None, path: Path) -> None:
     try:
-        if isinstance(entry, str) and PLACEHOLDER.search(entry):
+        if PLACEHOLDER.search(str(entry)):
             values.append(None)
         elif kind == "time" and isinstance(entry, dict):
-            _read_more(entry, values[-1] if values else None, path)
+            _read_steps(entry, values[-1] if values else None, path)
         elif kind == "time":
             values.append(_read_time(entry, utc_offset))
-        elif isinstance(entry, dict) and list(entry) == ["seed"] and type(entry["seed"]) is int:
-            values.append(Seed(entry["seed"]))
         elif kind == "uuid":
             values.append(uuid.UUID(entry))
         else:
@@ -142,14 +129,13 @@ def _read_time(entry: str, utc_offset: str | None) -> Times:
     return times
 
 
-def _read_more(entry: dict[str, Any], times: Times | None, path: Path) -> None:
-    more, step = entry.get("more"), entry.get("step_us", 0)
-    whole = type(more) is int and more >= 0 and type(step) is int and entry.keys() <= {"more", "step_us"}
-    if whole and times and not times.more:
-        times.more, times.step = entry["more"], step
-        if _FIRST < times.last < _LAST:
+def _read_steps(entry: dict[str, Any], times: Times | None, path: Path) -> None:
+    steps = str(entry.get("steps_us")).split(",")
+    if times and not times.steps and len(entry) == 1 and all(step.strip().isdecimal() for step in steps):
+        times.steps = list(map(int, steps))
+        if times.first + sum(times.steps) < _LAST:
             return
-    raise Invalid(path, f"{brief(entry, 60)} must be {{more: COUNT, step_us: MICROSECONDS}}, after a time")
+    raise Invalid(path, f'{brief(entry, 60)} must be microseconds such as {{steps_us: "12,9"}}, after a time')
 
 
 def offset_minutes(utc_offset: str | None) -> int:

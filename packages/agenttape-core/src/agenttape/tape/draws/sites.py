@@ -6,6 +6,7 @@ import functools
 import os
 import sys
 import zlib
+from collections.abc import Iterable
 from pathlib import PurePath
 from types import FrameType
 from typing import Any
@@ -30,6 +31,15 @@ _OURS = {"agenttape", "agenttape_langchain", "agenttape_llamaindex", "agenttape_
 _UNNAMED = {"<locals>", "<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
 
 _known: dict[str | None, str | int] = {}
+_claimed: frozenset[str] = frozenset()
+
+
+def claim(packages: Iterable[str]) -> None:
+    """From now on these packages are the user's own, wherever they are installed."""
+    global _claimed
+    if (names := frozenset(f"{name.replace('-', '_')}." for name in packages)) != _claimed:
+        _claimed = names
+        _known.clear()
 
 
 def site_of(frame: FrameType | None) -> str | None:
@@ -80,7 +90,8 @@ def _classify(name: str, file: str | None) -> str | int:
     if not file:
         return _LIBRARY if package in sys.stdlib_module_names else name.rpartition(".")[2] or "__main__"
     path, real = PurePath(file), PurePath(os.path.realpath(file))
-    if _INSTALLED.intersection(path.parts + real.parts) or real.is_relative_to(_STDLIB):
+    installed = _INSTALLED.intersection(path.parts + real.parts) or real.is_relative_to(_STDLIB)
+    if installed and not f"{name}.".startswith(tuple(_claimed)):
         return _ROLES.get(name, _ROLES.get(package, _LIBRARY))
     # The file's own name is all that stays the same in any folder, however it is run or imported.
     return path.parent.name if path.stem == "__init__" else path.stem

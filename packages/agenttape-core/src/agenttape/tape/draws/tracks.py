@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import random
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -15,9 +14,6 @@ from agenttape.tape.draws.zone import Zone
 
 EXHAUSTED = object()
 
-_BUSY_AFTER = 100  # Readings of the clock in a row ...
-_BUSY_GAP = 50_000  # ... each within this many microseconds of the one before.
-_MOST_LAG = 100_000
 _STEP, _NUMBER = re.compile(r"[^/]+"), re.compile(r"-\d+")
 
 
@@ -27,33 +23,21 @@ class Track:
     def __init__(self) -> None:
         self.count = 0
         self.segment: Segment | None = None
-        self.generator: random.Random | None = None
-        """Stands for the values of a site that draws too many to list."""
-        self._times: Times | None = None
-        self._burst = self._burst_began = self._seen = 0
+        self._last = 0
 
-    def paced(self, now: int) -> int:
-        """The time to give. In a busy loop it creeps and then catches up, which takes few lines to store."""
-        if 0 < now - self._seen < _BUSY_GAP:
-            self._burst += 1
-        elif now != self._seen:
-            self._burst, self._burst_began = 0, now
-        self._seen = now
-        if self._burst < _BUSY_AFTER or self._times is None:
-            return now
-        creeping = self._times.last + 1
-        return creeping if 0 <= now - creeping < min((now - self._burst_began) // 4, _MOST_LAG) else now
+    def add(self, value: Any) -> None:
+        assert self.segment
+        self.segment.values.append(value)
 
     def add_time(self, moment: int) -> None:
+        """The readings of one second stand together."""
         assert self.segment
-        times = self._times
-        if times and self.segment.values and self.segment.values[-1] is times:
-            step = moment - times.last
-            if step in (0, 1) and (not times.more or step == times.step):
-                times.more, times.step = times.more + 1, step
-                return
-        self._times = Times(moment, Zone.local(moment))
-        self.segment.values.append(self._times)
+        values, step = self.segment.values, moment - self._last
+        if values and step >= 0 and moment // 1_000_000 == self._last // 1_000_000:
+            values[-1].steps.append(step)
+        else:
+            values.append(Times(moment, Zone.local(moment)))
+        self._last = moment
 
 
 class Supply:
@@ -96,6 +80,6 @@ def _shared(one: list[str], other: list[str]) -> int:
 def _each(values: list[Any]) -> Iterator[Any]:
     for value in values:
         if isinstance(value, Times):
-            yield from ((value.first + n * value.step, value.zone) for n in range(value.more + 1))
+            yield from ((moment, value.zone) for moment in value.moments())
         else:
             yield value
