@@ -20,6 +20,7 @@ from agenttape.adapter.drivers import (
     settle,
     untaped,
 )
+from agenttape.adapter.relay import Relay
 from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
@@ -38,6 +39,7 @@ __all__ = [
     "Exchange",
     "Json",
     "Patches",
+    "Relay",
     "Script",
     "Tape",
     "WayIn",
