@@ -291,3 +291,9 @@ def test_unplayed_events_can_be_allowed_and_order_still_holds(path, world):
     replay(path, lambda: list(map(world.ask, "ac")), match=Match(unplayed="allow"))
     with pytest.raises(agenttape.MismatchError, match="steps swapped"):
         replay(path, lambda: list(map(world.ask, "ca")), match=Match(unplayed="allow"))
+
+
+def test_a_selector_that_picks_nothing_is_reported(path, world):
+    record(path, lambda: world.lookup(1))
+    with pytest.warns(agenttape.TapeWarning, match="tool:lokup"):
+        replay(path, lambda: world.lookup(1), live="tool:lokup")

@@ -234,3 +234,21 @@ def test_block(shared):
         agenttape.load(name).events[0].result for name in ("block.yaml", "block.new.yaml", "shared.yaml")
     ]
     assert results == [40, 4000, 4000]
+
+
+def test_pruning_after_a_shorter_replay_writes_no_secret_back(project, pytester, provider):
+    project.write("""
+import httpx
+
+@pytest.mark.agenttape(match=agenttape.Match(unplayed="allow"))
+def test_calls():
+    for n in range(AMOUNT // 20):
+        url, key = os.environ["OPENAI_BASE_URL"], "-".join(["t0p", "secret", "bearer", "1"])
+        httpx.post(f"{url}/other", json={"n": n, "note": key}, headers={"Authorization": f"Bearer {key}"})
+""")
+    project("--tape-mode=record").assert_outcomes(passed=1)
+    with agenttape.env(AMOUNT="20"):
+        project("--tape-prune").assert_outcomes(passed=1)
+    (cassette,) = pytester.path.glob("cassettes/*/*")
+    assert (provider.hits, len(agenttape.load(cassette).events)) == (2, 2)
+    assert "t0p-secret" not in cassette.read_text()

@@ -31,3 +31,7 @@ class Selectors:
 
     def picks(self, kind: str, name: str) -> bool:
         return any(kind == each and (name == glob or fnmatchcase(name, glob)) for each, glob in self._parsed)
+
+    def unused(self, calls: set[tuple[str, str]]) -> list[str]:
+        """The selectors with a name that picks none of these kinds and names."""
+        return [t for t in self.texts if ":" in t and not any(Selectors([t]).picks(*call) for call in calls)]

@@ -39,7 +39,6 @@ from agenttape.tape.options import Options
 from agenttape.tape.pacing import Pacing
 from agenttape.tape.player import Player
 from agenttape.tape.recording import Recording
-from agenttape.tape.selectors import Selectors
 from agenttape.tape.waiting import trial
 
 if TYPE_CHECKING:
@@ -327,9 +326,6 @@ class Tape(Run):
         idle = [f"the path {path!r} in Match fits nothing" for path in paths]
         if self.options.own_live and self.options.live:
             events = [*self.events, *(self.recorded.events if self.recorded else ())]
-            for text in self.options.live.texts:
-                if ":" in text and not any(
-                    Selectors([text]).picks(event.kind, event.name) for event in events
-                ):
-                    idle.append(f"the selector {text!r} in live picks no call")
+            unused = self.options.live.unused({(event.kind, event.name) for event in events})
+            idle += [f"the selector {text!r} in live picks no call" for text in unused]
         return idle
