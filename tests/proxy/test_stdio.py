@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 
 from agenttape import load
 from tests.proxy.support import AGENTTAPE, agenttape, typed
@@ -52,6 +53,13 @@ class Talk(subprocess.Popen):
     def __init__(self, *arguments):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         super().__init__([AGENTTAPE, "mcp", *arguments, *PROGRAM], encoding="utf-8", **pipes)
+        # So that an answer which never comes fails the test, and does not hang it.
+        self._deadline = threading.Timer(60, self.kill)
+        self._deadline.start()
+
+    def __exit__(self, *exception):
+        super().__exit__(*exception)
+        self._deadline.cancel()
 
     def say(self, message, answers=1):
         print(json.dumps(message), file=self.stdin, flush=True)
@@ -72,6 +80,7 @@ def test_ids_are_the_callers_and_the_servers_messages_keep_their_place(path):
             heard += client.say([request(ids[4], "ping")])[0]
             if flags:
                 client.terminate()
+                client.wait(30)
             said = client.communicate(timeout=30)[1]
         return client.returncode, said, heard
 

@@ -85,14 +85,15 @@ class StandIn:
             self._idle.discard(task)
             self._changed.set()
             if not task.cancelled() and (error := task.exception()):
-                failure = (
-                    error if isinstance(error, TapeError) else TapeError(f"the stand-in failed: {error!r}")
-                )
-                self._deck.failed(failure)
+                self._failed(error)
 
         task = asyncio.create_task(work)
         self._tasks[task] = id
         task.add_done_callback(done)
+
+    def _failed(self, error: BaseException) -> str:
+        known = isinstance(error, TapeError) and error
+        return self._deck.failed(known or TapeError(f"the stand-in failed: {error!r}"))
 
     def _rest(self) -> None:
         """The stand-in may end without waiting for this task."""
@@ -113,8 +114,8 @@ class StandIn:
     def _receive(self, message: Any) -> None:
         try:
             self._live.receive(message)
-        except TapeError as error:
-            self._deck.failed(error)
+        except Exception as error:
+            self._failed(error)
 
     async def _call(self, asked: Any) -> None:
         call = StdioCall(asked, self._subscriptions)
@@ -139,8 +140,8 @@ class StandIn:
                     self._server.greetings.append(asked)
                 await asettle(exchange)
                 await self._play(call, exchange)
-        except TapeError as error:
-            message = self._deck.failed(error)
+        except Exception as error:  # Whatever it is, the client must not be left waiting.
+            message = self._failed(error)
             if rpc.expects_answer(asked):
                 self._send(rpc_error(asked, message))
 
