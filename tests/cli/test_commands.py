@@ -234,3 +234,37 @@ def test_the_reference_names_every_command_and_option():
     for name in ("show", "diff", "accept", "check", "view"):
         options = [option for param in main.get_command(None, name).params for option in param.opts]
         assert [option for option in options if option.startswith("--") and option not in page] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "show a",
+        "show a --json",
+        "diff a b",
+        "diff b a --json",
+        "diff a b --markdown",
+        "diff empty a",
+        "view a b -o -",
+        "show invalid",
+    ],
+)
+def test_a_typed_secret_is_not_printed(cli, line):
+    for name, secret in (("a", "aB3dE5gH7j"), ("b", "kL9mN1pQ3r")):
+        key = f"sk-proj-{secret * 5}"
+        arguments = {"password": secret, "why": f"since {secret} is mine"}
+        write(f"{name}.yaml", [tool("login", f"Your key is {key}", arguments), llm(f"Use {key}")], note=key)
+    write("empty.yaml", [])
+    write("invalid.yaml", [{"kind": key}])
+    printed = cli(*line.split(), code=2 if "invalid" in line else int(line.startswith("diff")))
+    assert "redacted" in printed
+    assert "aB3dE5" not in printed and "kL9mN1" not in printed
+
+
+def test_view_replaces_only_a_page(cli):
+    write("a.yaml", loop(LOOKUP))
+    for name in ("notes.md", "old.html"):
+        Path(name).write_text("mine")
+    assert "is not such a page" in cli("view", "a.yaml", "-o", "notes.md", code=2)
+    cli("view", "a.yaml", "-o", "old.html")
+    assert Path("notes.md").read_text() == "mine" != Path("old.html").read_text()

@@ -325,3 +325,14 @@ def test_the_common_subsequence_is_one_and_no_shorter_than_difflibs(old, new):
     assert len(pairs) >= sum(
         block.size for block in difflib.SequenceMatcher(None, old, new).get_matching_blocks()
     )
+
+
+def test_json_in_a_code_fence_is_compared_by_field():
+    old, new = ([llm("Rate it.", f"```json\n{text}\n```")] for text in ('{"a": 1, "b": 2}', '{"a": 1}'))
+    assert changes(old, new) == ["breaking: model gpt-4o-mini: content.b removed: 2"]
+
+
+def test_a_long_value_shows_where_it_differs():
+    old, new = ([tool("t", {"url": "x" * 300 + page + "y" * 300})] for page in "12")
+    (found,) = changes(old, new)
+    assert found.startswith("compatible") and "x[-1y" in found and "{+2y" in found

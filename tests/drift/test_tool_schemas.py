@@ -82,3 +82,42 @@ def test_tools_added_removed_and_described():
         "breaking: tool b removed",
         "compatible: tool c added",
     ]
+
+
+A = {"$ref": "#/$defs/A"}
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        {"allOf": [A], "description": "An A."},
+        {"allOf": [A, {}]},
+        {"prefixItems": [A, A]},
+        {"patternProperties": {"^x": A}},
+        {"anyOf": [{}], "oneOf": [A]},
+        {"$ref": "#/$defs/Alias"},
+    ],
+)
+def test_a_changed_definition_is_found_however_it_is_referred_to(use):
+    old, new = (of(a=use) | {"$defs": {"A": of(x=leaf), "Alias": A}} for leaf in (TEXT, WHOLE))
+    assert list(map(str, compare(old, new))) == [
+        'breaking: tool t: parameter a.x type: "string" -> "integer"'
+    ]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({}, of()),
+        (of(a={"type": ["string", "null"]}), of(a={"anyOf": [TEXT, NULL]})),
+        (of(a={"allOf": [TEXT]}), of(a=TEXT)),
+    ],
+)
+def test_two_spellings_of_one_schema(one, other):
+    assert compare(one, other) == compare(other, one) == []
+
+
+def test_look_alikes_are_changes():
+    assert [c.severity for c in compare(of(a={"default": 0}), of(a={"default": False}))] == ["compatible"]
+    either = [WHOLE, {"type": "number"}]
+    assert [c.severity for c in compare(of(a={"anyOf": either}), of(a={"oneOf": either}))] == ["breaking"]

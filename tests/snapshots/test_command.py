@@ -34,6 +34,7 @@ def test_a_snapshots_life():
     assert (second["params"]["temperature"], second["config"]) == (0.7, {"region": "eu"})
     assert "params.temperature: 0.0 -> 0.7" in cli("diff support", 1).stdout
     assert parsed("diff baseline support --fail-on breaking")["new"]["hash"] == second["hash"]
+    assert cli("diff support --markdown", 1).stdout.endswith('- compatible: `config.region added: "eu"`\n')
     assert "no changes" in cli("diff snapshots/support-v1.yaml run.yaml").stdout
     assert cli("tag support@2 a b").stdout == "support@2: a, b\n"
     assert parsed("tag support a --remove")["tags"] == ["b"]

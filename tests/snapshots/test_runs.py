@@ -100,6 +100,11 @@ def test_a_cases_name_stays_inside_the_folder(store):
         snapshots.run(Snapshot(model="m"), [lambda: 1, lambda: 2])
 
 
+def test_a_case_that_would_not_run_does_not_pass(store):
+    with pytest.raises(UsageError, match="yields"):
+        snapshots.run(Snapshot(model="m"), {"case": lambda: (yield)}, mode="record")
+
+
 def test_the_marker(pytester, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     a, b = (Store().save(Snapshot("support", model=model)).hash[:12] for model in "ab")

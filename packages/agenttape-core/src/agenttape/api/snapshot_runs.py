@@ -125,6 +125,9 @@ def _named(cases: Any) -> dict[str, Case]:
         pairs = [(getattr(case, "__name__", "<lambda>"), case) for case in listed]
     if not pairs or not all(callable(case) for _, case in pairs):
         raise UsageError("cases must be one or more functions, or a mapping from names to functions")
+    for name, case in pairs:
+        if inspect.isgeneratorfunction(case) or inspect.isasyncgenfunction(case):
+            raise UsageError(f"the case {name} yields, so calling it would run none of it")
     if len(dict(pairs)) < len(pairs):
         raise UsageError(
             "each case needs a name of its own, for its cassette: give a mapping from names to functions"

@@ -12,20 +12,11 @@ import click
 
 from agenttape.cassette.event import Json
 from agenttape.cli.findings import Finding, examine
-from agenttape.cli.terminal import (
-    FINDING,
-    WRONG_CALL,
-    json_option,
-    paint,
-    progress,
-    project_setting,
-    say,
-    say_json,
-)
+from agenttape.cli.secrets import project_redactor
+from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, paint, progress, say, say_json
 from agenttape.drift.files import documents_in, is_cassette
 from agenttape.drift.words import counted, printable
 from agenttape.errors import shown
-from agenttape.redaction import Redactor
 from agenttape.storage.cassettes import cassette_path
 
 _HOURS = {"hours": 1, "days": 24, "weeks": 24 * 7, "years": 24 * 365}
@@ -72,7 +63,7 @@ def command(
     files, skipped = _files(paths or (".",), skip_others)
     findings: list[tuple[str, Finding]] = []
     for file in progress(files, "Checking"):
-        redactor = Redactor([*(project_setting("redact", file) or ()), *redact])
+        redactor = project_redactor(file, redact)
         findings += [(shown(file), finding) for finding in examine(file, redactor, max_age)]
     kinds = Counter(finding.kind for _, finding in findings)
     failed = kinds["invalid"] or kinds["secret"] or kinds["stale"] or (fail_on_edits and kinds["edited"])

@@ -8,6 +8,7 @@ import click
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.run import Cassette
+from agenttape.cli.secrets import redacted_run
 from agenttape.cli.terminal import json_option, paint, say, say_json
 from agenttape.drift.words import counted, duration, printable
 from agenttape.errors import shown
@@ -29,7 +30,7 @@ _MOST_CHARACTERS = 2000
 @json_option
 def command(cassette: str, full: bool, only_timeline: bool, as_json: bool) -> None:
     """Print a run as a timeline and a transcript, with tokens."""
-    run = load(cassette)
+    run = redacted_run(load(cassette))
     entries = transcript(run.events)
     if as_json:
         say_json(_document(run, entries))

@@ -13,7 +13,8 @@ from typing import Any
 import click
 
 from agenttape import snapshots
-from agenttape.cli.terminal import FINDING, Failure, json_option, paint, say, say_json
+from agenttape.cli.diff import fail_on_option, markdown_option, report
+from agenttape.cli.terminal import Failure, json_option, say, say_json
 from agenttape.drift.words import counted, printable
 from agenttape.errors import file_error, shown
 from agenttape.snapshots import Snapshot, Store, aliases
@@ -160,30 +161,21 @@ def show(snapshot: str, store: Store, as_json: bool) -> None:
 @command.command()
 @click.argument("old")
 @click.argument("new", required=False)
-@click.option(
-    "--fail-on",
-    type=click.Choice(["any", "breaking"]),
-    default="any",
-    show_default=True,
-    help="Which changes exit with 1.",
-)
+@fail_on_option
 @_store_option
 @json_option
-def diff(old: str, new: str | None, fail_on: str, store: Store, as_json: bool) -> None:
+@markdown_option
+def diff(old: str, new: str | None, fail_on: str, store: Store, as_json: bool, markdown: bool) -> None:
     """Compare two snapshots, or one with its parent. Either may be a cassette or a file of values."""
     sides = [_side(each, store) for each in (old, new) if each is not None]
     if new is None:
         if not sides[0].parent:
             raise Failure(f"{sides[0].label} has no parent: name two snapshots")
         sides.insert(0, store.load(sides[0].parent))
-    found = snapshots.diff(*sides)
-    if as_json:
-        ends = [{"snapshot": each.label, "hash": each.hash} for each in sides]
-        say_json(found.to_dict() | {"old": ends[0], "new": ends[1]})
-    else:
+    if not (as_json or markdown):
         say(printable(f"{sides[0].label} -> {sides[1].label}"))
-        say(found.to_text(paint))
-    sys.exit(FINDING if (found.breaking if fail_on == "breaking" else found) else 0)
+    ends = [{"snapshot": each.label, "hash": each.hash} for each in sides]
+    report(snapshots.diff(*sides), fail_on, as_json, markdown, old=ends[0], new=ends[1])
 
 
 @command.command()

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import click
 
 from agenttape.drift.words import printable
-from agenttape.errors import shown
+from agenttape.errors import CassetteError, shown
 
 FINDING = 1
 WRONG_CALL = 2
@@ -51,6 +51,10 @@ class Found(Failure):
 def explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror and isinstance(error.filename, str | os.PathLike):
         return f"{shown(error.filename)}: {error.strerror}"
+    if isinstance(error, CassetteError):  # It may quote the file.
+        from agenttape.redaction import Redactor
+
+        return Redactor().text(str(error))
     return str(error)
 
 

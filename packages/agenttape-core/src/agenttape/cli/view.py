@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from agenttape.cli.secrets import redacted_diff, redacted_run
 from agenttape.cli.terminal import project_setting, say
 from agenttape.drift import diff
 from agenttape.drift.files import is_cassette
@@ -28,8 +29,10 @@ def command(cassette: str, other: str | None, output: str | None, browse: bool) 
     The page needs no network. It holds all that the cassettes hold.
     """
     runs = [load(path) for path in (cassette, other) if path is not None]
-    changes = None if other is None else diff(*runs, match=project_setting("match", cassette))
-    text = page(runs, changes).encode()
+    changes = None
+    if other is not None:
+        changes = redacted_diff(diff(*runs, match=project_setting("match", cassette)), cassette)
+    text = page([redacted_run(run) for run in runs], changes).encode()
     if output == "-":
         click.echo(text, nl=False)
         return
@@ -37,8 +40,9 @@ def command(cassette: str, other: str | None, output: str | None, browse: bool) 
     if target.is_file():
         if is_cassette(target):
             raise UsageError(f"{shown(target)} is a cassette: give --output a name that ends in .html")
-        if not output and SIGNATURE.encode() not in target.read_bytes():
-            raise UsageError(f"{shown(target)} exists, and is not such a page: choose a file with --output")
+        chosen = output and target.suffix.lower() in (".html", ".htm")
+        if not chosen and target.stat().st_size and SIGNATURE.encode() not in target.read_bytes():
+            raise UsageError(f"{shown(target)} exists, and is not such a page: choose another with --output")
     elif target.exists():
         raise UsageError(f"{shown(target)} is not a file: give --output a file's name")
     write_bytes(target, text)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from agenttape.cassette.event import Event, Json
 from agenttape.cassette.render import untyped
 from agenttape.cassette.text import brief
-from agenttape.drift.words import Mark, marked, printable, shortened
+from agenttape.drift.words import LONG, Mark, marked, printable, shortened
 from agenttape.matching.differences import MISSING
 from agenttape.matching.wording import called
 
@@ -56,10 +56,16 @@ class Change:
         note = self.note or ("" if self.kind == "changed" and self.path else self.kind)
         return printable(f"{self.path} {note}".strip())
 
+    @property
+    def by_words(self) -> bool:
+        """Whether it is shown as one text with its changed words marked."""
+        texts = isinstance(self.old, str) and isinstance(self.new, str)
+        return texts and (self.severity == "wording" or min(len(self.old), len(self.new)) > LONG)
+
     def detail(self) -> list[tuple[Mark, str]]:
         """The values in short, or a text's changed words."""
         old, new = self.old, self.new
-        if isinstance(old, str) and isinstance(new, str) and self.severity == "wording":
+        if self.by_words:
             return [(mark, printable(text)) for mark, text in shortened(marked(old, new))]
         sides: tuple[tuple[Mark, Any], ...] = (("removed", old), ("added", new))
         pieces = [(mark, brief(untyped(value))) for mark, value in sides if value is not MISSING]
@@ -67,8 +73,9 @@ class Change:
 
     def detail_pieces(self) -> list[tuple[Mark, str]]:
         """As `detail`, with changed words in brackets, so that it reads without colour."""
-        words = self.severity == "wording" and isinstance(self.old, str) and isinstance(self.new, str)
-        return [(mark, _BRACKETS[mark].format(text) if words else text) for mark, text in self.detail()]
+        return [
+            (mark, _BRACKETS[mark].format(text) if self.by_words else text) for mark, text in self.detail()
+        ]
 
     @property
     def description(self) -> str:

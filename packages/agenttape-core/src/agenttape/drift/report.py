@@ -120,6 +120,8 @@ class Diff:
                 severity = "**breaking**" if change.breaking else change.severity
                 call = f" in {_code(change.call)} ({change.where})" if change.call else ""
                 lines.append(f"- {severity}{call}: {_code(change.description)}")
+        if not (self.old.calls or self.new.calls):
+            return "\n".join(lines)
         lines += ["", "| | old | new |", "| --- | ---: | ---: |"]
         for name in _FIGURES[:3]:
             lines.append(

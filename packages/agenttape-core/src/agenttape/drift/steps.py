@@ -204,7 +204,15 @@ def failure_of(event: Event) -> Json | None:
             return {"message": render(response["error"])}
         if isinstance(result, dict) and result.get("isError") is True:
             return {"message": render(result.get("content"))}
+    if event.kind == "tool" and _native(response).get("is_error") is True:
+        return {"message": render(response.get("result"))}
     return None
+
+
+def _native(response: Json) -> Json:
+    """What a tool's framework kept beside its result, whichever framework that was."""
+    parts = (response.get("native") or {}).values()
+    return {key: item for part in parts if isinstance(part, dict) for key, item in part.items()}
 
 
 def _response(event: Event) -> Json:
@@ -217,6 +225,8 @@ def _response(event: Event) -> Json:
         return {key: item for key, item in response.items() if item}
     if event.kind == "tool" and event.response is not None:
         response.setdefault("result", None)
+        if (artifact := _native(event.response).get("artifact")) is not None:
+            response["artifact"] = artifact
     elif event.kind == "http" and event.response is not None:
         response.setdefault("status", 200)
     elif event.kind == "retrieval":

@@ -41,9 +41,10 @@ def _tool(label: str, old: Json, new: Json) -> Iterator[Change]:
     for found in differences(before, after):
         severity: Severity = "wording" if found.path == ("description",) else "compatible"
         yield plain_change(severity, f"{label}: {dotted(found.path)}", found.old, found.new)
-    schemas = old.get("parameters") or {}, new.get("parameters") or {}
+    # Arguments are an object, whether or not the schema says so.
+    schemas = [{"type": "object"} | _as(dict, tool.get("parameters")) for tool in (old, new)]
     if canonical(schemas[0]) != canonical(schemas[1]):
-        yield from _Schemas(label, *schemas).compare(*schemas, "")
+        yield from _Schemas(label, schemas[0], schemas[1]).compare(schemas[0], schemas[1], "")
 
 
 class _Schemas:
@@ -75,7 +76,7 @@ class _Schemas:
             if old != new:
                 yield plain_change("compatible" if old is False else "breaking", self._name(at), old, new)
             return
-        if _options(old) or _options(new):
+        if _keyword(old) or _keyword(new):
             yield from self._alternatives(old, new, at)
             return
         yield from self._properties(old, new, at)
@@ -83,8 +84,13 @@ class _Schemas:
             before, after = old.get(key, MISSING), new.get(key, MISSING)
             if key in _OPEN and (isinstance(before, dict) or isinstance(after, dict)):
                 yield from self.compare(old.get(key, True), new.get(key, True), f"{at}[*]")
-            elif key not in _WALKED and not _same(key, before, after):
+            elif key in _WALKED:
+                continue
+            elif not _same(key, before, after):
                 yield plain_change(_severity(key, before, after), self._name(at, key), before, after)
+            else:  # The same text may refer to a definition that changed.
+                for reference in dict.fromkeys(_references({key: before})):
+                    yield from self.compare({"$ref": reference}, {"$ref": reference}, at)
 
     def _properties(self, old: Json, new: Json, at: str) -> Iterator[Change]:
         before, after = (_as(dict, schema.get("properties")) for schema in (old, new))
@@ -111,14 +117,9 @@ class _Schemas:
         notes = (*_WORDS, *_HARMLESS)
         about = [{k: v for k, v in each.items() if k in notes} for each in (old, new)]
         yield from self._compare(about[0], about[1], at)
-        before, after = (
-            [
-                {k: v for k, v in each.items() if k not in (*notes, "anyOf", "oneOf")} | option
-                for option in options
-            ]
-            for each in (old, new)
-            for options in [_options(each) or [{}]]
-        )
+        if (_keyword(old), _keyword(new)) == ("anyOf", "oneOf"):
+            yield Change("breaking", "changed", self._name(at), note="must now fit exactly one alternative")
+        before, after = (_variants({k: v for k, v in each.items() if k not in notes}) for each in (old, new))
         unused = dict(enumerate(after))
         for option in before:
             trials = [self.compare(option, other, at) for other in after]
@@ -157,15 +158,35 @@ def _identity(schema: Any) -> object:
 def _same(key: str, old: Any, new: Any) -> bool:
     if old is MISSING or new is MISSING:
         return False
-    return _members(old) == _members(new) if key in ("type", "enum") else bool(old == new)
+    return _members(old) == _members(new) if key in ("type", "enum") else _equal(old, new)
+
+
+def _equal(old: Any, new: Any) -> bool:
+    return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
 
 
 def _members(value: Any) -> set[str]:
     return set(map(canonical, value if isinstance(value, list) else [value]))
 
 
-def _options(schema: Json) -> list[Json]:
-    return [each for each in _as(list, schema.get("anyOf") or schema.get("oneOf")) if isinstance(each, dict)]
+def _keyword(schema: Json) -> str | None:
+    """The key that holds its alternatives."""
+    return next((key for key in ("anyOf", "oneOf") if _as(list, schema.get(key))), None)
+
+
+def _variants(schema: Json) -> list[Json]:
+    """One whole schema for each alternative, or for each of several types."""
+    if key := _keyword(schema):
+        rest = {k: v for k, v in schema.items() if k != key}
+        return [rest | _as(dict, option) for option in schema[key]]
+    return [schema | {"type": each} for each in _as(list, schema.get("type"))] or [schema]
+
+
+def _references(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and isinstance(value.get("$ref"), str):
+        yield value["$ref"]
+    for item in value.values() if isinstance(value, dict) else _as(list, value):
+        yield from _references(item)
 
 
 def _as(cls: type, value: Any) -> Any:
@@ -173,9 +194,12 @@ def _as(cls: type, value: Any) -> Any:
 
 
 def _resolved(schema: Any, root: Json) -> Any:
-    """A schema with its local `$ref` followed, and `const` as an `enum` of one."""
+    """A schema with an `allOf` of one unwrapped, its local `$ref` followed, and `const` as an `enum` of one."""
     if not isinstance(schema, dict):
         return {} if schema is True else schema
+    parts = _as(list, schema.get("allOf"))
+    if len(parts) == 1 and isinstance(parts[0], dict) and not parts[0].keys() & schema.keys():
+        schema = parts[0] | {key: value for key, value in schema.items() if key != "allOf"}
     reference = schema.get("$ref")
     if isinstance(reference, str) and reference.startswith("#"):
         target: Any = root

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from agenttape.matching.differences import MISSING, Difference, differences, typ
 
 _NUMBERS = {"integer", "number"}
 _DEEPEST = 100
+_FENCED = re.compile(r"(?s)```(?:json)?\n(.*)```")
 
 
 def value_changes(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Iterator[Change]:
@@ -53,7 +55,11 @@ def _through_json(old: Any, new: Any, path: tuple[str | int, ...]) -> Iterator[D
 
 
 def _parsed(text: Any) -> Any:
-    if not isinstance(text, str) or not text.lstrip().startswith(("{", "[")):
+    if not isinstance(text, str):
+        return None
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = fenced[1]
+    if not text.lstrip().startswith(("{", "[")):
         return None
     try:
         value = json.loads(text, parse_constant=str)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Literal
 
 from agenttape.matching.differences import changed_spans
 
 Mark = Literal["same", "removed", "added"]
+
+LONG = 100
+"""Characters beyond which a value is not printed whole."""
 
 _UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
 _IN_TEXT, _IN_LINE = re.compile(f"[{_UNSAFE}]"), re.compile(f"[\t\n{_UNSAFE}]")
@@ -23,6 +27,9 @@ def marked(old: str, new: str) -> list[tuple[Mark, str]]:
     pieces: list[tuple[Mark, str]] = []
     at = 0
     for start, end, new_start, new_end in changed_spans(old, new):
+        if end - start > LONG:  # One huge word, such as a URL, may differ only where it would be cut.
+            alike = len(os.path.commonprefix([old[start:end], new[new_start:new_end]]))
+            start, new_start = start + alike, new_start + alike
         pieces += [("same", old[at:start]), ("removed", old[start:end]), ("added", new[new_start:new_end])]
         at = end
     pieces.append(("same", old[at:]))

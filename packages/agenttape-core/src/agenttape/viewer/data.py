@@ -99,12 +99,12 @@ class _Tables:
 
 
 def _diff(diff: Diff, runs: list[list[Entry]]) -> Json:
-    old, new = ({entry.event: index for index, entry in enumerate(entries)} for entries in runs)
+    old, new = ({entry.event.seq: index for index, entry in enumerate(entries)} for entries in runs)
     changes = defaultdict(list)
     for change in diff:
         changes[change.old_event, change.new_event].append(_change(change))
     rows = [
-        {"old": left and old[left], "new": right and new[right], "changes": changes[left, right]}
+        {"old": left and old[left.seq], "new": right and new[right.seq], "changes": changes[left, right]}
         for left, right in diff.steps
     ]
     return {"summary": diff.summary.replace("->", "\N{RIGHTWARDS ARROW}"), "rows": rows}
@@ -117,7 +117,7 @@ def _value(value: Any) -> str:
 
 
 def _change(change: Change) -> Json:
-    if change.severity == "wording" and isinstance(change.old, str) and isinstance(change.new, str):
+    if change.by_words:
         pieces = shortened(marked(change.old, change.new), context=400, width=20_000, most=2_000)
     else:
         pieces = [] if change.old is MISSING else [("removed", _value(change.old))]
