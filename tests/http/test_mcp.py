@@ -9,7 +9,7 @@ from mcp import Client
 from mcp.client.sse import sse_client
 from mcp.server.mcpserver import MCPServer
 
-from agenttape import use_cassette
+from agenttape import TapeError, use_cassette
 
 
 @pytest.fixture
@@ -48,9 +48,13 @@ async def test_streamable_http_replays(serve, path):
     assert ran == [(1, 2)]
 
 
-async def test_recording_over_sse_does_not_hang(serve, path):
-    url, _ = serve("sse_app")
+async def test_the_older_transport_records_and_its_replay_is_refused_by_name(serve, path):
+    url, ran = serve("sse_app")
     with use_cassette(path, mode="record") as tape:
         async with Client(sse_client(f"{url}/sse"), read_timeout_seconds=10) as client:
             assert (await client.call_tool("add", {"a": 1, "b": 2})).content[0].text == "3"
     assert tape.events[0].response["events"][0]["event"] == "endpoint"
+    with pytest.raises(TapeError, match=r"HTTP\+SSE transport cannot be replayed"), use_cassette(path):
+        async with Client(sse_client(f"{url}/sse"), read_timeout_seconds=10) as client:
+            await client.call_tool("add", {"a": 1, "b": 2})
+    assert ran == [(1, 2)]

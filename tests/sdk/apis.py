@@ -10,6 +10,10 @@ SCHEMA = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type
 OPEN = []
 
 
+def http_library(sdk):
+    return getattr(sdk._base_client, "httpx2", None) or sdk._base_client.httpx
+
+
 async def settled(value):
     return await value if inspect.isawaitable(value) else value
 
@@ -35,6 +39,7 @@ class Chat:
     def __init__(self, asynchronous=False, **options):
         name = ("Async" if asynchronous else "") + ("OpenAI" if self.sdk is openai else "Anthropic")
         self.client = getattr(self.sdk, name)(**{"max_retries": 0, **options})
+        self.http = http_library(self.sdk)
         OPEN.append(self.client)
 
     @property

@@ -4,7 +4,6 @@ import gzip
 
 import anthropic
 import httpx
-import httpx2
 import openai
 import pytest
 from pydantic import BaseModel
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 import agenttape
 from agenttape import wire
 from agenttape.wire import sse
-from tests.sdk.apis import APIS, BetaMessages, Chat, Messages, drained, settled, within
+from tests.sdk.apis import APIS, BetaMessages, Chat, Messages, drained, http_library, settled, within
 from tests.sdk.traffic import seen
 from tests.support.process import run_python
 from tests.support.server import Calls
@@ -181,7 +180,7 @@ import agenttape
 from agenttape import wire
 from agenttape.wire import sse
 with agenttape.use_cassette({str(path)!r}):
-    from tests.sdk.apis import Chat, Messages
+    from tests.sdk.apis import http_library, Chat, Messages
     print(*(api.text(api.create()) for api in (Chat(), Messages())))
 """
     assert run_python("-c", program).stdout == "ok ok\n"
@@ -210,10 +209,13 @@ def test_a_compressed_stream_from_a_transport_of_the_programs_own(buffered, path
 
     def answer(request):
         content = data if buffered else iter([data[:20], data[20:]])
-        return httpx2.Response(200, headers={"content-encoding": "gzip"}, content=content)
+        return http_library(openai).Response(200, headers={"content-encoding": "gzip"}, content=content)
 
     for mode, handler in (("record", answer), ("replay", None)):
-        api = Chat(api_key="made-up", http_client=httpx2.Client(transport=httpx2.MockTransport(handler)))
+        api = Chat(
+            api_key="made-up",
+            http_client=http_library(openai).Client(transport=http_library(openai).MockTransport(handler)),
+        )
         with agenttape.use_cassette(path, mode=mode):
             assert list(filter(None, map(api.piece, api.create(stream=True)))) == ["In ", "pieces."]
 

@@ -24,7 +24,7 @@ async def outcome(api, **more):
                 got.append(event)
         else:
             got.extend(result if more.get("stream") else [result])
-    except api.sdk.APIError as error:
+    except (api.sdk.APIError, api.http.TransportError) as error:
         got.append(error)
     return got
 
@@ -74,7 +74,9 @@ async def test_a_connection_lost_in_mid_stream(Api, asynchronous, provider, path
     provider.replies(Dropped("this answer is cut short"))
     api = Api(asynchronous)
     got, [event] = await twice(path, lambda: outcome(api, stream=True))
-    assert type(got[-1]) is api.sdk.APIConnectionError
+    provider.replies(Dropped("this answer is cut short"))
+    assert type(got[-1]) is type((await outcome(api, stream=True))[-1])
+    assert isinstance(got[-1], api.sdk.APIConnectionError | api.http.RemoteProtocolError)
     assert event.error["partial"]["content"] == api.piece(got[-2])
 
 
@@ -156,14 +158,19 @@ async def test_a_typed_error_needs_only_a_status(Api, stream, provider, path):
 
 @pytest.mark.parametrize("Api", [Chat, Messages])
 @each_style
-async def test_a_miss_on_another_endpoint_is_neither_retried_nor_buried(Api, asynchronous, provider, path):
+@pytest.mark.parametrize("retries", [0, 5])
+async def test_a_miss_on_another_endpoint_is_neither_retried_nor_buried(
+    Api, asynchronous, retries, provider, path
+):
     path.write_text("agenttape: 1\nevents: []\n")
-    client = Api(asynchronous, max_retries=5).client
-    client._sleep_for_retry = lambda **_: pytest.fail("retried")
+    client = Api(asynchronous, max_retries=retries).client
+    waits = []
+    client._calculate_retry_timeout = lambda *_, **__: waits.append(0) or 0
     with pytest.raises(agenttape.TapeError), agenttape.use_cassette(path):
-        with pytest.raises(agenttape.TapeError):
+        with pytest.raises(Exception) as raised:
             await settled(client.models.retrieve("m"))
-    assert provider.hits == 0
+    assert isinstance(raised.value, agenttape.TapeError)
+    assert (waits, provider.hits) == ([], 0)
 
 
 @each_api

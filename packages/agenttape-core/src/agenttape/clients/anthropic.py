@@ -8,7 +8,7 @@ from typing import Any
 from agenttape.adapter import Patches
 from agenttape.clients import sdk
 from agenttape.clients.sdk_call import SdkCall
-from agenttape.errors import TapeError
+from agenttape.clients.sdk_memo import LISTS
 
 
 class AnthropicCall(SdkCall):
@@ -18,24 +18,16 @@ class AnthropicCall(SdkCall):
         prepare = getattr(self.base.SyncAPIClient, "_copy_and_prepare", None)
         if prepare is None:
             return super()._prepared()
+        options, extra = self.base.model_copy(self.options), self.options.extra_json or {}
         # This reads generators and files, so the real call must be made with what it returns.
-        options = prepare(self.client, self.options)
+        if not extra.keys().isdisjoint(LISTS):
+            options = prepare(self.client, options)
+            return options, options.json_data
+        options.json_data, complete = self.memo.shorten(options.json_data, self.codec)
+        options = prepare(self.client, options)
+        options.json_data = complete(options.json_data)
         return options, options.json_data
 
 
 def install(patches: Patches) -> None:
-    base = patches.require(sys.modules["anthropic"], "_base_client")
-    sdk.hook(patches, base, AnthropicCall)
-    if hasattr(base.BaseClient, "_make_connection_error"):
-        patches.wrap(base.BaseClient, "_make_connection_error", _unburying)
-
-
-def _unburying(original: Any) -> Any:
-    """The SDK takes whatever its HTTP client raises for a lost connection, and tries again."""
-
-    def make_connection_error(client: Any, request: Any, cause: Exception) -> Any:
-        if isinstance(cause, TapeError):
-            raise cause
-        return original(client, request, cause)
-
-    return make_connection_error
+    sdk.hook(patches, sys.modules["anthropic"], AnthropicCall)

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from agenttape import wire
 from agenttape.adapter import Call, Exchange, Json
 from agenttape.cassette.values import BadValue
-from agenttape.errors import TapeWarning
+from agenttape.errors import TapeError, TapeWarning
 from agenttape.redaction import credentials
 from agenttape.tape import guard, hints, scope
 from agenttape.wire import http, http_routes, patch
@@ -26,6 +26,10 @@ Failure = Callable[[Json, bool], BaseException | None]
 """A client's own exception for an `error`, given whether the head had arrived. None: as it was recorded."""
 
 _MODEL_CALL = Call("llm", "", {})
+_OLD_MCP = (
+    "MCP's HTTP+SSE transport cannot be replayed, because its answers arrive apart from their requests. "
+    "Connect by streamable HTTP or stdio, and record again."
+)
 
 
 def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bool = False) -> bool:
@@ -122,6 +126,12 @@ def trouble(error: Json, *own: str) -> str | None:
     return "connection" if any(re.search(broken, name) for name in names) else None
 
 
+def _is_old_mcp_stream(response: Json) -> bool:
+    """Such a stream first names where to post, and then carries the answers."""
+    events = response.get("events")
+    return patch.dig(events, (0, "event")) == "endpoint" and "jsonrpc" in str(patch.dig(events, (1,)))
+
+
 class Recorder:
     """A live reply, from the moment that its head has arrived.
 
@@ -180,6 +190,8 @@ class Playback:
     def __init__(self, exchange: Exchange) -> None:
         assert isinstance(exchange.call, HttpCall)
         self.exchange, self.patience = exchange, exchange.patience()
+        if _is_old_mcp_stream(exchange.answer.response or {}):
+            raise exchange.tape.stick(TapeError(f"{exchange.tape.label}: {_OLD_MCP}"))
         items = list(exchange.chunks())
         exchange.call.answering = bool(items)
         self._error = exchange.ending() if exchange.answer.error is not None else None

@@ -14,6 +14,4 @@ class OpenAICall(SdkCall):
 
 
 def install(patches: Patches) -> None:
-    base = patches.require(sys.modules["openai"], "_base_client")
-    patches.require(base, "_merge_mappings")
-    sdk.hook(patches, base, OpenAICall)
+    sdk.hook(patches, sys.modules["openai"], OpenAICall)

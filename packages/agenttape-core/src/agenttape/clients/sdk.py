@@ -5,16 +5,19 @@ That lies above the SDK's retries and credentials, so a call is one event and re
 
 from __future__ import annotations
 
+import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 from agenttape import wire
 from agenttape.adapter import Exchange, Patches, asettle, begin, is_taping, settle
-from agenttape.clients import sdk_streams
+from agenttape.clients import sdk_memo, sdk_streams
 from agenttape.clients.sdk_call import SdkCall
+from agenttape.errors import TapeError
 
 __tracebackhide__ = True
 
@@ -28,22 +31,56 @@ _CLIENT_NEEDS = (
 )
 
 
-def hook(patches: Patches, base: ModuleType, kind: type[SdkCall]) -> None:
-    """Wrap the clients in an SDK's `_base_client`. Calls that are not model calls go on to the HTTP layer."""
+def hook(patches: Patches, package: ModuleType, kind: type[SdkCall]) -> None:
+    """Wrap an SDK's clients. Calls that are not model calls go on to the HTTP layer."""
+    base, memo = patches.require(package, "_base_client"), sdk_memo.Memo()
 
     def describe(client: Any, options: Any, stream: bool) -> SdkCall | None:
         if not is_taping() or not isinstance(options.json_data, Mapping) or options.files:
             return None
         codec = wire.find(options.method, options.url)
-        return kind(base, client, codec, options, stream) if codec else None
+        return kind(base, client, codec, options, stream, memo) if codec else None
 
-    for name in ("model_copy", "httpx2" if hasattr(base, "httpx2") else "httpx"):
+    for name in ("model_copy", "_merge_mappings", "httpx2" if hasattr(base, "httpx2") else "httpx"):
         patches.require(base, name)
     for name, wrapper in (("SyncAPIClient", _sync), ("AsyncAPIClient", _async)):
         client = patches.require(base, name)
         for method in _CLIENT_NEEDS:
             patches.require(client, method)
         patches.wrap(client, "request", partial(wrapper, describe=describe))
+        if hasattr(client, "_sleep_for_retry"):
+            patches.wrap(client, "_sleep_for_retry", _not_after_a_miss)
+    if hasattr(base.BaseClient, "_make_connection_error"):
+        patches.wrap(base.BaseClient, "_make_connection_error", _not_after_a_miss)
+    sdk_memo.hook(patches, sys.modules.get(f"{package.__name__}._utils._transform"), memo)
+
+
+def _not_after_a_miss(original: Any) -> Any:
+    """Most releases take whatever their HTTP client raises for a lost connection, and try again."""
+
+    def method(*args: Any, **kwargs: Any) -> Any:
+        for error in (*args, sys.exception()):
+            if isinstance(error, TapeError) and (error in args or _is_with_the_sdk(error)):
+                raise error
+        return original(*args, **kwargs)
+
+    return method
+
+
+def _is_with_the_sdk(error: BaseException) -> bool:
+    """Whether it is the SDK that is handling this error, and not the program, further out."""
+    frame = error.__traceback__.tb_frame if error.__traceback__ else None
+    return frame is not None and frame.f_globals.get("__name__", "").endswith("._base_client")
+
+
+@contextmanager
+def _unburied() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error.__cause__, TapeError) and type(error).__name__ == "APIConnectionError":
+            raise error.__cause__ from None
+        raise
 
 
 def _sync(original: Any, describe: Describe) -> Any:
@@ -51,7 +88,8 @@ def _sync(original: Any, describe: Describe) -> Any:
         call = describe(client, options, how.get("stream", False))
         exchange = begin(lambda: call) if call else None
         if call is None or exchange is None:
-            return original(client, cast_to, call.options if call else options, **how)
+            with _unburied():
+                return original(client, cast_to, call.options if call else options, **how)
         if exchange.live:
             with exchange.running():
                 result = original(client, cast_to, call.live_options(), **how)
@@ -80,7 +118,8 @@ def _async(original: Any, describe: Describe) -> Any:
         call = describe(client, options, how.get("stream", False))
         exchange = begin(lambda: call) if call else None
         if call is None or exchange is None:
-            return await original(client, cast_to, call.options if call else options, **how)
+            with _unburied():
+                return await original(client, cast_to, call.options if call else options, **how)
         if exchange.live:
             with exchange.running():
                 result = await original(client, cast_to, call.live_options(), **how)

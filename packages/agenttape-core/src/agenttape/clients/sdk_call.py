@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from agenttape.adapter import Call, Json
+from agenttape.clients.sdk_memo import Memo
 from agenttape.wire import Codec, sse
 
 OPENED = sse.Event()
@@ -19,6 +20,7 @@ OPENED = sse.Event()
 _RAW = "X-Stainless-Raw-Response"
 _KEYS = ("api_key", "admin_api_key", "auth_token", "access_token", "_azure_ad_token")
 _KEY_HEADERS = ("authorization", "-key", "apikey", "-token", "-secret", "-auth")
+_dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class ErrorEvent(Exception):
@@ -30,9 +32,12 @@ class SdkCall(Call):
 
     provider: str
 
-    def __init__(self, base: ModuleType, client: Any, codec: Codec, options: Any, stream: bool) -> None:
+    def __init__(
+        self, base: ModuleType, client: Any, codec: Codec, options: Any, stream: bool, memo: Memo
+    ) -> None:
         # Beneath a framework's model call only `kind` and `name` are read, so the rest waits until asked for.
         self.base, self.client, self.codec, self.options = base, client, codec, options
+        self.memo = memo
         given = {**options.json_data, **(options.extra_json or {})}
         self.kind, self.name = codec.kind, str(given.get("model") or "default")
         self.streamed = stream or given.get("stream") is True
@@ -49,18 +54,18 @@ class SdkCall(Call):
         return self.options, self.base._merge_mappings(body, extra) if extra else body
 
     @cached_property
-    def _content(self) -> bytes:
+    def _described(self) -> tuple[Json, Json]:
         self.options, body = self._prepared()
-        dumps = getattr(self.base, "openapi_dumps", None)
-        return bytes(dumps(body)) if dumps else json.dumps(body).encode()
+        dumps = getattr(self.base, "openapi_dumps", json.dumps)
+        return self.memo.describe(body, self.codec, lambda body: json.loads(dumps(body)))
 
-    @cached_property
+    @property
     def asked(self) -> Json:
-        return dict(json.loads(self._content))
+        return self._described[0]
 
     @cached_property
     def request(self) -> Json:  # type: ignore[override]
-        return self.codec.dump_request(self.asked)[2]
+        return self._described[1]
 
     @cached_property
     def credentials(self) -> list[str]:  # type: ignore[override]
@@ -88,8 +93,11 @@ class SdkCall(Call):
 
     def reply(self, status: int, headers: Mapping[str, str], **body: Any) -> Any:
         """An HTTP response to this call. Its request has no credentials, so none are fetched."""
-        url = str(self.client._prepare_url(self.options.url))
-        request = self.http.Request("POST", url, headers=self._headers(), content=self._content)
+        key = (self.http, type(self.client), str(self.client.base_url), self.options.url)
+        if (url := self.memo.urls.get(key)) is None:
+            url = self.memo.urls[key] = self.http.URL(str(self.client._prepare_url(self.options.url)))
+        content = _dumps(self.asked).encode(errors="backslashreplace")
+        request = self.http.Request("POST", url, headers=self._headers(), content=content)
         response = self.http.Response(status, headers=headers, request=request, **body)
         response.elapsed = timedelta()
         return response
@@ -130,8 +138,9 @@ class SdkCall(Call):
         self._failed = True
         if isinstance(error, ErrorEvent):
             return {"type": f"{self.provider}:APIError", **error.args[0]}
-        if isinstance(error, self.http.RequestError) and self.raw != "stream":
-            # The program got this from the SDK's stream, as the SDK's own error.
+        translates = hasattr(sys.modules.get(f"{self.provider}._streaming"), "APIConnectionError")
+        if translates and isinstance(error, self.http.RequestError) and self.raw != "stream":
+            # The program got this from the SDK's stream, as the SDK's own error. Older releases let it through.
             sdk, cause = sys.modules[self.provider], error
             timed_out = isinstance(error, self.http.TimeoutException)
             error = (sdk.APITimeoutError if timed_out else sdk.APIConnectionError)(

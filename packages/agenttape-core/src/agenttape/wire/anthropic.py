@@ -51,6 +51,7 @@ _CONTENT = _Content()
 class Messages(LlmCodec):
     dialect = "anthropic-messages"
     provider = "anthropic"
+    conversation = "messages"
     grammar = MessagesGrammar()
     owned: ClassVar = {
         "content": (("content",),),

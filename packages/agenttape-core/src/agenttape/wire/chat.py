@@ -53,6 +53,7 @@ _CALLS, _CONTENT = _Calls(), _Content()
 class Chat(LlmCodec):
     dialect = "openai-chat"
     provider = "openai"
+    conversation = "messages"
     grammar = ChatGrammar()
     owned: ClassVar = {
         "content": ((*_MESSAGE, "content"),),

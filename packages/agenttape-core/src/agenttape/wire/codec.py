@@ -27,6 +27,8 @@ class Codec:
     provider: str
     """`openai` or `anthropic`."""
     kind = "llm"
+    conversation: str | None = None
+    """The key of a request's body that holds its messages."""
 
     def dump_request(self, asked: Json, path: str = "") -> tuple[str, str, Json]:
         """The kind, name and neutral request. `path` names the model where the body does not, as on Azure."""

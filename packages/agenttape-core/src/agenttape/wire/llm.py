@@ -23,6 +23,7 @@ CREATED = 1_767_225_600
 """The time of a reply that was never recorded."""
 
 _SPOKEN = ("content", "reasoning", "tool_calls", "finish_reason")
+_dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 _OPAQUE = (*patch.MISSHAPEN, RecursionError)
 
 
@@ -193,7 +194,7 @@ class LlmCodec(Codec):
     def _render(self, event: Json) -> sse.Event:
         if not is_json(event):
             return sse.Event(**event[ENVELOPE])
-        data = json.dumps(_bare(event), ensure_ascii=False, separators=(",", ":"), default=str)
+        data = _dumps(_bare(event))
         return sse.Event(data, **{"event": self._name(event), **event.get(ENVELOPE, {})})
 
     def _name(self, event: Json) -> Any:

@@ -93,6 +93,7 @@ _OUTPUT = _Output()
 class Responses(LlmCodec):
     dialect = "openai-responses"
     provider = "openai"
+    conversation = "input"
     grammar = ResponsesGrammar()
     owned: ClassVar = {
         "content": (("output",),),

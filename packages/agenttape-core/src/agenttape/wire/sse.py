@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_NOTHING = (None,) * 4
 
 
 class Event(NamedTuple):
@@ -69,6 +70,13 @@ def parse(data: bytes) -> list[Event]:
 
 def write(event: Event) -> bytes:
     """An event as it is sent. A line break in a field never starts another field."""
+    if (
+        event[1:] == _NOTHING
+        and type(event.data) is str
+        and "\n" not in event.data
+        and "\r" not in event.data
+    ):
+        return f"data: {event.data}\n\n".encode("utf-8", "backslashreplace")
     fields = (
         ("", event.comment),
         ("event", event.event),

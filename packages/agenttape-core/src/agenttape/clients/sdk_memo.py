@@ -1,0 +1,151 @@
+"""Spares an SDK, and the codecs, from converting a conversation's earlier messages again on every call.
+
+Walking the whole conversation is most of what a call costs. A message that is plain JSON and was converted
+before need not be walked again.
+"""
+
+from __future__ import annotations
+
+import json
+import marshal
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from agenttape.adapter import Json, Patches, is_taping
+from agenttape.wire import Codec
+
+__tracebackhide__ = True
+
+LISTS = ("messages", "input", "tools")
+"""The keys of a body whose items are converted one by one."""
+
+_MOST_BYTES = 32 * 2**20
+# Unlike `==`, marshal tells 1 from True, minds the order of keys and refuses subclasses. This version of it
+# writes no back-references, so equal values give equal bytes.
+_VERSION = 2
+
+
+class Memo:
+    """What messages became, by their exact value. A message that is changed in place is a new one."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, str], tuple[object, dict[bytes | None, bytes]]] = {}
+        self._size = 0
+        self._told: deque[_Told] = deque(maxlen=8)
+        self.urls: dict[tuple[Any, ...], Any] = {}
+        """Whole URLs, by what they were made from."""
+
+    def shorten(self, body: Any, shape: object) -> tuple[Any, Callable[[Any], Any]]:
+        """The body with only its new messages and tools, and a function that completes what that becomes."""
+        if self._size > _MOST_BYTES:
+            self._known, self._size = {}, 0
+        names = [name for name in LISTS if type(body) is dict and type(body.get(name)) is list]
+        if not names:
+            return body, lambda converted: converted
+        parts = {name: self._sift(body[name], shape, name) for name in names}
+        return (
+            {**body, **{name: new for name, (new, _) in parts.items()}},
+            lambda done: {**done, **{name: complete(done[name]) for name, (_, complete) in parts.items()}},
+        )
+
+    def _sift(self, items: list[Any], shape: object, name: str) -> tuple[list[Any], Callable[[Any], Any]]:
+        # Holding the shape keeps its id from being reused.
+        known = self._known.setdefault((id(shape), name), (shape, {}))[1]
+        keys = list(map(_frozen, items))
+        found = list(map(known.get, keys))
+        new = [index for index, frozen in enumerate(found) if frozen is None]
+
+        def complete(converted: list[Any]) -> list[Any]:
+            whole = [frozen and marshal.loads(frozen) for frozen in found]
+            for index, item in zip(new, converted, strict=True):
+                whole[index] = item
+                key, frozen = keys[index], _frozen(item)
+                if key and frozen and _is_json(key) and (frozen == key or _is_json(frozen)):
+                    known[key] = key if frozen == key else frozen
+                    self._size += len(key)
+            return whole
+
+        return [items[index] for index in new], complete
+
+    def describe(self, body: Any, codec: Codec, as_sent: Callable[[Any], Json]) -> tuple[Json, Json]:
+        """A body as the JSON that is sent, and its neutral request. Only the new messages are worked on."""
+        name = codec.conversation or ""
+        messages = body.get(name) if type(body) is dict else None
+        frozen = _frozen(messages) if type(messages) is list else None
+        # Past its first five bytes, which hold the count, a list is its items one after another.
+        items = (frozen or b"")[5:]
+        told = next((t for t in tuple(self._told) if t.codec is codec and items.startswith(t.items)), None)
+        asked = as_sent({**body, name: body[name][len(told.asked) :]} if told else body)
+        request = codec.dump_request(asked)[2]
+        if told:
+            asked = {**asked, name: told.asked + asked[name]}
+        if not frozen or "native" in request:
+            return asked, codec.dump_request(asked)[2] if told else request
+        lead = len(codec.dump_request({**asked, name: [], "tools": None})[2]["messages"])
+        neutral = (told.neutral if told else []) + request["messages"][lead:]
+        # The items of one reply become one message, so a conversation that ends in a reply may yet add to it.
+        if neutral and neutral[-1]["role"] != "assistant":
+            with suppress(ValueError):
+                self._told.remove(told)  # type: ignore[arg-type]
+            self._told.appendleft(_Told(codec, items, asked[name], neutral))
+        return asked, {**request, "messages": request["messages"][:lead] + neutral}
+
+
+@dataclass(eq=False)
+class _Told:
+    """A conversation that has been described: frozen, as sent, and neutral."""
+
+    codec: Codec
+    items: bytes
+    asked: list[Json]
+    neutral: list[Json]
+
+
+def _frozen(value: Any) -> bytes | None:
+    try:
+        return marshal.dumps(value, _VERSION)
+    except ValueError:
+        return None
+
+
+def _is_json(frozen: bytes) -> bool:
+    """Marshal also takes sets, and writes anything that has a buffer as bytes."""
+    with suppress(TypeError, ValueError, RecursionError):
+        json.dumps(marshal.loads(frozen))
+        return True
+    return False
+
+
+def hook(patches: Patches, utils: Any, memo: Memo) -> None:
+    """Put a memo before the converters in an SDK's `_utils._transform`, where it has them."""
+
+    def sync(original: Any) -> Any:
+        def transform(data: Any, expected_type: Any) -> Any:
+            if not is_taping() or not _is_chat(expected_type):
+                return original(data, expected_type)
+            shorter, complete = memo.shorten(data, expected_type)
+            return complete(original(shorter, expected_type))
+
+        return transform
+
+    def asynchronous(original: Any) -> Any:
+        async def transform(data: Any, expected_type: Any) -> Any:
+            if not is_taping() or not _is_chat(expected_type):
+                return await original(data, expected_type)
+            shorter, complete = memo.shorten(data, expected_type)
+            return complete(await original(shorter, expected_type))
+
+        return transform
+
+    for name, wrapper in (("transform", sync), ("async_transform", asynchronous)):
+        if hasattr(utils, name):
+            patches.wrap(utils, name, wrapper)
+
+
+def _is_chat(shape: Any) -> bool:
+    names = ("CompletionCreateParams", "ResponseCreateParams", "MessageCreateParams")
+    # A shape is one of these, or a union of its streaming and non-streaming forms.
+    return getattr(getattr(shape, "__args__", (shape,))[0], "__name__", "").startswith(names)
