@@ -314,3 +314,36 @@ def test_real_traffic_is_left_alone():
         reply = {"events": events} if exchange.streamed else json.loads(exchange.body)
         changed += [name for value in (exchange.request, reply, exchange.body) if clean(value) != value]
     assert not changed
+
+
+@pytest.mark.parametrize(
+    "write", [lambda value: value, json.dumps, repr, lambda v: json.dumps(json.dumps(v))]
+)
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda secret: {"credentials": {"value": secret}},
+        lambda secret: {"credentials": {"db": {"user": "ann12345", "value": secret}, "type": "oauth2_v1"}},
+        lambda secret: {"api_key": {"id": "key_0123456789", "created_at": "2026-01-01T00:00", "key": secret}},
+        lambda secret: {"api_keys": {"weather": secret}},
+        lambda secret: {"api_keys": [secret]},
+        lambda secret: {"password": {"new": secret}},
+        lambda secret: {"token": {"symbol": "USDC2024", "value": secret}},
+    ],
+)
+def test_a_secret_beneath_a_telling_name(wrap, write):
+    assert clean(write(wrap("hunter2hunter2"))) == write(wrap("<redacted:1>"))
+
+
+@pytest.mark.parametrize("write", [lambda value: value, json.dumps])
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"properties": {"api_key": {"type": "string", "description": "Your key.", "format": "base64url"}}},
+        {"credentials": {"degree": "PhD", "school": "Uppsala University", "value": "high"}},
+        {"credentials": ["MD", "Board certified"]},
+        {"token": {"value": "cat", "lemma": "catamaran2"}},
+    ],
+)
+def test_ordinary_data_beneath_a_telling_name(value, write):
+    assert clean(write(value)) == write(value)

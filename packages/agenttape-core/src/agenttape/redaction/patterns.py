@@ -31,6 +31,15 @@ _ORDINARY = re.compile(
     r"|delta|resume|resumption|start|starting|end|after|before|first|last|forward|backward|progress|idempotency"
     r"|request|client|cancel|cancellation|stop|bos|eos|pad|unk|sep|cls|mask)_token$"
 )
+_CARRIERS = frozenset(
+    ("value", "values", "data", "raw", "plain", "plaintext", "string", "key", "current", "old", "new")
+)
+_DESCRIPTIVE = re.compile(
+    r"(?:^|_)(?:id|uid|uuid|arn|ref|name|username|user|login|email|owner|account|project|label|title|description"
+    r"|type|kind|format|pattern|method|provider|algorithm|status|version|scopes?|env|var|variable|prefix|hint"
+    r"|url|uri|host|hostname|endpoint|region|database|path|file|at|on|by|date|time|created|updated|expires|expiry"
+    r"|expiration)$|^\$"
+)
 _IN_URLS = frozenset(("key", "sig", "signature", "auth"))
 
 _VARIABLE = re.compile(
@@ -80,6 +89,16 @@ def is_secret_field(name: str, value: str) -> bool:
     if rule is _IF_OPAQUE:
         return is_opaque(value[scheme.end() :] if (scheme := SCHEME.match(value)) else value)
     return rule is not None
+
+
+def is_secret_entry(name: str, key: str, value: str) -> bool:
+    """For an entry of a mapping that stands under a suspect name, such as `credentials: {value: ...}`."""
+    plain, rule = plain_name(key), suspicion(name)
+    if rule is None or rule is _COOKIES:
+        return False
+    if plain in _CARRIERS:
+        return is_secret_field(name, value)
+    return rule is not _IF_OPAQUE and not _DESCRIPTIVE.search(plain) and is_opaque(value)
 
 
 def is_secret_parameter(name: str, value: str) -> bool:

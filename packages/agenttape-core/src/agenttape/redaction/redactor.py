@@ -233,7 +233,23 @@ class Redactor:
             return self._hide(name, value) if patterns.is_secret_field(name, "") else self._value(value)
         if patterns.holds_cookies(name):
             return self._value({key: self._cookie(value, key) for key in value})
-        return self._value(value)
+        return self._value(self._entries(name, value))
+
+    def _entries(self, name: str, value: Any, key: str = "") -> Any:
+        """What stands at any depth under a suspect name, without the entries that hold the secret itself."""
+        if self._exempt and patterns.plain_name(key) in self._exempt:
+            return value
+        if isinstance(value, str):
+            return self._hide("", value) if patterns.is_secret_entry(name, key, value) else value
+        if isinstance(value, list):
+            return [self._entries(name, item, key) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if TAG in value:
+            # An object's fields are its `value`. That of a date or a path is no entry.
+            inner = value.get("value")
+            return {**value, "value": self._entries(name, inner)} if isinstance(inner, dict) else value
+        return {key: self._entries(name, item, key) for key, item in value.items()}
 
     def _cookie(self, jar: dict[str, Any], key: str) -> Any:
         """An entry of `{cookie: value}`, or of one cookie's `{name, value, domain}`."""

@@ -66,6 +66,7 @@ _COMMON = (
 _QUOTED = re.compile(
     r"""b?(?:"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'|(\\++")((?:[^"\\\n]|\\++[^"\\\n])*+)\3)"""
 )
+_NESTED = re.compile(r"\{(?:[^{}]{1,2000}+|\{[^{}]{0,2000}+\}){0,20}+\}|\[[^\[\]{}]{0,2000}+\]")
 _NUMBER = re.compile(r"\d++(?=\s*[,}])")
 _BARE = re.compile(r"(?:(?!%26)[^\s&#\"'`<>;,(){}\[\]\\])++")
 _LINE = re.compile(r"[^\r\n\"'\\]*+")
@@ -164,6 +165,9 @@ class Fields:
             if not self._is_secret(name, value := quoted[group]):
                 return (), 0
             return in_field(name, value, quoted.start(group), _unescaped(value)), quoted.end()
+        if nested := _NESTED.match(text, at):
+            # Other suspect names may stand inside, so it does not count as read.
+            return self._nested(name, text, *nested.span()), 0
         if (mark := found["close"] or "").endswith(("'", '"')):
             number = _NUMBER.match(text, at) if own or patterns.is_secret_number(name) else None
             return [Span(*number.span(), number[0], quote=mark)] if number else (), 0
@@ -191,6 +195,22 @@ class Fields:
         if secret and value and not patterns.is_mask(value) and (in_url or not value.startswith("$")):
             return [Span(bare.start(), end, value)], end
         return (), end if end - at > 200 else 0
+
+    def _nested(self, name: str, text: str, start: int, end: int) -> Iterator[Span]:
+        """The secrets in a list or a mapping that is a field's value."""
+        key = None
+        for quoted in _QUOTED.finditer(text, start, end):
+            group = quoted.lastindex or 0
+            value = quoted[group]
+            if text.startswith(":", quoted.end()):
+                key = value
+            elif (
+                self._is_secret(name, value) and _is_no_word(value)
+                if key is None
+                else patterns.plain_name(key) not in self._exempt
+                and patterns.is_secret_entry(name, key, value)
+            ):
+                yield from in_field("", value, quoted.start(group), _unescaped(value))
 
 
 def _is_no_word(value: str) -> bool:
