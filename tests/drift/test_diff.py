@@ -336,3 +336,18 @@ def test_a_long_value_shows_where_it_differs():
     old, new = ([tool("t", {"url": "x" * 300 + page + "y" * 300})] for page in "12")
     (found,) = changes(old, new)
     assert found.startswith("compatible") and "x[-1y" in found and "{+2y" in found
+
+
+@pytest.mark.parametrize("digits", ["", "123", "123456", "123456000"])
+def test_a_drawn_time_is_no_change_in_any_unix_unit(digits):
+    def run(second):
+        now = f"179818256{second}{digits}"
+        draws = {"time": {"app:main": [f"2026-12-25T07:09:2{second}.123456+00:00"]}}
+        return cassette([tool("t", arguments={"at": int(now), "text": f"It is {now}."})], draws=draws)
+
+    assert not agenttape.diff(run(0), run(1))
+
+
+def test_a_match_of_the_wrong_type_is_refused():
+    with pytest.raises(agenttape.UsageError, match="must be a Match"):
+        changes([], [], match={"ignore": []})

@@ -35,7 +35,6 @@ def refund(order: int, amount: float) -> str:
 class Subject:
     agent: Any
     ask: Any
-    as_tool: Any = lambda function: function
 
 
 def chat_model(model, **params):
@@ -98,7 +97,7 @@ def sdk(model, prompt, tools, api="OpenAIChatCompletionsModel", **params):
         tools=list(map(function_tool, tools)),
         model_settings=ModelSettings(**params, extra_args=more),
     )
-    return Subject(agent, lambda: asyncio.run(Runner.run(agent, "Hi")), function_tool)
+    return Subject(agent, lambda: asyncio.run(Runner.run(agent, "Hi")))
 
 
 def sdk_model(api, model):
@@ -131,7 +130,7 @@ def test_under_a_snapshot_an_agent_sends_what_the_other_one_sent(kind, provider,
     assert (snapshot.model, snapshot.system_prompt) == (OTHER, 'Answer as {"ok": true}.')
     assert snapshot.params == {"temperature": 0.7, "seed": 3}
     requests = sent(provider, old), sent(provider, new)
-    with pytest.raises(ZeroDivisionError), snapshots.apply(snapshot, new.agent, tools=[new.as_tool(refund)]):
+    with pytest.raises(ZeroDivisionError), snapshots.apply(snapshot, new.agent, tools=[refund]):
         assert snapshots.take(new.agent) == snapshot
         assert sent(provider, new) == requests[0]
         raise ZeroDivisionError

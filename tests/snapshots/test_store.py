@@ -167,3 +167,16 @@ def test_saving_at_once_loses_nothing(store):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: store.save(Snapshot("s", params={"seed": n})), range(8)))
     assert sorted(each.params["seed"] for each in store.list("s")) == list(range(8))
+
+
+def test_first_guesses_work_or_say_what_to_do(store):
+    saved = store.save(snapshots.take(name="a", model="m", temperature=0, params={"seed": 1}))
+    assert saved.params == {"seed": 1, "temperature": 0}
+    assert store.tag(saved, ["x", "y"], "z").tags == ("x", "y", "z")
+    with pytest.raises(UsageError, match="take first"):
+        store.save({"model": "m"}, "a")
+    with pytest.raises(UsageError, match="has no name"):
+        store.save(Snapshot(model="m"))
+    with pytest.raises(UsageError, match="is another snapshot"):
+        store.tag(Snapshot("a", model="other"), "baseline")
+    assert store.find("baseline") == []

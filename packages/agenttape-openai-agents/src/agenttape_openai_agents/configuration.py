@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import inspect
 from collections.abc import Callable
 from typing import Any, cast
 
-from agents import Agent, FunctionTool, Handoff, ModelSettings, handoff
+from agents import Agent, FunctionTool, Handoff, ModelSettings, function_tool, handoff
 from agents.models import get_default_model
 from pydantic import TypeAdapter
 
@@ -54,6 +55,7 @@ def apply(agent: Agent[Any], changes: Json, spare: list[Any], swap: Callable[[An
     if "system_prompt" in changes:
         swap(agent, "instructions", changes["system_prompt"] or None)
     if "tools" in changes:
+        spare = [function_tool(each) if inspect.isroutine(each) else each for each in spare]
         known = {_definition(tool)["name"]: tool for tool in (*spare, *agent.tools, *agent.handoffs)}
         tools = [_defined(known[each["name"]], each) for each in changes["tools"] if each["name"] in known]
         swap(agent, "tools", [tool for tool in tools if not isinstance(tool, Agent | Handoff)])

@@ -49,4 +49,7 @@ class Masks:
 
 def _core(found: re.Match[str]) -> str:
     """One spelling for a UUID with or without its hyphens, and for a time to the second."""
-    return found[found.lastgroup or 0].replace("-", "").replace(" ", "T")
+    text = found[found.lastgroup or 0]
+    if text.isdecimal() and len(text) in (13, 16, 19):  # Unix time in milli-, micro- or nanoseconds.
+        return text[:10]
+    return text.replace("-", "").replace(" ", "T")

@@ -39,6 +39,8 @@ def diff(old: Side, new: Side | None = None, *, match: Match | None = None) -> D
         new: The same. Left out, it is the `NAME.new.yaml` beside `old`, or each one in the folder.
         match: What its `ignore` and `fuzzy` allow in a request is no change.
     """
+    if not isinstance(match, Match | None):
+        raise UsageError(f"match must be a Match, not {match!r}")
     return diff_with_progress(old, new, match, iter)
 
 

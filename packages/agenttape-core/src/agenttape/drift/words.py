@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import os
+import operator
 import re
+from itertools import takewhile
 from typing import Literal
 
 from agenttape.matching.differences import changed_spans
@@ -28,7 +29,7 @@ def marked(old: str, new: str) -> list[tuple[Mark, str]]:
     at = 0
     for start, end, new_start, new_end in changed_spans(old, new):
         if end - start > LONG:  # One huge word, such as a URL, may differ only where it would be cut.
-            alike = len(os.path.commonprefix([old[start:end], new[new_start:new_end]]))
+            alike = sum(takewhile(bool, map(operator.eq, old[start:end], new[new_start:new_end])))
             start, new_start = start + alike, new_start + alike
         pieces += [("same", old[at:start]), ("removed", old[start:end]), ("added", new[new_start:new_end])]
         at = end

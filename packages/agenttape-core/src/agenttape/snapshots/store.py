@@ -7,9 +7,10 @@ import copy
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from agenttape.cassette.text import brief, dotted
+from agenttape.cassette.text import brief
 from agenttape.cassette.validate import Invalid, check, check_typed, suggest
 from agenttape.errors import UsageError, shown
 from agenttape.snapshots.parts import PARTS
@@ -72,6 +73,12 @@ class Store:
 
     def save(self, snapshot: Snapshot, name: str | None = None) -> Snapshot:
         """Keep it as the next version of its name. If the newest has the same content, that one gains its tags."""
+        if not isinstance(snapshot, Snapshot):
+            raise UsageError(
+                f"save takes a Snapshot: give the {type(snapshot).__name__} to snapshots.take first"
+            )
+        if name is None and snapshot.name is None:
+            raise UsageError('the snapshot has no name: give it one, as in save(snapshot, "support")')
         saved = copy.copy(snapshot)
         saved.name = name = label("name", snapshot.name if name is None else name, redactor_for())
         with locked(self.folder):
@@ -130,11 +137,15 @@ class Store:
         """The snapshots that have this tag."""
         return [each for each in self.list() if tag in each.tags]
 
-    def tag(self, reference: str | Snapshot, *tags: str, remove: bool = False) -> Snapshot:
+    def tag(self, reference: str | Snapshot, *tags: str | Iterable[str], remove: bool = False) -> Snapshot:
         """Add tags to a snapshot, or remove them. Its hash stays the same."""
-        given = labels(tags, redactor_for())
+        given = tuple(tag for each in tags for tag in labels(each, redactor_for()))
         with locked(self.folder):
             snapshot = self.load(reference.label if isinstance(reference, Snapshot) else reference)
+            if isinstance(reference, Snapshot) and snapshot != reference:
+                raise UsageError(
+                    f"{snapshot.label} in {shown(self.folder)} is another snapshot: save this one first"
+                )
             if not remove:
                 return _write(snapshot, (*snapshot.tags, *given))
             if absent := [tag for tag in given if tag not in snapshot.tags]:
@@ -181,6 +192,6 @@ def _write(snapshot: Snapshot, tags: tuple[str, ...]) -> Snapshot:
     try:
         _validate(stored)
     except Invalid as fault:
-        raise UsageError(f"{snapshot.label} cannot be saved: {dotted(fault.path)}: {fault}") from None
+        raise UsageError(f"{snapshot.label} cannot be saved: {fault}") from None
     write_document(snapshot.path, stored)
     return snapshot

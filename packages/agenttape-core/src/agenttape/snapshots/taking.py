@@ -25,8 +25,9 @@ def take(
 ) -> Snapshot:
     """A snapshot of an agent, a cassette or tape, another snapshot, a file or mapping of values, or a runtime.
 
-    `arguments` are those of `Snapshot`. A part given there replaces the source's, except that `params` and
-    `config` are added to it. A recording gives its first model call, or the one whose `seq` is `event`.
+    `arguments` are those of `Snapshot`, and common parameters such as `temperature`. A part given there
+    replaces the source's, except that `params` and `config` are added to it. A recording gives its first
+    model call, or the one whose `seq` is `event`.
     """
     snapshot = taken(source, name, event, arguments)
     if text := aliases.warning(snapshot.model, snapshot.answered_by):
@@ -51,6 +52,8 @@ def taken(source: Any, name: str | None, event: int | None, arguments: Json) -> 
     else:
         found = agent[1] if (agent := frameworks.find(source)) else _runtime(source)
     given = {key: value for key, value in arguments.items() if value is not None}
+    if common := {key: given.pop(key) for key in COMMON_PARAMS if key in given}:
+        given["params"] = {**given.get("params", {}), **common}
     for part in ("params", "config"):
         if isinstance(given.get(part), Mapping) and isinstance(found.get(part), Mapping):
             given[part] = {**found[part], **given[part]}
