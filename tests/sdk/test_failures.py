@@ -1,10 +1,12 @@
 """Error replies, broken connections, and streams that do not run to their end."""
 
 import asyncio
+import json
 
 import pytest
 
 import agenttape
+from agenttape import wire
 from tests.sdk.apis import APIS, Chat, Messages, settled
 from tests.sdk.traffic import seen
 from tests.support.server import Calls, Dropped, Held, Status
@@ -24,7 +26,7 @@ async def outcome(api, **more):
                 got.append(event)
         else:
             got.extend(result if more.get("stream") else [result])
-    except (api.sdk.APIError, api.http.TransportError) as error:
+    except (api.sdk.APIError, api.http.TransportError, json.JSONDecodeError) as error:
         got.append(error)
     return got
 
@@ -97,7 +99,10 @@ async def test_an_error_event_in_mid_stream(Api, asynchronous, path):
 
 @pytest.mark.parametrize(
     ("body", "content_type"),
-    [("<html>Sign in</html>", "text/html"), ("[1]", "application/json")],
+    [
+        ("<html>Sign in</html>", "text/html"),
+        *((b, "application/json") for b in ("[1]", "", '"oops"', '{"id')),
+    ],
 )
 async def test_a_reply_that_is_not_the_apis(body, content_type, path):
     with TrafficServer() as server:
@@ -226,3 +231,56 @@ def test_an_embeddings_reply_with_no_vectors(path):
                 assert create(model="e", input="a", encoding_format="float").error == {
                     "message": "No credit."
                 }
+
+
+@each_api
+@pytest.mark.parametrize("missing", [1, 2, 9, 40])
+async def test_a_stream_that_ends_inside_its_last_event(Api, missing, path):
+    codec = dict(zip(APIS, (wire.CHAT, wire.RESPONSES, wire.MESSAGES), strict=True))[Api]
+    events = codec.load_sse({"content": "Two words."}, {"model": "test-model"})
+    body = b"".join(map(wire.sse.write, events))[:-missing].decode()
+    with TrafficServer() as server:
+        server.queue(Exchange("", {}, body, content_type="text/event-stream"))
+        api = Api(base_url=server.url, api_key="made-up")
+        _, [event] = await twice(path, lambda: outcome(api, stream=True))
+    assert event.response.content == "Two words."
+
+
+@pytest.mark.parametrize("id", [{}, {"id": None}, {"id": ""}])
+@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
+async def test_a_tool_call_with_no_id(id, stream, path):
+    call = {**id, "type": "function", "function": {"name": "add", "arguments": "{}"}}
+    message = {"role": "assistant", "tool_calls": [call]}
+    choice = {"index": 0, "finish_reason": "tool_calls", "delta" if stream else "message": message}
+    body = json.dumps({"id": "real", "model": "test-model", "choices": [choice]})
+    reply = Exchange("", {}, body)
+    if stream:
+        reply = Exchange("", {}, f"data: {body}\n\ndata: [DONE]\n\n", content_type="text/event-stream")
+    history = [{"role": "user", "content": "Hi"}, message, {"role": "tool", "content": "3"}]
+
+    async def run():
+        return await outcome(api, stream=stream) + await outcome(api, messages=history, stream=stream)
+
+    with TrafficServer() as server:
+        server.queue(reply, reply)
+        api = Chat(base_url=server.url, api_key="made-up")
+        await twice(path, run)
+
+
+def test_edited_reasoning_that_is_sent_back_matches_once_it_is_ignored(path):
+    def run():
+        messages = [{"role": "user", "content": "Hi"}]
+        said = api.create(messages).choices[0].message
+        api.create([*messages, said, {"role": "user", "content": "More."}])
+        return said.reasoning_content
+
+    body = wire.CHAT.load_reply({"content": "Yes.", "reasoning": "Hm."}, {"model": "test-model"})
+    with TrafficServer() as server, agenttape.use_cassette(path, mode="record"):
+        server.queue(*[Exchange("", {}, json.dumps(body))] * 2)
+        api = Chat(base_url=server.url, api_key="made-up")
+        run()
+    path.write_text(path.read_text().replace("Hm.", "Aha."))
+    with pytest.raises(agenttape.TapeError, match="echoed"), agenttape.use_cassette(path):
+        run()
+    with agenttape.use_cassette(path, match=agenttape.Match(ignore=["messages[*].echoed"])):
+        assert run() == "Aha."

@@ -12,7 +12,7 @@ from typing import Any
 
 from agenttape.adapter import Call, Json
 from agenttape.clients.sdk_memo import Memo
-from agenttape.wire import Codec, sse
+from agenttape.wire import Codec, patch, sse
 
 OPENED = sse.Event()
 """Stands first among a stream's chunks, so that a stream with no event yet differs from a refused call."""
@@ -106,20 +106,25 @@ class SdkCall(Call):
         try:
             body = result.json()
         except ValueError:
-            body = result.text
-        return self.codec.dump_headers(
+            body = ""
+        head = {} if result.status_code == 200 else {"status": result.status_code}
+        if isinstance(body, str):
+            # What the SDK makes of such a body depends on what it claimed to be.
+            body, head["content_type"] = result.text, result.headers.get("content-type", "").partition(";")[0]
+        response = self.codec.dump_headers(
             self.codec.dump_reply(body, self.asked), result.headers, every=bool(self.raw)
         )
+        return {**response, "native": {**response.get("native", {}), "http": head}} if head else response
 
     def load(self, response: Json) -> Any:
-        body = self.codec.load_reply(response, self.asked)
+        body, head = (
+            self.codec.load_reply(response, self.asked),
+            patch.dig(response, ("native", "http")) or {},
+        )
+        kind = head.get("content_type", "text/html") if isinstance(body, str) else "application/json"
         text = body if isinstance(body, str) else json.dumps(body, default=str)
-        is_page = isinstance(body, str) and not body.lstrip().startswith(("{", "["))
-        headers = {
-            **self.codec.load_headers(response),
-            "content-type": "text/html" if is_page else "application/json",
-        }
-        return self.reply(200, headers, content=text.encode())
+        headers = self.codec.load_headers(response) | ({"content-type": kind} if kind else {})
+        return self.reply(head.get("status", 200), headers, content=text.encode())
 
     def dump_stream(self, kept: list[Any]) -> Json:
         response = self.codec.dump_stream(kept[1:], self.asked, partial=self._failed)

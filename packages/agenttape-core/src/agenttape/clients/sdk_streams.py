@@ -27,8 +27,9 @@ class _Relay:
 
     def note(self, data: bytes | None) -> None:
         """Take the next bytes, or `None` at the end."""
-        for event in self._parser.close() if data is None else self._parser.feed(data):
-            if error := self._call.codec.dump_error_event(event):
+        for event in self._parser.close(exact=True) if data is None else self._parser.feed(data):
+            # Whether an SDK raises on an event that was cut short is left to it.
+            if not event.lacks and (error := self._call.codec.dump_error_event(event)):
                 self._exchange.fail(ErrorEvent(error))
             self._exchange.add(event)
         if data is None:

@@ -163,7 +163,7 @@ def load_events(events: Iterable[Any], spelling: str = "") -> list[bytes]:
 
 
 def _event(event: Json) -> bytes:
-    if not event.keys() <= set(sse.Event._fields):
+    if not event.keys() <= {"data", "event", "id", "retry", "comment"}:
         event = {"data": event}
     texts = {
         key: each if isinstance(each, str) else http_json.write(each).decode() for key, each in event.items()

@@ -249,7 +249,8 @@ def _agree(field: str, said: Any, wanted: Any) -> bool:
         patch.same(one.get(key), other[key])
         for one, other in zip(said or (), wanted or (), strict=True)
         for key in ("id", "name", "arguments")
-        if other.get(key) is not None
+        # A call that came with no id is given one when its cassette is read. The reply still has none.
+        if other.get(key) is not None and (key != "id" or key in one)
     )
 
 

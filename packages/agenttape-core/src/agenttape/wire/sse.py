@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_NOTHING = (None,) * 4
+_NOTHING = (None,) * 5
 
 
 class Event(NamedTuple):
@@ -18,6 +18,8 @@ class Event(NamedTuple):
     id: str | None = None
     retry: str | None = None
     comment: str | None = None
+    lacks: int | None = None
+    """How many of its two closing line breaks never came. Some readers drop such an event, and some take it."""
 
 
 class Parser:
@@ -51,9 +53,11 @@ class Parser:
             self._line.append(rest)
         return [event for event in events if event != Event()]
 
-    def close(self) -> list[Event]:
-        """The last event of a stream that ended without a blank line."""
-        return self.feed(b"\n\n\n")
+    def close(self, *, exact: bool = False) -> list[Event]:
+        """The last event of a stream that ended without a blank line. If `exact`, it will be written so again."""
+        lacks = 2 if self._line else 1
+        events = self.feed(b"\n\n\n")
+        return [event._replace(lacks=lacks) for event in events] if exact else events
 
     def _take(self) -> Event:
         fields, self._fields = self._fields, {}
@@ -91,4 +95,5 @@ def write(event: Event) -> bytes:
         for line in _LINE_END.split(str(value))
     ]
     # A lone surrogate becomes the escape that JSON has for it.
-    return "".join([*lines, "\n"]).encode("utf-8", "backslashreplace")
+    data = "".join([*lines, "\n"]).encode("utf-8", "backslashreplace")
+    return data[: -event.lacks] if event.lacks else data
