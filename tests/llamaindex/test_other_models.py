@@ -1,5 +1,6 @@
 """LLMs that are not OpenAI's: their responses are rebuilt from a template."""
 
+import functools
 import threading
 from typing import ClassVar
 
@@ -294,3 +295,34 @@ def test_thinking_that_comes_in_pieces_and_text_in_several_blocks_stand_once(pat
 
     twice(path, None, lambda: ask(Thinker(), "stream_chat"))
     assert [path.read_text().count(word) for word in ("come", "stripes", "Yaks", "gazelle")] == [1, 1, 1, 1]
+
+
+def test_methods_that_a_decorator_has_made_objects(path):
+    class Counted:
+        def __init__(self, function):
+            functools.update_wrapper(self, function)
+
+        def __get__(self, instance, owner):
+            return self if instance is None else functools.partial(self, instance)
+
+        def __call__(self, *args, **kwargs):
+            return self.__wrapped__(*args, **kwargs)
+
+    class Mixin:
+        @functools.cache  # noqa: B019
+        def complete(self, prompt, formatted=False, **kwargs):
+            ran.append(prompt)
+            return CompletionResponse(text="cached")
+
+        @Counted
+        async def acomplete(self, prompt, formatted=False, **kwargs):
+            ran.append(prompt)
+            return CompletionResponse(text="counted")
+
+    class Decorated(Mixin, Parrot):
+        __hash__ = object.__hash__
+
+    async def scenario():
+        return Decorated().complete("a").text, (await Decorated().acomplete("b")).text
+
+    assert (twice(path, None, scenario), ran) == (("cached", "counted"), ["a", "b"])

@@ -6,7 +6,7 @@ import openai
 import pytest
 from llama_index.core import PromptTemplate
 from llama_index.core.agent.workflow import AgentStream, FunctionAgent, ReActAgent
-from llama_index.core.llms import ChatMessage
+from llama_index.core.llms import ChatMessage, MockLLM
 from pydantic import BaseModel, ValidationError
 
 import agenttape
@@ -113,3 +113,44 @@ def test_a_scripted_llm_with_structure_errors_and_react():
     replies = ['Thought: Add.\nAction: add\nAction Input: {"a": 1}', "Thought: Done.\nAnswer: 3"]
     assert str(ask_agent(ReActAgent(llm=ScriptedLLM(replies), tools=[as_tool(mock)]))) == "3"
     assert mock.calls == [{"a": 1}]
+
+
+@both_ways
+@pytest.mark.parametrize("model", [chat_model, responses_model, MockLLM, ScriptedLLM])
+def test_the_same_script_drives_a_react_agent(model, streaming):
+    replies = [ToolCall("add", {"a": 1, "b": 2}), "It is 3."]
+    mock = MockTool("add", [3], parameters={"a": int, "b": int})
+    if model is ScriptedLLM:
+        output = ask_agent(ReActAgent(llm=ScriptedLLM(replies), tools=[as_tool(mock)], streaming=streaming))
+    else:
+        with agenttape.use_script(replies, {"add": mock}):
+            output = ask_agent(ReActAgent(llm=model(), tools=[add], streaming=streaming))
+    assert (str(output), mock.calls) == ("It is 3.", [{"a": 1, "b": 2}])
+
+
+def test_parallel_calls_are_refused_for_a_react_agent():
+    with pytest.raises(agenttape.MismatchError, match="one action a step"), agenttape.use_script(SCRIPT):
+        ask_agent(ReActAgent(llm=chat_model(), tools=[add]))
+
+
+@pytest.mark.parametrize("reply", ['{"number": 17}', ToolCall("Order", {"number": 17})], ids=["text", "call"])
+def test_a_scripted_llm_takes_a_structure_as_text_or_as_a_tool_call(reply):
+    llm, prompt = ScriptedLLM([reply]), PromptTemplate("Which?")
+    orders = [
+        llm.structured_predict(Order, prompt),
+        asyncio.run(llm.astructured_predict(Order, prompt)),
+        list(llm.stream_structured_predict(Order, prompt))[-1],
+        llm.as_structured_llm(Order).complete("Which?").raw,
+    ]
+    assert orders == [Order(number=17)] * 4
+    output = ask_agent(FunctionAgent(llm=ScriptedLLM(["It is 17.", reply]), output_cls=Order))
+    assert output.structured_response == {"number": 17}
+
+
+def test_a_scripted_structure_that_does_not_parse_and_a_tool_that_is_required():
+    with pytest.raises(ValidationError, match="Invalid JSON"):
+        ScriptedLLM(['{"number": ']).structured_predict(Order, PromptTemplate("Which?"))
+    with pytest.raises(agenttape.MismatchError, match="forces"):
+        ScriptedLLM(["No."]).chat_with_tools(
+            [as_tool(MockTool("add"))], "Add.", tool_required=True, tool_choice=None
+        )

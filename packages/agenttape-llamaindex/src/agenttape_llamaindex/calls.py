@@ -13,7 +13,7 @@ from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock,
 from agenttape import wire
 from agenttape.adapter import Call, Json
 from agenttape.wire import patch
-from agenttape_llamaindex import requests, streams, templates
+from agenttape_llamaindex import react, requests, streams, templates
 from agenttape_llamaindex.replies import Words, read, says_the_same, usual
 
 DIALECT = "llamaindex"
@@ -137,7 +137,7 @@ class ModelCall(Call):
 
     def _complete(self, response: Json) -> Json:
         """With the keys that a typed tool call may leave out."""
-        step = len(self.request["messages"])
+        response, step = react.as_asked(self.request, response), len(self.request["messages"])
         calls = [
             {"id": f"call_{step}_{number}", "arguments": {}, **call}
             for number, call in enumerate(response.get("tool_calls") or (), 1)

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 __tracebackhide__ = True
 
+_CALLBACKS = callbacks.llm_chat_callback.__code__.co_filename
+
 
 class Seam(NamedTuple):
     """One class's own definition of a method."""
@@ -71,18 +73,22 @@ def hook_subclasses(
 
 def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) -> None:
     method = vars(owner)[name]
-    if getattr(method, "__isabstractmethod__", False) or not inspect.isfunction(method):
+    if getattr(method, "__isabstractmethod__", False) or not (
+        callable(method) and hasattr(method, "__get__")
+    ):
         return
     holder: Any = None
     attribute = "cell_contents"
     if cell := callback_cell(method):
         holder, method = cell, cell.cell_contents
     else:
-        # A span is a wrapt proxy, which passes for the function that it wraps.
-        while type(method) is not type(_hook):
+        # A span is a wrapt proxy, which passes for what it wraps.
+        while type(method) is not method.__class__:
             holder, attribute = method, "__wrapped__"
             method = holder.__wrapped__
-    hook = _wrapper(base, Seam(owner, name, method, inspect.iscoroutinefunction(method), bool(cell)), taped)
+    function = method if cell or inspect.isfunction(method) else _as_function(method)
+    awaited = inspect.iscoroutinefunction(method if function is method else inspect.unwrap(method))
+    hook = _wrapper(base, Seam(owner, name, function, awaited, bool(cell)), taped)
     if not cell:
         functools.update_wrapper(hook, method)
     if holder is None:
@@ -92,12 +98,22 @@ def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) ->
         patches.on_undo(lambda: setattr(holder, attribute, method))
 
 
+def _as_function(method: Any) -> Callable[..., Any]:
+    """For a method that a decorator has made an object, as `lru_cache` does."""
+
+    @functools.wraps(method)
+    def function(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return method.__get__(self, type(self))(*args, **kwargs)
+
+    return function
+
+
 def callback_cell(method: Any) -> CellType | None:
     """Where `llm_chat_callback` or `llm_completion_callback` keeps the function that it decorates."""
     found = None
-    while inspect.isfunction(method):
-        code = method.__code__
-        if code.co_filename == callbacks.llm_chat_callback.__code__.co_filename and "f" in code.co_freevars:
+    while method is not None:
+        code = method.__code__ if inspect.isfunction(method) else None
+        if code and code.co_filename == _CALLBACKS and "f" in code.co_freevars:
             found = (method.__closure__ or ())[code.co_freevars.index("f")]
             method = found.cell_contents
         else:

@@ -18,6 +18,7 @@ from pydantic import ValidationError
 
 from agenttape import wire
 from agenttape.adapter import Json
+from agenttape_llamaindex import react
 from agenttape_llamaindex.calls import ModelCall
 from agenttape_llamaindex.hooks import at_once
 from agenttape_llamaindex.replies import word_by_word
@@ -77,6 +78,7 @@ class OpenAICall(ModelCall):
     def load(self, response: Json) -> Any:
         if self.has_native(response):
             return super().load(response)
+        response = react.as_asked(self.request, response)
         raw = self._build(self.api.load_reply(response, self._asked), streamed=False)
         raw._request_id = self.api.load_headers(response).get("x-request-id")
         offline = _Offline(self.llm, raw)
@@ -89,6 +91,7 @@ class OpenAICall(ModelCall):
     def load_stream(self, response: Json) -> Iterable[Any]:
         if self.has_native(response):
             return super().load_stream(response)
+        response = react.as_asked(self.request, response)
         if not response.get("chunks") and not _was_streamed(response):
             response = {
                 **response,

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import copy
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata
+from llama_index.core.base.llms.types import ChatMessage, ChatResponse, LLMMetadata, ToolCallBlock
 from llama_index.core.llms.callbacks import llm_chat_callback, llm_completion_callback
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.llms.llm import ToolSelection
@@ -17,11 +18,21 @@ from agenttape import MockTool
 from agenttape.adapter import Script
 from agenttape_llamaindex.calls import ModelCall
 from agenttape_llamaindex.models import selections_in
+from agenttape_llamaindex.tools import asks_for_structure
 
 if TYPE_CHECKING:
     from agenttape import Tape
 
 __tracebackhide__ = True
+
+
+class _ScriptedCall(ModelCall):
+    def _made_up(self, template: Any, resolve: Any) -> Any:
+        result = super()._made_up(template, resolve)
+        if self.chat and (selections := selections_in(result.message)):
+            # LlamaIndex reads a streamed structure from a tool call only if it finds one here.
+            result.message.additional_kwargs["tool_calls"] = selections
+        return result
 
 
 class ScriptedLLM(FunctionCallingLLM):
@@ -58,7 +69,7 @@ class ScriptedLLM(FunctionCallingLLM):
         )
 
     def _describe(self, asked: Any, kwargs: dict[str, Any]) -> Any:
-        described = ModelCall(self, asked if isinstance(asked, str) else list(asked), kwargs)
+        described = _ScriptedCall(self, asked if isinstance(asked, str) else list(asked), kwargs)
         return lambda: described
 
     @llm_chat_callback()
@@ -109,8 +120,22 @@ class ScriptedLLM(FunctionCallingLLM):
                 ChatMessage(role="user", content=user_msg) if isinstance(user_msg, str) else user_msg
             )
         specs = [tool.metadata.to_openai_tool(skip_length_check=True) for tool in tools]
-        forced = {"tool_choice": "required"} if tool_required and specs else {}
-        return {"messages": messages, "tools": specs, **forced, **kwargs}
+        if tool_required and specs and not kwargs.get("tool_choice") and not asks_for_structure(tools):
+            kwargs["tool_choice"] = "required"
+        return {"messages": messages, "tools": specs, **kwargs}
+
+    def _validate_chat_with_tools_response(
+        self, response: ChatResponse, tools: Sequence[BaseTool], *args: Any, **kwargs: Any
+    ) -> ChatResponse:
+        """A structured output may be scripted as its JSON text, as it is for a provider with a JSON mode."""
+        if asks_for_structure(tools) and not selections_in(response.message):
+            tool, text = tools[0].metadata, response.message.content or ""
+            if tool.fn_schema:
+                tool.fn_schema.model_validate_json(text)
+            response.message.blocks.append(
+                ToolCallBlock(tool_name=tool.get_name(), tool_kwargs=json.loads(text))
+            )
+        return response
 
     def get_tool_calls_from_response(
         self, response: ChatResponse, error_on_no_tool_call: bool = True, **kwargs: Any

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llama_index.core.base.llms.types import TextBlock
@@ -17,10 +17,8 @@ from agenttape_llamaindex.hooks import Seam, holding, hook_subclasses
 __tracebackhide__ = True
 
 # Tools that are LlamaIndex's own machinery: one switches agents, the other builds a structured output.
-_PLUMBING = (
-    ("llama_index.core.agent.workflow.multi_agent_workflow", "handoff"),
-    ("llama_index.core.program.function_program", "get_function_tool.<locals>.model_fn"),
-)
+_HANDOFF = ("llama_index.core.agent.workflow.multi_agent_workflow", "handoff")
+_STRUCTURE = ("llama_index.core.program.function_program", "get_function_tool.<locals>.model_fn")
 
 
 def install(patches: Patches) -> None:
@@ -48,13 +46,22 @@ def _delegates(owner: type, name: str) -> bool:
     return owner.__module__ == BaseTool.__module__ or (owner is FunctionTool and name == "__call__")
 
 
+def _origin(tool: Any) -> tuple[Any, Any]:
+    function = getattr(tool, "real_fn", None)
+    return getattr(function, "__module__", None), getattr(function, "__qualname__", None)
+
+
+def asks_for_structure(tools: Sequence[BaseTool]) -> bool:
+    """Whether these tools are only LlamaIndex's way to ask for a structured output."""
+    return len(tools) == 1 and _origin(tools[0]) == _STRUCTURE
+
+
 def _taped(seam: Seam, tool: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if seam.owner is not FunctionTool:
         return _run(
             seam.awaited, _OutputCall, tool, args, kwargs, lambda: seam.function(tool, *args, **kwargs)
         )
-    function = tool.real_fn
-    if (getattr(function, "__module__", None), getattr(function, "__qualname__", None)) in _PLUMBING:
+    if _origin(tool) in (_HANDOFF, _STRUCTURE):
         return seam.function(tool, *args, **kwargs)
     # Only the function is stood in for. LlamaIndex makes the output from its result, as it always does.
     name = "_async_fn" if seam.awaited else "_fn"
