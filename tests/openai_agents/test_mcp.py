@@ -128,7 +128,7 @@ async def test_a_server_that_was_connected_before_the_tape(provider, path, http_
         await server.list_tools()
         with use_cassette(path, mode="record"):
             live = await ask(provider, server)
-        with replaying(path, provider):
+        with pytest.warns(agenttape.TapeWarning, match="really started"), replaying(path, provider):
             assert await ask(provider, server) == live
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import openai
 import pytest
@@ -19,6 +20,7 @@ from agents import (
     function_tool,
 )
 from agents.testing import assistant_message
+from openai.types.chat import ChatCompletion
 from pydantic import BaseModel
 from websockets.asyncio.server import serve
 
@@ -310,3 +312,22 @@ def test_a_model_that_makes_another_on_first_use_is_taped_as_a_whole(provider, p
 
     provider.replies(LOOKUP, ANSWER)
     assert twice(path, lambda: watch(support(Lazy()), "Go").output, provider, bodies) == ANSWER
+
+
+def test_a_subclass_with_a_client_of_its_own_does_not_run_in_replay(provider, path):
+    ran = []
+
+    async def create(**asked):
+        ran.append(1)
+        return ChatCompletion.model_validate(wire.CHAT.load_reply({"content": "Local."}, asked))
+
+    class Local(OpenAIChatCompletionsModel):
+        def _get_client(self):
+            return SimpleNamespace(
+                base_url="", chat=SimpleNamespace(completions=SimpleNamespace(create=create))
+            )
+
+    def ask():
+        return watch(Agent(name="A", model=Local("tiny", client(provider.url))), "Hi").output
+
+    assert twice(path, ask, provider, ran) == "Local."

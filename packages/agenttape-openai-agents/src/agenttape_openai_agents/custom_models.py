@@ -47,7 +47,9 @@ def _is_taped_beneath(model: Model) -> bool:
     """The SDK's own models are taped at their client, and one that only routes to others at those."""
     for base in (OpenAIResponsesWSModel, OpenAIResponsesModel, OpenAIChatCompletionsModel):
         if isinstance(model, base):
-            return not any(overrides(model, base, name) for name in (*_METHODS, "_fetch_response"))
+            return not any(
+                overrides(model, base, name) for name in (*_METHODS, "_fetch_response", "_get_client")
+            )
     for value in getattr(model, "__dict__", {}).values():
         held = (
             value.values()

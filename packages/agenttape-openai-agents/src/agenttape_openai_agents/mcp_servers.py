@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import functools
 import sys
+import warnings
 import weakref
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
-from agenttape import wire
+from agenttape import TapeWarning, wire
 from agenttape.adapter import Call, Json, Patches, Tape, acall, untaped
 from agenttape_openai_agents.attributes import intercept, overrides
 from agenttape_openai_agents.mcp_calls import Listing, McpToolCall, Request
@@ -45,7 +46,11 @@ def install(patches: Patches) -> None:
     def substitute(server: Any, name: str, method: Any) -> Any:
         if _beneath.get() is server or (tape := active_tape()) is None:
             return method
-        state = states.setdefault(tape, {}).setdefault(id(server), _Server(server))
+        known = states.setdefault(tape, {})
+        if id(server) not in known:
+            known[id(server)] = _Server(server)
+            _warn_if_started(server, tape)
+        state = known[id(server)]
         taped = functools.partial(state.request, name) if name in _REQUESTS else getattr(state, name)
 
         @functools.wraps(method)
@@ -60,6 +65,17 @@ def install(patches: Patches) -> None:
         intercept(patches, module.MCPServer, _METHODS, substitute)
 
     patches.when_imported(_SERVERS, hook)
+
+
+def _warn_if_started(server: Any, tape: Tape) -> None:
+    if tape.mode == "replay" and not tape.options.live and getattr(server, "session", None) is not None:
+        warnings.warn(
+            f"{tape.label}: an MCP server was connected before this replay began, so it really started. Its "
+            "requests are served. To start none, connect inside the tape, or after add_trace_processor, and record "
+            "again.",
+            TapeWarning,
+            stacklevel=4,
+        )
 
 
 def serves(tool: Any) -> bool:
