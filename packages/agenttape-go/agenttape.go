@@ -13,6 +13,7 @@ package agenttape
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -58,7 +59,7 @@ func Open(t testing.TB, cassette string, flags ...string) *Proxy {
 	}
 	t.Cleanup(func() {
 		t.Helper()
-		said, err := running.stop(!t.Failed() && !t.Skipped())
+		said, err := running.stop(!t.Failed() && !t.Skipped() && !panicking())
 		if err != nil {
 			t.Errorf("agenttape: %v\n%s", err, said)
 		} else if said != "" {
@@ -85,5 +86,20 @@ func noteInputs(cassette string) {
 	}
 	for _, name := range []string{"AGENTTAPE_MODE", "AGENTTAPE_LIVE", "AGENTTAPE_LOCKED"} {
 		os.Getenv(name)
+	}
+}
+
+// panicking tells whether a panic is running this cleanup. The test is marked as failed only afterwards.
+func panicking() bool {
+	callers := make([]uintptr, 1024)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers)])
+	for {
+		frame, more := frames.Next()
+		if frame.Function == "runtime.gopanic" {
+			return true
+		}
+		if !more {
+			return false
+		}
 	}
 }

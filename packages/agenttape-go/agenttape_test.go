@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -104,6 +105,27 @@ func TestRecordThenReplay(t *testing.T) {
 	if hits := atomic.LoadInt32(&hits); hits != 2 {
 		t.Errorf("the server was called %d times, by 2 recordings", hits)
 	}
+}
+
+// A panic ends the test binary, so this test runs itself in another one.
+func TestAPanicKeepsTheGoodCassette(t *testing.T) {
+	if cassette := os.Getenv("PANIC_WITH"); cassette != "" {
+		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		get(t, Open(t, cassette, "--upstream", "site="+server.URL, "--mode", "record").URL("site")+"/half")
+		panic("halfway")
+	}
+	cassette, good := filepath.Join(t.TempDir(), "site.yaml"), "{agenttape: 1, events: []}"
+	if err := os.WriteFile(cassette, []byte(good), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	again := exec.Command(os.Args[0], "-test.run", t.Name())
+	again.Env = append(os.Environ(), "PANIC_WITH="+cassette)
+	said, _ := again.CombinedOutput()
+	expect(t, string(said), "panic: halfway")
+	kept, _ := os.ReadFile(cassette)
+	diverted, _ := os.ReadFile(strings.TrimSuffix(cassette, "yaml") + "new.yaml")
+	expect(t, string(kept), good)
+	expect(t, string(diverted), "/half")
 }
 
 func TestAMissingCassetteIsNamed(t *testing.T) {
