@@ -128,6 +128,8 @@ class _Page(BaseHTTPRequestHandler):
             self._send(200, gzip.compress(b"squeezed"), {"content-encoding": "gzip"})
         elif page == "moved":
             self._send(307, b"", {"location": f"{self.server.url}/api/there"})
+        elif page == "garbled":
+            self.wfile.write(b"this is not HTTP\r\n\r\n")
         elif page == "huge":
             self._send(200, b"x" * (2 << 20), {})
         elif page == "feed":

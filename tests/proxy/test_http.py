@@ -190,3 +190,9 @@ def test_an_allowed_host_passes_through_and_a_websocket_fails_the_run(site, path
         upgrade = {"connection": "upgrade", "upgrade": "websocket"}
         assert b"WebSocket" in proxy.ask("/shop/x", headers=upgrade).body
     assert (proxy.status, len(site.seen)) == (1, 1)
+
+
+def test_an_upstream_that_speaks_no_http_does_not_give_the_query_away(site, path):
+    with Proxy(typed(path), f"--upstream=shop={site.url}", "--allow-host=127.0.0.1") as proxy:
+        answer = proxy.ask("/shop/garbled?pass=swordfish")
+    assert (answer.status, "cannot be reached" in proxy.said, "swordfish" in proxy.said) == (502, True, False)

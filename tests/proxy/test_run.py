@@ -4,17 +4,18 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from click.testing import CliRunner
 
 from agenttape import load
 from agenttape.cli import main
-from tests.proxy.support import AGENTTAPE, agenttape, chat_event, typed
+from tests.proxy.support import AGENTTAPE, Proxy, agenttape, chat, chat_event, typed
 from tests.support.process import run_python
 
 AGENT = """
-import json, os, sys, time, urllib.error, urllib.request
+import json, os, sys, urllib.error, urllib.request
 question, ending = sys.argv[1:]
 body = json.dumps({"model": "m", "messages": [{"role": "user", "content": question}]}).encode()
 headers = {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "content-type": "application/json"}
@@ -24,8 +25,9 @@ try:
     print(reply["choices"][0]["message"]["content"], flush=True)
 except urllib.error.HTTPError:
     print("swallowed")
-time.sleep(60) if ending == "wait" else sys.exit(int(ending))
+sys.stdin.read() if ending == "wait" else sys.exit(int(ending))
 """
+PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
 
 def agent(question, ending=0):
@@ -80,13 +82,40 @@ def test_a_signal_reaches_the_command_and_the_good_cassette_stays(provider, path
         f"--upstream=openai={provider.url}",
         *agent("b", "wait"),
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, **PIPES) as process:
         assert process.stdout.readline() == b"ok\n"
         process.terminate()
+        process.wait(30)
         assert b"agenttape accept" in process.communicate(timeout=30)[1]
     assert process.returncode == 128 + signal.SIGTERM
     assert path.read_text() == before
     assert load(path.with_suffix(".new.yaml")).llm_calls[0].response["content"] == "ok"
+
+
+def test_a_command_that_ignores_a_signal_does_not_keep_the_recording_from_being_saved(provider, path):
+    before, new = typed(path).read_text(), path.with_suffix(".new.yaml")
+    stubborn = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)" + AGENT
+    command = [AGENTTAPE, "run", path, "--mode=record", f"--upstream=openai={provider.url}"]
+    with subprocess.Popen([*command, "--", sys.executable, "-c", stubborn, "b", "wait"], **PIPES) as process:
+        assert process.stdout.readline() == b"ok\n"
+        process.terminate()
+        deadline = time.monotonic() + 30
+        while not new.exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert (len(load(new).llm_calls), path.read_text()) == (1, before)
+        said = process.communicate(timeout=30)[1]
+    assert (process.returncode, said, len(load(path).llm_calls), new.exists()) == (0, b"", 1, False)
+
+
+def test_a_test_that_is_interrupted_does_not_replace_its_cassette(provider, path):
+    before = typed(path, chat_event("a", "A")).read_text()
+    flags = "--mode=record", "--watch-stdin", f"--upstream=openai={provider.url}"
+    with Proxy(path, *flags, stdin=subprocess.PIPE) as proxy:
+        proxy.ask("/openai/chat/completions", chat("b"))
+        proxy.process.send_signal(signal.SIGINT)
+        proxy.process.wait(30)
+    assert path.read_text() == before
+    assert len(load(path.with_suffix(".new.yaml")).llm_calls) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """`agenttape mcp`, message by message, in front of a server that misbehaves on request."""
 
 import json
+import os
+import select
 import subprocess
 import sys
 import threading
@@ -9,7 +11,7 @@ from agenttape import load
 from tests.proxy.support import AGENTTAPE, agenttape, typed
 
 SERVER = """
-import json, sys
+import json, os, sys
 def send(**message):
     print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 print("a banner, which is no message", flush=True)
@@ -23,6 +25,10 @@ for line in sys.stdin:
     greeted |= method == "initialize"
     if tool == "crash":
         sys.exit(1)
+    if tool == "large":
+        tool *= 200_000
+    if tool == "leak":
+        print("." * 180, os.environ["SHOP_API_KEY"], flush=True)
     if tool == "ask":
         send(id="s1", method="roots/list")
         tool = json.loads(input())["result"]["roots"][0]
@@ -50,8 +56,8 @@ def piped(*arguments, messages):
 
 
 class Talk(subprocess.Popen):
-    def __init__(self, *arguments):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    def __init__(self, *arguments, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
         super().__init__([AGENTTAPE, "mcp", *arguments, *PROGRAM], encoding="utf-8", **pipes)
         # So that an answer which never comes fails the test, and does not hang it.
         self._deadline = threading.Timer(60, self.kill)
@@ -63,7 +69,12 @@ class Talk(subprocess.Popen):
 
     def say(self, message, answers=1):
         print(json.dumps(message), file=self.stdin, flush=True)
-        return [json.loads(self.stdout.readline()) for _ in range(answers)]
+        heard = []
+        while len(heard) < answers:
+            # An error is the last that a call sends.
+            assert not (heard and "error" in heard[-1]), heard
+            heard.append(json.loads(self.stdout.readline()))
+        return heard
 
 
 def test_ids_are_the_callers_and_the_servers_messages_keep_their_place(path):
@@ -73,9 +84,8 @@ def test_ids_are_the_callers_and_the_servers_messages_keep_their_place(path):
             heard += client.say(tool(ids[1], "change"), answers=2)
             client.say(tool(ids[2], "hang"), answers=0)
             heard += client.say(tool(ids[3], "ask"))
-            client.say(
-                request(None, "notifications/cancelled", requestId=ids[2]), answers=0
-            ) if not flags else None
+            if not flags:
+                client.say(request(None, "notifications/cancelled", requestId=ids[2]), answers=0)
             heard += client.say({"jsonrpc": "2.0", "id": "s1", "result": {"roots": [root]}})
             heard += client.say([request(ids[4], "ping")])[0]
             if flags:
@@ -143,3 +153,49 @@ def test_faults_hit_live_calls_too(path):
     assert heard[0]["error"]["message"] == "Request timed out."
     assert heard[1]["result"]["content"][0]["text"] == "b greete"
     assert (done.returncode, path.exists()) == (0, False)
+
+
+def test_a_crash_after_the_client_has_finished_asking_is_still_a_crash(path):
+    before = typed(path).read_text()
+    done, heard = piped(path, "--mode=record", messages=[tool(1, "fine"), tool(2, "crash")])
+    assert heard[1]["error"]["message"] == "agenttape: the MCP server has exited"
+    assert (done.returncode, path.read_text()) == (1, before)
+
+
+def test_a_call_that_the_server_drops_at_the_end_of_its_input_is_abandoned(path):
+    done, heard = piped(path, "--mode=record", messages=[tool(1, "fine"), tool(2, "hang")])
+    assert (done.returncode, [each["id"] for each in heard]) == (0, [1])
+    assert [event.abandoned for event in load(path).events] == [None, "cancelled"]
+
+
+def test_an_event_with_no_answer_does_not_leave_the_client_waiting(path):
+    typed(path, {"kind": "rpc", "name": "tools/list", "request": {}, "response": {}})
+    done, (answer,) = piped(path, messages=[request(1, "tools/list")])
+    assert (done.returncode, answer["id"], "has no `result`" in answer["error"]["message"]) == (1, 1, True)
+
+
+def test_a_signal_saves_the_recording_although_the_client_has_stopped_reading(path):
+    with Talk(path, "--mode=record") as client:
+        client.say(tool(1, "large"), answers=0)
+        assert select.select([client.stdout], [], [], 30)[0]
+        client.terminate()
+        assert client.wait(30) == 0
+    assert load(path).tool_calls[0].result.count("large") == 200_000
+
+
+def test_pipes_that_do_not_block_lose_nothing(path):
+    def unblock():
+        os.set_blocking(0, False)
+        os.set_blocking(1, False)
+
+    with Talk(path, "--mode=passthrough", preexec_fn=unblock) as client:
+        for id in (1, 2):
+            (answer,) = client.say(tool(id, "large"))
+            assert answer["result"]["content"][0]["text"].count("large") == 200_000
+    assert client.returncode == 0
+
+
+def test_a_stray_line_of_the_server_shows_no_part_of_a_secret(path):
+    env = {"SHOP_API_KEY": "q8Zr4Lm2Xv9Tb6Nc1Kd7Wf3Hs5Yp0Ja"}
+    done = agenttape("mcp", path, "--mode=record", *PROGRAM, input=json.dumps(tool(1, "leak")), env=env)
+    assert "... <redacted" in done.stderr and "q8Zr4" not in done.stderr

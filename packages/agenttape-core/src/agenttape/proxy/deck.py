@@ -62,6 +62,10 @@ class Deck:
             say(message)
         return message
 
+    def broke(self, what: str, error: BaseException) -> str:
+        """As `failed`, for a fault of our own. Its exception may hold a request's URL and headers."""
+        return self.failed(TapeError(self.tape.redactor.text(f"{what}: {type(error).__name__}: {error}")))
+
     def warn(self, message: str) -> str:
         """Print a problem that does not fail the tape. Returns the message for the client."""
         message = self.tape.redactor.text(message)

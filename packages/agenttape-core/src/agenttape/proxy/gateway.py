@@ -119,8 +119,8 @@ class Gateway:
         except ConnectionError:
             client.hang_up()
         except Exception as error:
-            failure = TapeError(f"the proxy failed on {request.method} {request.path}: {error!r}")
-            self._refuse(client, refusal(None, 400, self._deck.failed(failure)))
+            message = self._deck.broke(f"the proxy failed on {request.method} {request.path}", error)
+            self._refuse(client, refusal(None, 400, message))
         finally:
             self._handlers.discard(task)
         assert client.response is not None

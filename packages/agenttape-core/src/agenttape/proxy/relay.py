@@ -124,4 +124,8 @@ def _outer_proxy(url: str) -> str | None:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientResponseError):
+        return error.message  # Its text has the whole URL, of the request or of HTTPS_PROXY with its login.
+    if isinstance(error, aiohttp.InvalidURL):
+        return "its URL, or that of HTTPS_PROXY, is not valid"
     return str(error) or type(error).__name__

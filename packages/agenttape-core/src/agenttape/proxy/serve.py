@@ -10,11 +10,13 @@ import signal
 from collections.abc import AsyncIterator, Callable, Sequence
 
 from agenttape import _keys
-from agenttape.errors import UsageError
+from agenttape.errors import TapeError, UsageError
 from agenttape.proxy.deck import Deck, on_signals
 from agenttape.proxy.gateway import Gateway
 from agenttape.proxy.lines import lines
 from agenttape.proxy.upstreams import Upstream
+
+_LINGERING = 0.2  # Seconds.
 
 
 @contextlib.asynccontextmanager
@@ -44,7 +46,8 @@ async def until_stopped(
         said = [line async for line in lines(0)]
         passed.put_nowait(said[-1:] == [b"ok"])
 
-    on_signals(lambda _: passed.put_nowait(True))
+    # Under a test helper, a signal means that the test was cut short, as by Ctrl-C.
+    on_signals(lambda _: passed.put_nowait(not watch_stdin))
     async with opening as listening, asyncio.TaskGroup() as group:
         announce(listening)
         watching = group.create_task(watch()) if watch_stdin else None
@@ -65,7 +68,7 @@ async def around(
             process = await asyncio.create_subprocess_exec(*program, env=_environment(deck, listening))
         except OSError as error:
             raise UsageError(f"{program[0]} cannot be run: {error.strerror}") from None
-        passing = asyncio.create_task(_pass_on(signals, process))
+        passing = asyncio.create_task(_pass_on(signals, process, deck))
         status = await process.wait()
         passing.cancel()
     if not deck.close(raised=status != 0):
@@ -73,12 +76,16 @@ async def around(
     return 128 - status if status < 0 else status
 
 
-async def _pass_on(signals: asyncio.Queue[int], process: asyncio.subprocess.Process) -> None:
+async def _pass_on(signals: asyncio.Queue[int], process: asyncio.subprocess.Process, deck: Deck) -> None:
     while True:
         number = await signals.get()
         if number != signal.SIGINT or not _has_terminal():
             with contextlib.suppress(ProcessLookupError, ValueError):
                 process.send_signal(number)
+        await asyncio.sleep(_LINGERING)
+        # The command is slow to go, and whoever sent the signal may kill this process next.
+        with contextlib.suppress(TapeError, OSError):  # The last save will report it.
+            deck.tape.save(raised=True)
 
 
 def _has_terminal() -> bool:

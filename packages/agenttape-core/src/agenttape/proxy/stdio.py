@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import os
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
 from agenttape.adapter import Exchange, Json, asettle
+from agenttape.cassette.values import BadValue
 from agenttape.errors import TapeError
 from agenttape.proxy.deck import Deck, on_signals
-from agenttape.proxy.lines import LONGEST, lines
+from agenttape.proxy.lines import LONGEST, Writer, lines
 from agenttape.proxy.questions import Questions, is_answer, is_question
 from agenttape.proxy.refusals import INVALID_REQUEST, PARSE_ERROR, rpc_error
 from agenttape.proxy.stdio_call import StdioCall
@@ -26,7 +25,7 @@ _LAST_WORDS = 0.5  # Seconds for which the server is still heard, once the clien
 class StandIn:
     def __init__(self, deck: Deck, program: Sequence[str], environment: dict[str, str]) -> None:
         self._deck, self._program, self._environment = deck, program, environment
-        self._live = LiveCalls(self._send)
+        self._live = LiveCalls(self._send, deck.failed)
         self._questions = Questions()
         self._asked_of_client: dict[Any, str] = {}
         self._subscriptions: list[Any] = []
@@ -37,11 +36,16 @@ class StandIn:
     async def run(self) -> int:
         """Serve until the client leaves or a signal comes. Returns the exit status."""
         self._server = server = Server(self._deck, self._program, self._environment, self._receive)
-        serving = asyncio.create_task(self._listen())
-        on_signals(lambda _: serving.cancel())
+        self._output = Writer(1)
+        signalled = asyncio.Event()
+
+        def stop(_: int) -> None:
+            server.release()
+            signalled.set()
+
+        on_signals(stop)
         try:
-            with contextlib.suppress(asyncio.CancelledError):
-                await serving
+            await _until(signalled, self._listen())
         finally:
             for task in self._tasks:
                 task.cancel()
@@ -52,6 +56,7 @@ class StandIn:
                 sound = self._deck.close(raised=server.failed, failed=server.failed)
             finally:
                 await server.stop()
+        await _until(signalled, self._output.close(), grace=_LAST_WORDS)
         return 0 if sound and not server.failed else 1
 
     async def _listen(self) -> None:
@@ -92,8 +97,9 @@ class StandIn:
         task.add_done_callback(done)
 
     def _failed(self, error: BaseException) -> str:
-        known = isinstance(error, TapeError) and error
-        return self._deck.failed(known or TapeError(f"the stand-in failed: {error!r}"))
+        if isinstance(error, TapeError):
+            return self._deck.failed(error)
+        return self._deck.broke("the stand-in failed", error)
 
     def _rest(self) -> None:
         """The stand-in may end without waiting for this task."""
@@ -106,10 +112,7 @@ class StandIn:
     def _send(self, message: Any) -> None:
         if is_question(message):
             self._asked_of_client[message["id"]] = message["method"]
-        data = memoryview(http_json.write(message) + b"\n")
-        with contextlib.suppress(OSError):  # The client has gone, and its output will end too.
-            while data:
-                data = data[os.write(1, data) :]
+        self._output.write(http_json.write(message))
 
     def _receive(self, message: Any) -> None:
         try:
@@ -131,8 +134,11 @@ class StandIn:
                     await self._server.send(asked)
                     await self._server.unless_gone(answered)
                     if not answered.done():
-                        exchange.fail(ConnectionError(self._server.gone.result()))
-                        return self._send(rpc_error(asked, self._server.gone.result()))
+                        # A server may drop its work when its input ends. The call is then abandoned.
+                        if await self._server.crashed():
+                            exchange.fail(ConnectionError(self._server.gone.result()))
+                            self._send(rpc_error(asked, self._server.gone.result()))
+                        return
                 if exchange.held:
                     await self._play(call, exchange)
             else:
@@ -150,6 +156,9 @@ class StandIn:
         messages = list(exchange.chunks())
         if answer.error is not None:
             messages += call.failure(answer.error)
+        if not (answer.abandoned or call.is_whole(messages)):
+            with exchange.serving():
+                raise BadValue("the client waits for an answer, and its response has no `result` or `error`")
         for message in messages:
             if exchange.held and "method" in message:
                 continue  # It went out as it came.
@@ -194,3 +203,13 @@ class StandIn:
         for task, id in self._tasks.items():
             if id is not None and id == cancelled:
                 task.cancel()
+
+
+async def _until(signalled: asyncio.Event, work: Coroutine[Any, Any, None], grace: float = 0) -> None:
+    """Do the work; but after a signal, for only `grace` seconds more."""
+    working, waiting = asyncio.create_task(work), asyncio.create_task(signalled.wait())
+    await asyncio.wait([working, waiting], return_when=asyncio.FIRST_COMPLETED)
+    waiting.cancel()
+    await asyncio.wait([working], timeout=grace)
+    if not working.cancel():
+        working.result()

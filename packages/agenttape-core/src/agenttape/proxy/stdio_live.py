@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agenttape.adapter import Exchange
+from agenttape.errors import TapeError
 from agenttape.proxy.questions import is_question
 from agenttape.proxy.stdio_call import StdioCall
 from agenttape.wire import rpc
@@ -40,8 +41,8 @@ class LiveCalls:
     So a call that has been answered stays open on the tape until the next one begins or ends.
     """
 
-    def __init__(self, send: Callable[[Any], None]) -> None:
-        self._send = send
+    def __init__(self, send: Callable[[Any], None], failed: Callable[[TapeError], object]) -> None:
+        self._send, self._failed = send, failed
         self._open: list[_Live] = []
         self._last: _Live | None = None
         self.questions: set[Any] = set()
@@ -91,13 +92,16 @@ class LiveCalls:
             self.settle()
 
     def settle(self) -> None:
-        """End the call that was answered last."""
+        """End the call that was answered last. If it cannot be kept, the others still are."""
         live, self._last = self._last, None
         if live:
-            if refusal := live.call.refusal(live.received):
-                live.exchange.fail(refusal)
-            else:
-                live.exchange.finish_stream()
+            try:
+                if refusal := live.call.refusal(live.received):
+                    live.exchange.fail(refusal)
+                else:
+                    live.exchange.finish_stream()
+            except TapeError as error:
+                self._failed(error)
             live.exchange.event.duration_ms = live.seconds * 1000
 
 

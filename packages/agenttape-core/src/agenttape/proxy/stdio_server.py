@@ -11,6 +11,7 @@ from typing import Any
 
 from agenttape.proxy.deck import Deck
 from agenttape.proxy.lines import LONGEST, lines
+from agenttape.proxy.questions import is_question
 from agenttape.wire import http_json, rpc
 
 _EXIT_SECONDS = 1.0
@@ -28,6 +29,7 @@ class Server:
         self.failed = False
         """Whether it went before it was told to."""
         self._process: asyncio.subprocess.Process | None = None
+        self._starting: asyncio.Task[None] | None = None
         self._reading: asyncio.Task[None] | None = None
         self._greeting: tuple[Any, asyncio.Future[None]] | None = None
         self._turn = asyncio.Lock()
@@ -39,8 +41,10 @@ class Server:
 
     async def send(self, message: Any) -> None:
         async with self._turn:
-            if self._process is None and not self.gone.done():
-                await self._start()
+            self._starting = self._starting or asyncio.create_task(self._start())
+            if not self._starting.done():
+                # The call that starts it may be cancelled, and the next one needs the whole handshake.
+                await asyncio.shield(self._starting)
             await self._write(message)
 
     async def _start(self) -> None:
@@ -76,7 +80,12 @@ class Server:
                 return self._lost(f"the MCP server sent a message over the limit of {LONGEST >> 20} MB")
             message = http_json.parse(line)
             if not isinstance(message, dict | list):
-                self._deck.warn(f"the MCP server wrote a line that is no message: {line[:200]!r}")
+                # Cut afterwards: half a secret would not be recognised.
+                text = self._deck.tape.redactor.text(line.decode(errors="replace"))
+                self._deck.warn(f"the MCP server wrote a line that is no message: {text[:200]}")
+            elif self._greeting and is_question(message) and message["method"] == "ping":
+                # The client's answer would wait for the end of the handshake, and that for the answer.
+                await self._write({"jsonrpc": "2.0", "id": message["id"], "result": {}})
             elif self._greeting and rpc.is_answered([message], self._greeting[0]):
                 self._greeting[1].set_result(None)
                 self._greeting = None
@@ -88,10 +97,23 @@ class Server:
         self.failed = not self._dismissed
         self.gone.set_result(self._deck.warn(cause) if self.failed else f"agenttape: {cause}")
 
+    async def crashed(self) -> bool:
+        """For a server that has gone with a call unanswered: whether it did more than obey the end of its input."""
+        if not self.failed and self._process:
+            with contextlib.suppress(TimeoutError):
+                if await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS) and not self.failed:
+                    self.failed = True
+                    self._deck.warn(f"the MCP server has exited with status {self._process.returncode}")
+        return self.failed
+
+    def release(self) -> None:
+        """From now on its going is no failure. A signal to the process group reaches it too."""
+        self._dismissed = True
+
     async def dismiss(self) -> None:
         """End its input, after all that is waiting to be sent."""
         async with self._turn:
-            self._dismissed = True
+            self.release()
             if self._process and self._process.stdin:
                 self._process.stdin.close()
 
