@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from langchain_core.language_models import LLM
+from langchain_core.messages import HumanMessage
 from langchain_core.prompts import PromptTemplate
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_openai import OpenAIEmbeddings
@@ -144,3 +146,30 @@ def test_close_reports_unplayed_events_and_a_closed_handler_refuses_to_run(path,
     with pytest.raises(agenttape.TapeError, match="closed"):
         model().invoke("b", {"callbacks": [handler]})
     assert provider.hits == 2
+
+
+class Local(LLM):
+    _llm_type = "local"
+
+    def _call(self, prompt, stop=None, run_manager=None, **kwargs):
+        bodies.append(prompt)
+        return "ok"
+
+
+@pytest.mark.parametrize("asynchronous", ["", "a"])
+@pytest.mark.parametrize(
+    ("make", "method", "given"),
+    [
+        (model, "generate", [[HumanMessage("a")]]),
+        (Local, "generate", ["a"]),
+        (lambda: lookup_order, "run", {"order_id": 17}),
+    ],
+)
+def test_made_in_a_call_that_takes_callbacks(path, provider, make, method, given, asynchronous):
+    for mode in ("record", "replay"):
+        call, before = getattr(make(), asynchronous + method), (provider.hits, len(bodies))
+        handler = AgentTapeCallbackHandler(path, mode=mode)
+        finish(call(given, callbacks=[handler]))
+        assert len(agenttape.load(path).events) == 1
+        handler.close()
+    assert (provider.hits, len(bodies)) == before

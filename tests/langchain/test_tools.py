@@ -268,3 +268,57 @@ def test_an_interrupt_after_a_tools_own_gets_its_own_answer(path, provider, type
         return [flow.invoke(step, {"configurable": {"thread_id": "1"}}) for step in steps][-1]
 
     assert twice(path, provider, run)[0] == ("first", "second")
+
+
+@pytest.mark.parametrize("by_id", [True, False])
+def test_interrupts_of_an_agent_inside_a_tool(path, provider, types, by_id):
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    @tool
+    def confirm(page: int) -> str:
+        """Ask a human."""
+        bodies.append(page)
+        return types.interrupt(f"Page {page}?") + (types.interrupt("Sure?") if page == 1 else "")
+
+    @tool
+    def delegate() -> str:
+        """Hand over."""
+        return str([each.content for each in agent(tools=[confirm]).invoke(ask("inner"))["messages"]])
+
+    def respond(request):
+        if request.tool_results:
+            return "Done."
+        pages = [("confirm", {"page": page}) for page in range(1, 2 + by_id)]
+        return Calls(*pages) if request.last_text == "inner" else Calls(("delegate", {}))
+
+    def run(answer="yes"):
+        graph, config = agent(tools=[delegate], checkpointer=InMemorySaver()), {"thread_id": "1"}
+        state, questions = graph.invoke(ask(), config), []
+        while asked := state.get("__interrupt__"):
+            questions.append(sorted(each.value for each in asked))
+            resume = {each.id: answer + each.value for each in asked} if by_id else answer
+            state = graph.invoke(types.Command(resume=resume), config)
+        return questions, transcript(state)
+
+    provider.respond(respond)
+    (questions, _), _ = twice(path, provider, run)
+    assert questions == [["Page 1?", "Page 2?"][: 1 + by_id], ["Sure?"]]
+    with pytest.raises(agenttape.MismatchError, match="resume"), agenttape.use_cassette(path):
+        run("no")
+
+
+def test_a_command_that_an_inner_graph_sends_to_its_parent(path, provider, types):
+    from langgraph.graph import START, MessagesState, StateGraph
+
+    command = types.Command(graph=types.Command.PARENT, update=ask("From below."))
+    inner = StateGraph(MessagesState).add_node("up", lambda _: command).add_edge(START, "up").compile()
+
+    @tool
+    def delegate() -> str:
+        """Hand over."""
+        bodies.append(None)
+        return inner.invoke(ask())
+
+    provider.replies(Calls(("delegate", {})), "Done.")
+    live, _ = twice(path, provider, lambda: transcript(agent(tools=[delegate]).invoke(ask())))
+    assert [each.content for each in live[2:]] == ["From below.", "Done."]

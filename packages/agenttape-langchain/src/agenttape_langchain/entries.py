@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import inspect
 import threading
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from types import FrameType, MethodType
 from typing import Any
@@ -18,7 +18,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import var_child_runnable_config
 
-from agenttape.adapter import WayIn
+from agenttape.adapter import Relay, WayIn
 from agenttape_langchain import lookups
 
 __tracebackhide__ = True
@@ -31,7 +31,7 @@ _WHOLE = (
 # handler. The steps of such a run are caught one by one, and these find its callbacks in their caller's variables.
 _STEPS = (
     *("prep_inputs", "_call", "prep_outputs", "_iter_next_step", "_return"),
-    *("_stream", "_get_relevant_documents"),
+    *("_stream", "_generate_with_cache", "_generate_helper", "_run", "_get_relevant_documents"),
 )
 _STREAMS = ("stream", "transform", "batch_as_completed", "_stream", "_iter_next_step")
 
@@ -123,7 +123,10 @@ def _catch(name: str, asynchronous: bool) -> lookups.Catch:
                 chunks = start()
             if whole and not way.loose_runs:
                 return way.astream(chunks) if asynchronous else way.stream(chunks)
-            return _asteps(way.entered, chunks) if asynchronous else _steps(way.entered, chunks)
+            relay = Relay(
+                way.entered
+            )  # A part of a run. The reader's code between chunks is not on the tape.
+            return relay.aover(lambda: chunks) if asynchronous else relay.over(chunks)
 
         return stream if name in _STREAMS else acall if asynchronous else call
 
@@ -142,36 +145,6 @@ def _catch(name: str, asynchronous: bool) -> lookups.Catch:
 
 def _is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(inspect.unwrap(function))
-
-
-def _steps(entered: Callable[[], AbstractContextManager[None]], chunks: Any) -> Iterator[Any]:
-    """A stream that is a part of a run. The reader's code between chunks is not on the tape."""
-    chunks = iter(chunks)
-    try:
-        while True:
-            with entered():
-                chunk = next(chunks, chunks)
-            if chunk is chunks:
-                return
-            yield chunk
-    finally:
-        with entered():
-            getattr(chunks, "close", lambda: None)()
-
-
-async def _asteps(entered: Callable[[], AbstractContextManager[None]], chunks: Any) -> AsyncIterator[Any]:
-    chunks = aiter(chunks)
-    try:
-        while True:
-            with entered():
-                chunk = await anext(chunks, chunks)
-            if chunk is chunks:
-                return
-            yield chunk
-    finally:
-        if hasattr(chunks, "aclose"):
-            with entered():
-                await chunks.aclose()
 
 
 _CATCHES = {each: _catch(name, each != name) for name in (*_WHOLE, *_STEPS) for each in (name, _async(name))}

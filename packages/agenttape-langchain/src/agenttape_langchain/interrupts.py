@@ -2,6 +2,8 @@
 
 The pause is an event of its own, which replay raises by calling `interrupt` again. When the graph resumes, the
 tool is called anew, and the human's answer is part of that request: another answer is a mismatch.
+
+A graph that the tool runs may pause too. Its interrupts have ids of their own, by which the answers are found.
 """
 
 from __future__ import annotations
@@ -9,6 +11,9 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import sys
+import traceback
+import uuid
+from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,8 +21,14 @@ from langchain_core.runnables.config import var_child_runnable_config
 
 from agenttape.adapter import Json
 from agenttape_langchain.replies import native_of
+from agenttape_langchain.replies.damage import reading_native
 
 _SCRATCHPAD = "__pregel_scratchpad"
+_ANSWERS_BY_ID = "__pregel_resume_map"
+_REMEMBERED = 4096
+
+_inner_ids: OrderedDict[str, list[str]] = OrderedDict()
+"""For each paused task, the interrupts of the graph that its tool ran."""
 
 
 class Interrupts:
@@ -25,7 +36,9 @@ class Interrupts:
 
     def __init__(self) -> None:
         self._config: Any = var_child_runnable_config.get() or {}
-        self._pad: Any = self._config.get("configurable", {}).get(_SCRATCHPAD)
+        configurable = self._config.get("configurable", {})
+        self._pad: Any = configurable.get(_SCRATCHPAD)
+        self._task: str = configurable.get("checkpoint_ns", "")
         self.answers: list[Any] = []
         """What the graph's task has been resumed with so far."""
         self.answered = 0
@@ -33,6 +46,9 @@ class Interrupts:
         if self._pad is not None:
             waiting = self._pad.get_null_resume(False)
             self.answers = [*self._pad.resume, *([] if waiting is None else [waiting])]
+            by_id, ids = configurable.get(_ANSWERS_BY_ID) or {}, _inner_ids.get(self._task, ())
+            if any(id in by_id for id in ids):
+                self.answers.append([by_id.get(id) for id in ids] if ids[1:] else by_id[ids[0]])
 
     @contextlib.contextmanager
     def counting(self) -> Iterator[None]:
@@ -66,9 +82,11 @@ class Interrupts:
             or not (error.args and error.args[0])
         ):
             return None
-        asked = error.args[0][0]
-        schema = getattr(asked, "response_schema", None)
-        native = {"interrupt": asked.value, **({"response_schema": schema} if schema else {})}
+        asked = [_stored(each) for each in error.args[0]]
+        native = asked[0]
+        if _is_from_a_graph(error):
+            native = {"inner": asked}
+            self._remember(error.args[0])
         return {
             "type": "langgraph.errors:GraphInterrupt",
             "message": "Interrupted.",
@@ -77,6 +95,8 @@ class Interrupts:
 
     def load(self, error: Json) -> BaseException | None:
         native = native_of(error)
+        if "inner" in native and self._pad is not None:
+            return self._inner(native["inner"])
         if "interrupt" not in native or self._pad is None:
             return None
         value = native.pop("interrupt")
@@ -86,3 +106,39 @@ class Interrupts:
         except sys.modules["langgraph.errors"].GraphInterrupt as raised:
             return raised  # type: ignore[no-any-return]
         return None
+
+    def _inner(self, stored: list[Json]) -> BaseException:
+        self._pad.get_null_resume(True)  # The inner graph used it up before it paused again.
+        with reading_native():
+            asked = tuple(
+                sys.modules["langgraph.types"].Interrupt(
+                    each.pop("interrupt"), id=uuid.uuid5(uuid.NAMESPACE_OID, f"{self._task} {at}").hex, **each
+                )
+                for at, each in enumerate(stored)
+            )
+        self._remember(asked)
+        return sys.modules["langgraph.errors"].GraphInterrupt(asked)  # type: ignore[no-any-return]
+
+    def _remember(self, asked: Any) -> None:
+        _inner_ids[self._task] = [getattr(each, "id", "") for each in asked]
+        if len(_inner_ids) > _REMEMBERED:
+            _inner_ids.popitem(last=False)
+
+    def readdressed(self, error: BaseException) -> BaseException:
+        """An inner graph's `Command` for its parent names the task, which has a new id in every run."""
+        if type(error) is getattr(sys.modules.get("langgraph.errors"), "ParentCommand", None):
+            command = error.args[0]
+            if ":" in (command.graph or ""):
+                task = "|".join(self._task.split("|")[: command.graph.count("|") + 1])
+                error.args = (dataclasses.replace(command, graph=task),)
+        return error
+
+
+def _stored(asked: Any) -> Json:
+    schema = getattr(asked, "response_schema", None)
+    return {"interrupt": asked.value, **({"response_schema": schema} if schema else {})}
+
+
+def _is_from_a_graph(error: BaseException) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__", "").startswith("langgraph.pregel") for frame, _ in frames)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Mapping
 from types import FrameType, MethodType
 from typing import Any
 
@@ -20,11 +20,13 @@ outermost: dict[str, Catch] = {}
 """Applied last, on every hooked class. Filled while a callback handler is open."""
 
 
-def hook(catches: Mapping[str, Catch], also: Container[str]) -> Function:
+def hook(catches: Mapping[str, Catch], also: Collection[str]) -> Function:
     """A `__getattribute__` that applies `catches`, and `outermost` for the names in `also`."""
-    get = object.__getattribute__
+    get, watched = object.__getattribute__, frozenset((*catches, *also))
 
     def __getattribute__(self: Any, name: str) -> Any:
+        if name not in watched:
+            return get(self, name)
         value = get(self, name)
         if name in catches:
             value = catches[name](self, value, sys._getframe(1))

@@ -65,7 +65,9 @@ class EmbeddingCall(Call):
         options = {key: value for key, value in kwargs.items() if key != "chunk_size"}
         given = args[0] if args else options.pop("texts" if "texts" in options else "text", None)
         fields = getattr(model, "__dict__", {})
-        params = _kept({key: fields.get(key) for key in _EMBEDDING_SETTINGS} | options)
+        params = _kept(
+            {key: fields.get(key) for key in _EMBEDDING_SETTINGS} | settings.wrapped(model) | options
+        )
         params.pop("extra_headers", None)
         self.provider = settings.provider_of(model)
         self.credentials = settings.credentials(model, kwargs)

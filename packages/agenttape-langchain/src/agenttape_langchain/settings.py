@@ -6,6 +6,9 @@ import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel, BaseLLM
+from langchain_core.runnables import RunnableBinding
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import SecretStr
 
@@ -69,6 +72,7 @@ def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
     if provider_of(model) != "openai":
         fields = vars(model)
         given |= {key: fields[key] for key in _UNREPORTED if key in fields and given.get(key) is None}
+        given |= wrapped(model)
     if stop:
         given["stop"] = stop
     params = {
@@ -80,6 +84,22 @@ def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
     if tools := given.get("tools"):
         request["tools"] = [wire.neutral_tool(_definition(tool)) for tool in tools]
     return name_of(model, given), request
+
+
+def wrapped(model: Any) -> Json:
+    """The models that a model holds. Their calls lie beneath its own, so they are part of its request."""
+    found: Json = {}
+    for key, value in getattr(model, "__dict__", {}).items():
+        if value is None or type(value) in _SCALARS or value is model:
+            continue
+        inner, bound = (value.bound, value.kwargs) if isinstance(value, RunnableBinding) else (value, {})
+        if isinstance(inner, BaseChatModel | BaseLLM):
+            name, request = describe(inner, None, {k: v for k, v in bound.items() if k != "stop"})
+            found[key.lstrip("_")] = {"name": name, **request}
+        elif isinstance(inner, Embeddings):
+            found[key.lstrip("_")] = {"name": name_of(inner, {}), **wrapped(inner)}
+    # Under a name of its own, since a field such as `model` or `client` is left out as transport.
+    return {"wraps": found} if found else {}
 
 
 def credentials(model: Any, kwargs: Json) -> Iterator[str]:

@@ -84,7 +84,7 @@ class ToolCall(Call):
         return self._interrupts.dump(error) or super().dump_error(error)
 
     def load_error(self, error: Json) -> BaseException:
-        return self._interrupts.load(error) or super().load_error(error)
+        return self._interrupts.load(error) or self._interrupts.readdressed(super().load_error(error))
 
 
 def _arguments(tool: Any, value: Any) -> Json:

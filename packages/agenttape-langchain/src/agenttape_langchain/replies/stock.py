@@ -11,6 +11,7 @@ from typing import Any
 
 from agenttape.adapter import Json
 from agenttape.wire import patch
+from agenttape_langchain.replies import key_order
 from agenttape_langchain.replies.fill import Run
 
 _USAGE = {"input_tokens": "$input", "output_tokens": "$output", "total_tokens": "$total"}
@@ -82,7 +83,7 @@ STYLES = {
             "additional_kwargs": {"refusal": None},
             "response_metadata": None,
             "usage_metadata": _OPENAI_USAGE,
-            "generation_info": {**_FINISH, "logprobs": None},
+            "generation_info": {"finish_reason": "$finish", "logprobs": None, **_FINISH},
             "llm_output": {
                 "token_usage": {**_TOKENS, "completion_tokens_details": None, "prompt_tokens_details": None},
                 "model_provider": "openai",
@@ -191,11 +192,11 @@ STYLES["openai"]["detailed"] = patch.apply(
 STYLES["openai"]["detailed_usage"] = patch.apply(STYLES["openai"]["usage"], _OPENAI_DETAILS)
 STYLES["anthropic"]["detailed"] = patch.apply(STYLES["anthropic"]["whole"], _ANTHROPIC_DETAILS)
 
-_OWN = ("like", "call", "times")
+_OWN = ("like", "call", "times", "order")
 
 
 def stored(style: str, shapes: Iterable[tuple[Json, int]]) -> list[Any]:
-    """Each run of equal shapes as a stock shape's name, or as `{like, call, times}` and what differs."""
+    """Each run of equal shapes as a stock shape's name, or as `{like, call, times, order}` and what differs."""
     entries: list[Any] = []
     for (shape, call), equal in groupby(shapes):
         differences = {name: patch.diff(base, shape) for name, base in STYLES[style].items()}
@@ -206,6 +207,8 @@ def stored(style: str, shapes: Iterable[tuple[Json, int]]) -> list[Any]:
             **({"times": times} if times > 1 else {}),
             **differences[name],
         }
+        if order := key_order.changes(patch.apply(STYLES[style][name], differences[name]), shape):
+            entry["order"] = order
         entries.append({"like": name, **entry} if entry else name)
     return entries
 
@@ -214,4 +217,9 @@ def run(style: str, entry: Any) -> Run:
     if isinstance(entry, str):
         return STYLES[style][entry], 0, 1
     difference = {key: value for key, value in entry.items() if key not in _OWN}
-    return patch.apply(STYLES[style][entry["like"]], difference), entry.get("call", 0), entry.get("times", 1)
+    shape = STYLES[style][entry["like"]]
+    if difference:
+        shape = patch.apply(shape, difference)
+    if "order" in entry:
+        shape = key_order.restored(shape, entry["order"])
+    return shape, entry.get("call", 0), entry.get("times", 1)

@@ -1,0 +1,84 @@
+"""What a request holds: every change that reaches the model is a mismatch, however it was made."""
+
+import pytest
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import SimpleChatModel
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.prompts import PromptTemplate
+from langchain_openai import OpenAIEmbeddings
+
+import agenttape
+from tests.langchain.kit import kinds, lookup_order, model, twice
+from tests.support.server import Calls
+
+IN_PLACE = {
+    "text": lambda chat, said: setattr(said[2], "content", "Lost."),
+    "block": lambda chat, said: said[0].content[0].update(text="Bye"),
+    "name": lambda chat, said: setattr(said[0], "name", "ann"),
+    "argument": lambda chat, said: said[1].tool_calls[0]["args"]["ids"].append(2),
+    "echo": lambda chat, said: said[1].additional_kwargs.update(audio={"id": "a"}),
+    "removed": lambda chat, said: said.pop(0),
+    "setting": lambda chat, said: setattr(chat.bound, "temperature", 0.5),
+    "model": lambda chat, said: setattr(chat.bound, "model_name", "gpt-4o"),
+    "inner setting": lambda chat, said: chat.bound.extra_body["tags"].append("b"),
+    "tool": lambda chat, said: chat.kwargs["tools"][0]["function"]["parameters"]["required"].clear(),
+}
+
+
+@pytest.mark.parametrize("change", IN_PLACE)
+def test_a_change_made_in_place_is_a_mismatch(path, provider, change):
+    def run(between):
+        chat = model(extra_body={"tags": ["a"]}).bind_tools([lookup_order])
+        said = [
+            HumanMessage([{"type": "text", "text": "Hi"}]),
+            AIMessage("", tool_calls=[{"id": "1", "name": "find", "args": {"ids": [1]}}]),
+            ToolMessage("Shipped.", tool_call_id="1"),
+        ]
+        said += [chat.invoke(said), HumanMessage("And?")]
+        between(chat, said)
+        return chat.invoke(said)
+
+    twice(path, provider, lambda: run(lambda chat, said: None))
+    with pytest.raises(agenttape.MismatchError, match="call 2"), agenttape.use_cassette(path):
+        run(IN_PLACE[change])
+
+
+@kinds
+def test_a_whole_reply_formatted_into_the_next_prompt(path, provider, kind):
+    provider.respond(lambda request: Calls(("lookup_order", {"order_id": 1}), text="So."))
+    chat = model(kind)
+    chain = {"reply": chat} | PromptTemplate.from_template("Judge {reply!r}") | chat
+    twice(path, provider, lambda: repr((chain.invoke("a"), list(chat.stream("b")))))
+
+
+class Wrapper(SimpleChatModel):
+    model: object
+    _llm_type = "wrapper"
+
+    def _call(self, messages, stop=None, run_manager=None, **kwargs):
+        return self.model.invoke(messages).content
+
+
+class Cached(Embeddings):
+    def __init__(self, name):
+        self.inner = OpenAIEmbeddings(model=name, check_embedding_ctx_length=False)
+
+    def embed_documents(self, texts):
+        return self.inner.embed_documents(texts)
+
+    def embed_query(self, text):
+        return self.inner.embed_query(text)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda name: Wrapper(model=model(model=name)).invoke("a"),
+        lambda name: Wrapper(model=model().bind(user=name)).invoke("a"),
+        lambda name: Cached(name).embed_query("a"),
+    ],
+)
+def test_another_model_inside_a_wrapper_is_a_mismatch(path, provider, run):
+    twice(path, provider, lambda: run("small"))
+    with pytest.raises(agenttape.MismatchError, match="large"), agenttape.use_cassette(path):
+        run("large")
