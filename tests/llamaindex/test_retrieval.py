@@ -219,6 +219,44 @@ def test_a_reranker_is_served_with_this_runs_nodes(path, provider, witness):
         run(scenario)
 
 
+def test_all_that_a_postprocessor_does_to_a_node_comes_back_and_its_threshold_is_compared(path):
+    class Hider(BaseNodePostprocessor):
+        threshold: float = 0.5
+
+        def _postprocess_nodes(self, nodes, query_bundle=None):
+            ran.append(self.threshold)
+            nodes[0].node.excluded_llm_metadata_keys.append("owner")
+            del nodes[0].node.metadata["price"]
+            return nodes
+
+    def scenario(**fields):
+        node = TextNode(text="A text.", id_="1", metadata={"owner": "Ann", "price": 2, "year": 2020})
+        return Hider(**fields).postprocess_nodes([NodeWithScore(node=node, score=1)], query_str="?")
+
+    assert twice(path, None, scenario)[0].node.get_content("llm") == "year: 2020\n\nA text."
+    with pytest.raises(agenttape.MismatchError, match="threshold"), agenttape.use_cassette(path):
+        scenario(threshold=0.9)
+    assert ran == [0.5]
+
+
+def test_a_retriever_over_an_index_gives_this_runs_nodes(path, provider):
+    class OverIndex(BaseRetriever):
+        def __init__(self):
+            super().__init__()
+            self.index = make_index()
+
+        def _retrieve(self, query_bundle):
+            return self.index.as_retriever().retrieve(query_bundle)
+
+    def scenario():
+        retriever = OverIndex()
+        return [
+            retriever.index.docstore.document_exists(each.node_id) for each in retriever.retrieve(QUESTION)
+        ]
+
+    assert twice(path, provider, scenario) == [True, True]
+
+
 def test_a_query_engine_as_a_tool_is_served_whole_or_runs_over_served_calls(path, provider, witness):
     provider.replies(Calls(("docs", {"input": QUESTION})), "Five days, it says here.", "Five days.")
 

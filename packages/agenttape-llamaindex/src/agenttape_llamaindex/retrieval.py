@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+import re
 from contextvars import ContextVar
 from typing import Any
 
+from llama_index.core import VectorStoreIndex
 from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.base.embeddings.base import BaseEmbedding
 from llama_index.core.base.llms.base import BaseLLM
@@ -15,7 +18,7 @@ from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from agenttape import CassetteError
 from agenttape.adapter import Call, Json, Patches, acall, call, current_tape
-from agenttape_llamaindex import requests
+from agenttape_llamaindex import requests, templates
 from agenttape_llamaindex.calls import DIALECT, credentials_of
 from agenttape_llamaindex.hooks import Seam, fields_of, holding, hook_subclasses, is_made_of
 from agenttape_llamaindex.nodes import dump_node, load_node, number
@@ -24,8 +27,12 @@ __tracebackhide__ = True
 
 _LOCAL = ("llama_index.core.", "llama_index.retrievers.bm25")
 _WITH_A_MODEL = ("SentenceTransformerRerank", "NERPIINodePostprocessor")
-_PARTS = (BaseRetriever, BasePydanticVectorStore, BaseNodePostprocessor, BaseLLM)
+_SOURCES = (BaseRetriever, BasePydanticVectorStore, VectorStoreIndex)
+_PARTS = (*_SOURCES, BaseNodePostprocessor, BaseLLM, BaseEmbedding)
 _SETTINGS = ("top_n", "top_k", "similarity_top_k", "k", "filters", "alpha")
+# Any other number may be a counter, which replay does not advance.
+_NUMERIC_SETTING = re.compile(r"(^|_)(threshold|cutoff|limit|top_k|top_n|weight)$|^(min|max)_")
+_NEUTRAL_FIELDS = ("id_", "text", "text_resource", "metadata", "relationships")
 
 _reranking: ContextVar[_RerankCall | None] = ContextVar("agenttape_llamaindex_rerank", default=None)
 
@@ -55,11 +62,16 @@ def _params(component: Any) -> Json:
     fields = {name.lstrip("_"): value for name, value in fields_of(component).items()}
     model = vars(component).get("model")
     settings = {name: fields.get(name) for name in _SETTINGS}
+    settings |= {
+        name: value
+        for name, value in fields.items()
+        if type(value) in (int, float) and _NUMERIC_SETTING.search(name)
+    }
     return requests.params_of(settings | {"model_name": model if isinstance(model, str) else None})
 
 
 def _retrieve(seam: Seam, retriever: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if is_made_of(retriever, _PARTS[:2]):
+    if is_made_of(retriever, _SOURCES):
         return seam.function(retriever, *args, **kwargs)
     return seam.drive(
         lambda: _RetrievalCall(retriever, (*args, *kwargs.values())[0]), retriever, *args, **kwargs
@@ -89,7 +101,7 @@ class _RetrievalCall(Call):
 
 
 def _rerank(seam: Seam, reranker: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if is_made_of(reranker, (*_PARTS, BaseEmbedding)):
+    if is_made_of(reranker, _PARTS):
         return seam.function(reranker, *args, **kwargs)
     given = dict(zip(("nodes", "query_bundle"), args, strict=False)) | kwargs
     described = _RerankCall(reranker, given["nodes"], given.get("query_bundle"))
@@ -111,6 +123,7 @@ class _RerankCall(_RetrievalCall):
     def __init__(self, reranker: Any, nodes: list[NodeWithScore], query: Any) -> None:
         self._reranker, self._nodes = reranker, list(nodes)
         self._before = [(each.node.get_content(), dict(each.node.metadata)) for each in nodes]
+        self._fields = [_other_fields(each.node) for each in nodes]
         self.announced = False
         """Whether the reranker fired the `RERANKING` callback."""
         super().__init__(reranker, query, documents=[content for content, _ in self._before])
@@ -132,6 +145,16 @@ class _RerankCall(_RetrievalCall):
             document["content"] = node.get_content()
         if changed := {key: value for key, value in node.metadata.items() if metadata.get(key, ...) != value}:
             document["metadata"] = changed
+        native = {
+            "fields": {
+                name: templates.flatten(value)
+                for name, value in _other_fields(node).items()
+                if self._fields[index].get(name, ...) != value
+            },
+            "dropped": [key for key in metadata if key not in node.metadata],
+        }
+        if native := {key: value for key, value in native.items() if value}:
+            document["native"] = {DIALECT: native}
         return document
 
     def load(self, response: Json) -> Any:
@@ -157,7 +180,17 @@ class _RerankCall(_RetrievalCall):
             )
         given = self._nodes[document["index"]]
         node = given.node
-        if "content" in document or "metadata" in document:
-            node = node.model_copy(update={"metadata": node.metadata | document.get("metadata", {})})
+        if document.keys() & {"content", "metadata", "native"}:
+            native = (document.get("native") or {}).get(DIALECT) or {}
+            kept = {
+                key: value for key, value in node.metadata.items() if key not in native.get("dropped", ())
+            }
+            fields = templates.build(native.get("fields", {}))
+            node = node.model_copy(update={**fields, "metadata": kept | document.get("metadata", {})})
             node.set_content(document.get("content", node.get_content()))
         return NodeWithScore(node=node, score=document.get("score", given.score))
+
+
+def _other_fields(node: Any) -> Json:
+    """Such as the metadata keys that are kept out of the prompt."""
+    return {name: copy.copy(value) for name, value in vars(node).items() if name not in _NEUTRAL_FIELDS}
