@@ -13,13 +13,19 @@ _PROVIDERS = (
 )
 USUAL = tuple(f"{provider}_API_KEY" for provider in _PROVIDERS.split())
 
+_PREFIX = "agenttape-placeholder-"
 _holders: Counter[str] = Counter()
 _inherited: dict[str, str] = {}
 _lock = threading.Lock()
 
 
 def placeholder(name: str) -> str:
-    return f"agenttape-placeholder-{name.lower().removesuffix('_api_key').replace('_', '-')}"
+    return _PREFIX + name.lower().removesuffix("_api_key").replace("_", "-")
+
+
+def is_placeholder_key(value: str | None) -> bool:
+    """Whether this is one of the keys that a replay supplies."""
+    return isinstance(value, str) and value.startswith(_PREFIX)
 
 
 def supply(names: Iterable[str] = USUAL) -> list[str]:

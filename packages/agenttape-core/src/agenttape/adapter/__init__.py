@@ -5,6 +5,7 @@ wraps its framework's seams. Each wrapper describes the call as a `Call` and han
 """
 
 from agenttape import _clash  # noqa: F401
+from agenttape._keys import is_placeholder_key
 from agenttape.adapter.activation import register
 from agenttape.adapter.drivers import (
     acall,
@@ -21,6 +22,7 @@ from agenttape.adapter.drivers import (
     untaped,
 )
 from agenttape.adapter.relay import Relay
+from agenttape.adapter.routers import is_router, routing
 from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
@@ -51,11 +53,14 @@ __all__ = [
     "current_tape",
     "decode",
     "encode",
+    "is_placeholder_key",
+    "is_router",
     "is_taping",
     "iterate",
     "raise_stuck",
     "refuse",
     "register",
+    "routing",
     "settle",
     "split",
     "unkeepable",

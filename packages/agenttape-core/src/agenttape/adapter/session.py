@@ -53,7 +53,7 @@ class Session:
             if ambient:
                 scope.register(tape)
                 stack.callback(scope.unregister, tape)
-            tape.draws.open()
+            tape.draws.open(options.own_packages)
             self._stack = stack.pop_all()
 
     def entered(self) -> scope.Entered:

@@ -46,6 +46,10 @@ class Source:
         """None lets the call run for real. With `peek`, nothing is used up."""
         return None
 
+    def is_early(self, question: Question) -> bool:
+        """Whether the call is recorded, but after one that is still unplayed."""
+        return False
+
     def spare(self, answer: Answer) -> None:
         """A fault spoilt this answer, so a retry may ask for it once more."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from agenttape.cassette.event import Json
@@ -29,6 +29,10 @@ class Call:
     """A tool's default arguments. Passing one and leaving it out are the same call."""
     signals: tuple[type[BaseException], ...] = ()
     """Exceptions that only suspend the call, which will be made again. They leave no event."""
+    lane: Hashable | None = None
+    """For a call from another process: what stands for its task or thread."""
+    patient = False
+    """Whether a call that comes before its turn raises `NotYet`, so that it can be begun again later."""
 
     def __init__(self, kind: str, name: str, request: Json) -> None:
         self.kind = kind

@@ -47,6 +47,7 @@ class Options:
     match: Match
     live: Selectors
     freeze: frozenset[str]
+    own_packages: tuple[str, ...]
     redact: tuple[str | re.Pattern[str], ...]
     faults: tuple[Fault, ...]
     latency: float
@@ -95,6 +96,8 @@ def check_argument(name: str, value: Any) -> None:
         raise UsageError(f"{name} must be a {classes[name].__name__}, not {value!r}")
     elif name == "redact":
         Redactor(listed(value))
+    elif name == "own_packages" and not all(isinstance(each, str) and each for each in listed(value)):
+        raise UsageError(f"it must be a list of packages' names, not {value!r}")
     elif name == "allow_hosts":
         Hosts(listed(value))
     elif name == "faults" and not all(isinstance(fault, Fault) for fault in listed(value)):

@@ -61,6 +61,12 @@ class Player(Source):
             return None
         raise self._misses().missing(question)
 
+    def is_early(self, question: Question) -> bool:
+        due = (
+            self.answer(question, peek=True) if self._ordered and question.event.kind != "embedding" else None
+        )
+        return bool(due and due.origin and self.playlist.awaited(due.origin, question.previous))
+
     def _embedded(self, question: Question, peek: bool) -> Answer | None:
         return self.embeddings.answer(question.event, peek)
 

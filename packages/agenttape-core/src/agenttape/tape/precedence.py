@@ -39,6 +39,7 @@ def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Opt
         match=merged.get("match") or Match(),
         live=selectors,
         freeze=frozen(merged.get("freeze", True)),
+        own_packages=listed(project.get("own_packages")),
         redact=(*listed(project.get("redact")), *listed(given.get("redact"))),
         faults=listed(given.get("faults")),
         latency=merged.get("latency", 0),

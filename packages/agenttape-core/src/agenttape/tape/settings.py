@@ -15,7 +15,18 @@ from agenttape.tape.limits import Limits
 from agenttape.tape.options import check_argument
 
 _MATCH_KEYS = ("order", "unplayed", "ignore", "fuzzy", "portable")
-_KEYS = ("mode", "live", "locked", "match", "freeze", "redact", "latency", "limits", "allow_hosts")
+_KEYS = (
+    "mode",
+    "live",
+    "locked",
+    "match",
+    "freeze",
+    "redact",
+    "latency",
+    "limits",
+    "allow_hosts",
+    "own_packages",
+)
 
 
 def settings(*starts: Path) -> dict[str, Any]:

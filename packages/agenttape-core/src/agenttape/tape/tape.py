@@ -54,6 +54,10 @@ class Abort(BaseException):
     """Breaks out of a loop that catches every Exception and retries. The tape's end raises the real error."""
 
 
+class NotYet(Exception):
+    """A `patient` call came before its turn. The tape is as it was."""
+
+
 class Tape(Run):
     """One run. Its `events` are the calls made so far, whether real or served."""
 
@@ -100,7 +104,7 @@ class Tape(Run):
         self._pacing = Pacing(recorded.events if recorded and not (options.latency or options.live) else [])
         self._watchdog = Watchdog(options.limits)
         self._running: set[Exchange] = set()
-        self._calls = self._version = 0
+        self.calls = self._version = 0
         self._retries: Counter[Hashable] = Counter()
 
     @property
@@ -130,7 +134,7 @@ class Tape(Run):
     @property
     def asked(self) -> bool:
         """Whether the run has tried to make any call."""
-        return bool(self._calls or self._retries)
+        return bool(self.calls or self._retries)
 
     def __repr__(self) -> str:
         return f"<Tape {self.label}: {self.mode}>"
@@ -147,7 +151,7 @@ class Tape(Run):
             if self.closed:
                 self._refuse_straggler(call)
                 return None
-            lane = (lanes.current(), inside and inside.event.seq)
+            lane = (call.lane or lanes.current(), inside and inside.event.seq)
             if self.error:
                 raise self._again(call, lane)
             try:
@@ -162,6 +166,9 @@ class Tape(Run):
 
     def _begin(self, call: Call, inside: Exchange | None, lane: Hashable) -> Exchange:
         question = self._question(call, inside, lane)
+        if call.patient and self._source.is_early(question):
+            self.calls -= 1
+            raise NotYet
         event = question.event
         self._watchdog.check(question.number, event, question.reduced, lane)
         fault = self.injector.pick(call)
@@ -186,11 +193,11 @@ class Tape(Run):
         return exchange
 
     def _question(self, call: Call, inside: Exchange | None, lane: Hashable) -> Question:
-        self._calls += 1
+        self.calls += 1
         event = self._intake.event(self.log.next_seq(), call)
         event.parent = inside.event.seq if inside else None
         event.optional = self.winding_down
-        return Question(self._calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
+        return Question(self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
 
     def _check_placeholders(self, question: Question) -> None:
         if self.recording.first_placeholder > 1 and (
