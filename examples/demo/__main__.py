@@ -13,7 +13,7 @@ import openai
 
 import agenttape
 from examples.demo.server import ScriptedServer
-from examples.langchain_refund.agent import INSTRUCTIONS, MODEL, QUESTIONS, Ledger, converse
+from examples.langchain_refund.agent import INSTRUCTIONS, QUESTIONS, Ledger, converse
 
 CASSETTE = "refund.yaml"
 
@@ -25,7 +25,7 @@ def main() -> int:
         default=os.environ.get("OPENAI_BASE_URL"),
         help="a real OpenAI-compatible endpoint (default: OPENAI_BASE_URL, else a bundled scripted server)",
     )
-    parser.add_argument("--model", default=MODEL, help="default: %(default)s")
+    parser.add_argument("--model", default="gpt-4o-mini", help="default: %(default)s")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the cassette in this folder")
     options = parser.parse_args()
     keep = options.keep and options.keep.resolve()

@@ -8,7 +8,7 @@ from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 
-MODEL = "gpt-4o-mini"
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 INSTRUCTIONS = "You are a shop's support agent. Use the tools to look up orders and to refund them. Be brief."
 QUESTIONS = ("What is the status of order 1042?", "Please refund 40 dollars for order 1042.")
 

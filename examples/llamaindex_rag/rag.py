@@ -7,8 +7,8 @@ from llama_index.core import Settings, SimpleDirectoryReader, VectorStoreIndex
 from llama_index.embeddings.openai import OpenAIEmbedding
 from llama_index.llms.openai_like import OpenAILike
 
-MODEL = "gpt-4o-mini"
-EMBEDDING_MODEL = "text-embedding-3-small"
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 POLICIES = Path(__file__).with_name("policies")
 QUESTION = "Within how many days are refunds paid?"
 

@@ -7,7 +7,7 @@ from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.llms.openai_like import OpenAILike
 
-MODEL = "gpt-4o-mini"
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CONVERSATION = ["What is the status of order 1042?", "It arrived broken. Refund 40 dollars for order 1042."]
 
 

@@ -15,7 +15,7 @@ from agents import (
 )
 from openai import AsyncOpenAI
 
-MODEL = "gpt-4o-mini"
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 INSTRUCTIONS = "You are a shop's support agent. Use the tools to look up orders and to refund them. Be brief."
 QUESTIONS = ("What is the status of order 1042?", "Please refund 40 dollars for order 1042.")
 

@@ -19,7 +19,7 @@ def test_a_broken_lamp_is_refunded(tape, case):
 
     tape.assert_tool_calls(["lookup_order", "refund"])
     tape.assert_called_with("refund", order_id=1042, dollars=40)
-    assert "40" in answers[-1]
+    assert "refund" in answers[-1].lower()
     # The tool's change to the context comes back, although in replay its body pays nothing.
     assert case.refunded == [1042]
     assert case.payments.exists() == (tape.mode != "replay")

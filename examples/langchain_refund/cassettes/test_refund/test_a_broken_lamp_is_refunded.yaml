@@ -1,10 +1,10 @@
 agenttape: 1
-recorded_at: "2026-12-25T06:50:05+00:00"
-note: Recorded from the scripted server in examples/demo, not from a real model.
+recorded_at: "2026-12-25T07:09:56+00:00"
+note: Recorded from HuggingFaceTB/SmolLM2-1.7B-Instruct, run locally.
 events:
   - seq: 1
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request:
       params: {temperature: 0.0}
       tools:
@@ -22,71 +22,73 @@ events:
           content: You are a shop's support agent. Use the tools to look up orders and to refund them. Be brief.
         - {role: user, content: "What is the status of order 1042?"}
     response:
-      tool_calls: [{id: call_2, name: lookup_order, arguments: {order_id: 1042}}]
-      usage: {input_tokens: 48, output_tokens: 41}
+      tool_calls:
+        - {id: call_426740acbc184292a244f83e, name: lookup_order, arguments: {order_id: 1042}}
+      usage: {input_tokens: 401, output_tokens: 35}
       native:
         langchain:
           style: openai
-          id: lc_run--01a2abf6-c3b8-7710-8c0d-4117f403edda-0
-          message: {like: whole, llm_output: {id: scripted-48}}
-    duration_ms: 119
-    hash: "39a4264ad2e474fc"
+          id: lc_run--01a2ac07-55c0-712c-9664-ff9df9472602-0
+          message: {like: whole, llm_output: {id: chatcmpl-2a1376f7ccd643979a2305c2}}
+    duration_ms: 60203
+    hash: f898011df566e8c2
   - seq: 2
     kind: tool
     name: lookup_order
-    request: {answers: call_2}
+    request: {answers: call_426740acbc184292a244f83e}
     response: {result: {item: desk lamp, dollars: 40, status: arrived broken}}
     duration_ms: 0
-    hash: efafe101d1ad7302
+    hash: cfc5b9e903bd82e1
   - seq: 3
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request: {continues: 1, messages: [{role: tool, result_of: 2, as: json}]}
     response:
-      content: Your desk lamp (40 dollars) arrived broken. I am sorry.
-      usage: {input_tokens: 124, output_tokens: 22}
+      content: The order for a desk lamp with a total cost of $40 has arrived, but it's broken.
+      usage: {input_tokens: 106, output_tokens: 23}
       native:
         langchain:
           style: openai
-          id: lc_run--01a2abf6-c441-7347-bc00-71135b4eabb1-0
-          message: {like: whole, llm_output: {id: scripted-124}}
-    duration_ms: 9
-    hash: "82a4946ad9a3a394"
+          id: lc_run--01a2ac08-40f2-707e-b77b-2597a44793da-0
+          message: {like: whole, llm_output: {id: chatcmpl-c6d74faa03684abcb45b5ac6}}
+    duration_ms: 14868
+    hash: "36883dae33c6b42b"
   - seq: 4
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request:
       continues: 3
       messages:
         - {role: user, content: Please refund 40 dollars for order 1042.}
     response:
-      tool_calls: [{id: call_6, name: refund, arguments: {order_id: 1042, dollars: 40}}]
-      usage: {input_tokens: 165, output_tokens: 44}
+      tool_calls:
+        - {id: call_9e5eb6fcf26a4a24a35a4c4a, name: refund, arguments: {order_id: 1042, dollars: 40}}
+      usage: {input_tokens: 493, output_tokens: 43}
       native:
         langchain:
           style: openai
-          id: lc_run--01a2abf6-c452-721c-beaa-91ecf83f042c-0
-          message: {like: whole, llm_output: {id: scripted-165}}
-    duration_ms: 8
-    hash: f7cab054bf77d5f9
+          id: lc_run--01a2ac08-7b0e-7025-b49a-3ff95579b3e3-0
+          message: {like: whole, llm_output: {id: chatcmpl-01350dda7dd946b4bea874ae}}
+    duration_ms: 21103
+    hash: b7c8303b848558f3
   - seq: 5
     kind: tool
     name: refund
-    request: {answers: call_6}
+    request: {answers: call_9e5eb6fcf26a4a24a35a4c4a}
     response: {result: Refunded 40 dollars for order 1042.}
-    duration_ms: 12
-    hash: "2b8d97b1f546e18c"
+    duration_ms: 2
+    hash: "79568d047c05af23"
   - seq: 6
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request: {continues: 4, messages: [{role: tool, result_of: 5}]}
     response:
-      content: Done. Refunded 40 dollars for order 1042.
-      usage: {input_tokens: 234, output_tokens: 19}
+      content: The order for a desk lamp with a total cost of $40 has been refunded.
+      usage: {input_tokens: 195, output_tokens: 20}
       native:
         langchain:
           style: openai
-          id: lc_run--01a2abf6-c46f-776d-a534-1730454d23ff-0
-          message: {like: whole, llm_output: {id: scripted-234}}
-    duration_ms: 6
-    hash: a6447cbe6ce45f60
+          id: lc_run--01a2ac08-cd86-7531-9364-17f068ec2e6c-0
+          message: {like: whole, llm_output: {id: chatcmpl-1d1d972fd9314da883d03b06}}
+    duration_ms: 9155
+    hash: "2de733a53867067f"

@@ -1,10 +1,10 @@
 agenttape: 1
-recorded_at: "2026-12-25T06:46:36+00:00"
-note: Recorded from a scripted server, not from a real model.
+recorded_at: "2026-12-25T07:13:27+00:00"
+note: Recorded from HuggingFaceTB/SmolLM2-1.7B-Instruct, run locally.
 events:
   - seq: 1
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request:
       params: {temperature: 0.0, tool_choice: auto, parallel_tool_calls: true}
       tools:
@@ -33,84 +33,88 @@ events:
         - {role: user, content: "What is the status of order 1042?"}
     response:
       tool_calls:
-        - {id: call_8a299881f30743f988d13435, name: lookup_order, arguments: {order_id: 1042}}
+        - {id: call_88b996fb796f49bfab35035c, name: lookup_order, arguments: {order_id: 1042}}
       native:
         openai-chat:
-          id: chatcmpl-aea1503a18374584aa968eb6
-          created: 1798181196
-          choices: {"0": {logprobs: null}}
+          id: chatcmpl-c6203ecb7dd74e34a4ae9920
+          created: 1798182597
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
-          $stream: {events: [call.0, tool_calls.0.function.arguments *2, finish, "[DONE]"]}
-    duration_ms: 300
-    hash: "1a89b2826f7dccc2"
+          $stream:
+            cuts: {choices.0.message.tool_calls.0.function.arguments: [18]}
+            events:
+              - start call.0 tool_calls.0.function.arguments:
+                  choices: {"0": {delta: {$drop: [content]}}}
+              - finish
+              - "[DONE]"
+    duration_ms: 61182
+    hash: "2d864e8ce209494f"
   - seq: 2
     kind: tool
     name: lookup_order
-    request: {answers: call_8a299881f30743f988d13435}
+    request: {answers: call_88b996fb796f49bfab35035c}
     response: {result: Order 1042 is a desk lamp. It cost 40 dollars and was delivered on Monday.}
-    duration_ms: 7
-    hash: "08f728078fb74782"
+    duration_ms: 1
+    hash: cddfb64bc309f5e1
   - seq: 3
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request: {continues: 1, messages: [{role: tool, result_of: 2}]}
     response:
-      content: Order 1042, a desk lamp, was delivered on Monday.
-      chunks: [5, 6, 2, 5, 6, 4, 10, 3, 8]
+      content: The status of order 1042 is that it is a desk lamp, costing 40 dollars, delivered on Monday, and has not been completed yet.
+      chunks: [3, 7, 3, 6, 1, 1, 1, 1, 1, 3, 5, 3, 3, 2, 5, 5, 2, 8, 1, 1, 8, 2, 12, 7, 2, 7, 4, 5, 10, 4, 1]
       native:
         openai-chat:
-          id: chatcmpl-0fa3c83d3212430e988b1e05
-          created: 1798181196
-          choices: {"0": {logprobs: null}}
+          id: chatcmpl-1e3a3f1cd3044405a59d2a0c
+          created: 1798182658
           $bare: true
-    duration_ms: 17
-    hash: bc09e084e9398641
+          $stream: {events: [start content, content *30, finish, "[DONE]"]}
+    duration_ms: 67053
+    hash: "743b4b21e3300147"
   - seq: 4
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request:
       continues: 3
       messages:
         - {role: user, content: It arrived broken. Refund 40 dollars for order 1042.}
     response:
       tool_calls:
-        - {id: call_71c3f5f660b1487e99d6723b, name: refund, arguments: {order_id: 1042, dollars: 40}}
+        - {id: call_20a43218f9774ad0a3723473, name: refund, arguments: {order_id: 1042, dollars: 40}}
       native:
         openai-chat:
-          id: chatcmpl-d5146a1fdd0a44e7b11af141
-          created: 1798181196
-          choices: {"0": {logprobs: null}}
+          id: chatcmpl-bbf677936c494f83a958fe47
+          created: 1798182725
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
           $stream:
-            cuts: {choices.0.message.tool_calls.0.function.arguments: [16, 17]}
+            cuts: {choices.0.message.tool_calls.0.function.arguments: [33]}
             events:
-              - call.0
-              - tool_calls.0.function.arguments *2
+              - start call.0 tool_calls.0.function.arguments:
+                  choices: {"0": {delta: {$drop: [content]}}}
               - finish
               - "[DONE]"
-    duration_ms: 12
-    hash: "06f1a41c3fbdf840"
+    duration_ms: 64869
+    hash: "321a6964a6ae7509"
   - seq: 5
     kind: tool
     name: refund
-    request: {answers: call_71c3f5f660b1487e99d6723b}
+    request: {answers: call_20a43218f9774ad0a3723473}
     response: {result: Refunded 40 dollars for order 1042.}
     duration_ms: 1
-    hash: c5c492d7846345b6
+    hash: "39846a29560a7fd0"
   - seq: 6
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request: {continues: 4, messages: [{role: tool, result_of: 5}]}
     response:
-      content: I have refunded 40 dollars for order 1042.
-      chunks: [1, 5, 9, 3, 8, 4, 6, 6]
+      content: 'The tool refund({"order_id": 1042, "dollars": 40}) returned: Refunded 40 dollars for order 1042.'
+      chunks: [3, 5, 7, 14, 1, 1, 1, 1, 2, 11, 1, 1, 3, 10, 6, 2, 1, 1, 1, 8, 4, 6, 1, 1, 1, 1, 1, 1]
       native:
         openai-chat:
-          id: chatcmpl-5566fe6a4b5949fc81fc3006
-          created: 1798181196
-          choices: {"0": {logprobs: null}}
+          id: chatcmpl-5b51b10f65e948dbbe8d86ef
+          created: 1798182790
           $bare: true
-    duration_ms: 16
-    hash: f361abbb588fc7e9
+          $stream: {events: [start content, content *27, finish, "[DONE]"]}
+    duration_ms: 16792
+    hash: a62c64647b9d8258

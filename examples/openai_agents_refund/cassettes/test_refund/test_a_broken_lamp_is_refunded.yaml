@@ -1,10 +1,10 @@
 agenttape: 1
-recorded_at: "2026-12-25T06:44:36+00:00"
-note: Recorded from a scripted server.
+recorded_at: "2026-12-25T07:16:37+00:00"
+note: Recorded from HuggingFaceTB/SmolLM2-1.7B-Instruct, run locally.
 events:
   - seq: 1
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request:
       params: {temperature: 0.0}
       tools:
@@ -34,83 +34,79 @@ events:
         - {role: user, content: "What is the status of order 1042?"}
     response:
       tool_calls:
-        - {id: call_8d68704214084056961e8d0c, name: lookup_order, arguments: {order_id: 1042}}
-      usage: {input_tokens: 20, output_tokens: 5}
+        - {id: call_b96244a475024c34b3b7dfad, name: lookup_order, arguments: {order_id: 1042}}
+      usage: {input_tokens: 462, output_tokens: 35}
       native:
         openai-chat:
-          id: chatcmpl-94f772b7260e48f08ec7d0cd
-          choices: {"0": {logprobs: null, message: {refusal: null}}}
-          created: 1798181075
+          id: chatcmpl-85f2f56a61404edfa64c3903
+          choices: {"0": {logprobs: null}}
+          created: 1798182898
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
-          $headers: {x-request-id: req_064380078d0540e2854b85f7}
-    duration_ms: 450
-    hash: "90f1eb3828fe7b08"
+    duration_ms: 60027
+    hash: "8ccd031b07f0b258"
   - seq: 2
     kind: tool
     name: lookup_order
-    request: {answers: call_8d68704214084056961e8d0c}
+    request: {answers: call_b96244a475024c34b3b7dfad}
     response: {result: {item: desk lamp, dollars: 40, status: arrived broken}}
-    duration_ms: 16
-    hash: "0f87f0ad36923f56"
+    duration_ms: 4
+    hash: "2ba3a8c44a75152f"
   - seq: 3
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request: {continues: 1, messages: [{role: tool, result_of: 2, as: str}]}
     response:
-      content: Order 1042, a desk lamp, arrived broken.
-      usage: {input_tokens: 40, output_tokens: 7}
+      content: The order 1042 has arrived, but it's broken.
+      usage: {input_tokens: 106, output_tokens: 16}
       native:
         openai-chat:
-          id: chatcmpl-00eb6da432e6413f81018219
-          choices: {"0": {logprobs: null, message: {refusal: null}}}
-          created: 1798181075
+          id: chatcmpl-8cc78d4929e74677a4e8a18c
+          choices: {"0": {logprobs: null}}
+          created: 1798182916
           $bare: true
-          $headers: {x-request-id: req_1afaec71bdda455db2599325}
-    duration_ms: 25
-    hash: "2c0ed8c8145d05bb"
+    duration_ms: 17898
+    hash: "52f0c6be48e35fc6"
   - seq: 4
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request:
       continues: 3
       messages:
         - {role: user, content: Please refund 40 dollars for order 1042.}
     response:
       tool_calls:
-        - {id: call_504050fe7f4343b18b50c14a, name: refund, arguments: {order_id: 1042, dollars: 40}}
-      usage: {input_tokens: 60, output_tokens: 5}
+        - {id: call_5238fde4d1ef487783be4b87, name: refund, arguments: {order_id: 1042, dollars: 40}}
+      usage: {input_tokens: 547, output_tokens: 43}
       native:
         openai-chat:
-          id: chatcmpl-65698d223ccb481d8dcfa3d5
-          choices: {"0": {logprobs: null, message: {refusal: null}}}
-          created: 1798181075
+          id: chatcmpl-e2bca540bfd749a3b651ce96
+          choices: {"0": {logprobs: null}}
+          created: 1798182979
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
-          $headers: {x-request-id: req_369ca8a3df024ed5b5b634e6}
-    duration_ms: 24
-    hash: "39f1e85a0706fa21"
+    duration_ms: 62638
+    hash: "23ea217f834c9ae4"
   - seq: 5
     kind: tool
     name: refund
-    request: {answers: call_504050fe7f4343b18b50c14a}
+    request: {answers: call_5238fde4d1ef487783be4b87}
     response: {result: Refunded 40 dollars for order 1042.}
     context: [{path: [refunded], append: [1042]}]
-    duration_ms: 3
-    hash: ba1c7739b69c024a
+    duration_ms: 0
+    hash: "18f85fdaff49e891"
   - seq: 6
     kind: llm
-    name: gpt-4o-mini
+    name: HuggingFaceTB/SmolLM2-1.7B-Instruct
     request: {continues: 4, messages: [{role: tool, result_of: 5}]}
     response:
-      content: I have refunded 40 dollars for order 1042.
-      usage: {input_tokens: 80, output_tokens: 8}
+      content: The refund for order 1042 has been successfully processed.
+      usage: {input_tokens: 188, output_tokens: 15}
       native:
         openai-chat:
-          id: chatcmpl-2612c642e8dc4fbfa4f73faf
-          choices: {"0": {logprobs: null, message: {refusal: null}}}
-          created: 1798181075
+          id: chatcmpl-ca31869a3ece4bf380204505
+          choices: {"0": {logprobs: null}}
+          created: 1798182997
           $bare: true
-          $headers: {x-request-id: req_0c53ce9d271f4883bb9ea3c5}
-    duration_ms: 35
-    hash: "30de0c537ce0b712"
+    duration_ms: 18269
+    hash: e24d56858e751ec8
