@@ -229,3 +229,13 @@ def test_all_is_undone_after_the_last_tape(path):
     assert time_machine.traveller_stack == []
     with pytest.raises(ValueError, match="Not currently time-travelling"):
         time_machine.escape_hatch.time.time()
+
+
+def test_an_installed_package_counts_once_it_is_named(path, tmp_path, monkeypatch):
+    ids = {"__name__": "shop.ids", "__file__": str(tmp_path / "site-packages/shop/ids.py")}
+    exec("import uuid\ndef new(): return uuid.uuid4()", ids)
+    monkeypatch.chdir(tmp_path)
+    assert record(path, ids["new"]) != replay(path, ids["new"])
+    (tmp_path / "pyproject.toml").write_text('[tool.agenttape]\nown_packages = ["shop"]\n')
+    assert record(path, ids["new"]) == replay(path, ids["new"])
+    assert list(agenttape.load(path).draws["uuid"]) == ["ids:new"]
