@@ -76,7 +76,7 @@ def test_upstreams_with_the_same_paths_are_told_apart(site, path):
     with Site("other") as other:
         with Proxy(path, "--mode=record", f"--upstream=a={site.url}", f"--upstream=b={other.url}") as proxy:
             live = [proxy.ask("/a/x").body, proxy.ask("/b/x").body]
-    with Proxy(path) as proxy:
+    with Proxy(path, "--order=any") as proxy:
         assert [proxy.ask("/b/x").body, proxy.ask("/a/x").body] == live[::-1]
     assert (proxy.status, live) == (0, [b"site GET /x ", b"other GET /x "])
 

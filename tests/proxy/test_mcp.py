@@ -112,6 +112,6 @@ async def test_streamable_http(path, log):
     with Proxy(path, "--upstream=shop") as proxy:
         assert [await shop(f"{proxy.url}/shop", era, version="2.0") for era in eras] == live
     assert proxy.status == 0
-    with agenttape.use_cassette(path, match=agenttape.Match(unplayed="allow")):
+    with agenttape.use_cassette(path, match=agenttape.Match(order="any", unplayed="allow")):
         async with Client(url) as client:
             assert (await client.call_tool("add", {"a": 1, "b": 2})).structured_content == {"result": 3}

@@ -125,7 +125,7 @@ def test_a_hundred_streams_at_once_are_neither_lost_nor_mixed(path):
     assert proxy.status == 0
 
 
-def test_one_connection_fixes_no_order(provider, path):
+def test_order_can_be_waived(provider, path):
     def ask_in_turn(proxy, questions):
         with openai.OpenAI(base_url=f"{proxy.url}/openai") as client:
             return [
@@ -135,7 +135,7 @@ def test_one_connection_fixes_no_order(provider, path):
     provider.respond(lambda request: request.last_text.upper())
     with Proxy(path, "--mode=record", f"--upstream=openai={provider.url}") as proxy:
         ask_in_turn(proxy, "abc")
-    with Proxy(path) as proxy:
+    with Proxy(path, "--order=any") as proxy:
         assert ask_in_turn(proxy, "cab") == list("CAB")
     assert proxy.status == 0
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from urllib.parse import unquote
 
 from aiohttp import HttpVersion11, web
@@ -37,6 +37,8 @@ class Client:
         self.bases: list[str] = []
         """The upstream's URLs. A redirect to one of them is turned back to the proxy, at `own_base`."""
         self.own_base = ""
+        self.on_answer: Callable[[], None] = lambda: None
+        """Called before each part of the reply goes out."""
 
     def check_sender(self, own: Collection[str]) -> None:
         """A web page can reach loopback too, directly or by pointing its own name there."""
@@ -99,6 +101,7 @@ class Client:
 
     def reply(self, reply: Reply) -> None:
         """Send a whole reply, once the handler returns."""
+        self.on_answer()
         head = reply.head
         headers = self._passed_on(head, keep_length=self.method == "HEAD")
         self.response = web.Response(
@@ -109,6 +112,7 @@ class Client:
         )
 
     async def start(self, head: Head) -> None:
+        self.on_answer()
         self.response = web.StreamResponse(
             status=head.status, reason=head.reason or None, headers=self._passed_on(head, keep_length=True)
         )
@@ -117,6 +121,7 @@ class Client:
     async def write(self, chunk: bytes) -> None:
         assert self.response is not None
         if chunk:
+            self.on_answer()
             await self.response.write(chunk)
 
     def hang_up(self) -> None:

@@ -46,7 +46,6 @@ class Deck:
         self._said = ""
 
     def begin(self, call: Call) -> Exchange | None:
-        """Call this from a task of the request's own: a connection fixes no order among its requests."""
         try:
             return begin(lambda: call)
         except Abort:

@@ -18,6 +18,7 @@ from agenttape.clients.http_call import HttpCall, Playback, Refusal, trouble
 from agenttape.errors import TapeError, UsageError
 from agenttape.proxy.client import BadRequest, Client
 from agenttape.proxy.deck import Deck, say
+from agenttape.proxy.order import Order, is_step
 from agenttape.proxy.questions import Questions, is_answer, is_question
 from agenttape.proxy.refusals import PARSE_ERROR, json_reply, refusal, rpc_error
 from agenttape.proxy.relay import Relay
@@ -41,6 +42,12 @@ class _Call(HttpCall):
             name.lower() in ("mcp-session-id", "mcp-protocol-version") for name, _ in request.headers
         )
         """Whether it is the stream that an MCP client opens on the side, if it gets round to it."""
+
+    @property
+    def is_step(self) -> bool:
+        if isinstance(self.route, Rpc):
+            return is_step(self.route.asked)
+        return not (self.in_background or is_answer(self.request.get("json")))
 
     def dump(self, result: Reply) -> Json:
         response = super().dump(result)
@@ -71,6 +78,7 @@ class Gateway:
                 _url_of(each)
         self._gets = Counter(_place(event.head) for event in recorded if event.head.get("method") == "GET")
         self._relay = Relay(deck, max_body)
+        self._order = Order(deck)
         self._questions = Questions()
         self._handlers: set[asyncio.Task[Any]] = set()
         self._own: tuple[str, ...] = ()
@@ -106,7 +114,6 @@ class Gateway:
             await self._relay.close()
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        # aiohttp runs each request in a task of its own, which is then its lane.
         task, client = asyncio.current_task(), Client(request)
         assert task
         self._handlers.add(task)
@@ -159,7 +166,8 @@ class Gateway:
 
     async def _call(self, client: Client, call: _Call, upstream: Upstream, tail: str) -> None:
         try:
-            exchange = self._deck.begin(call)
+            client.on_answer = lambda: self._order.heard(call)
+            exchange = await self._order.begin(call, call.is_step)
             if exchange and call.in_background:
                 exchange.event.optional = True
             if exchange and not exchange.live:

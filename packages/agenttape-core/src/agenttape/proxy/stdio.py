@@ -11,6 +11,7 @@ from agenttape.cassette.values import BadValue
 from agenttape.errors import TapeError
 from agenttape.proxy.deck import Deck, on_signals
 from agenttape.proxy.lines import LONGEST, Writer, lines
+from agenttape.proxy.order import Order, is_step
 from agenttape.proxy.questions import Questions, is_answer, is_question
 from agenttape.proxy.refusals import INVALID_REQUEST, PARSE_ERROR, rpc_error
 from agenttape.proxy.stdio_call import StdioCall
@@ -25,7 +26,8 @@ _LAST_WORDS = 0.5  # Seconds for which the server is still heard, once the clien
 class StandIn:
     def __init__(self, deck: Deck, program: Sequence[str], environment: dict[str, str]) -> None:
         self._deck, self._program, self._environment = deck, program, environment
-        self._live = LiveCalls(self._send, deck.failed)
+        self._order = Order(deck)
+        self._live = LiveCalls(self._send, deck.failed, self._order.heard)
         self._questions = Questions()
         self._asked_of_client: dict[Any, str] = {}
         self._subscriptions: list[Any] = []
@@ -127,7 +129,7 @@ class StandIn:
             self._rest()
         try:
             self._live.settle()
-            exchange = self._deck.begin(call)
+            exchange = await self._order.begin(call, is_step(asked))
             assert exchange
             if exchange.live:
                 with self._live.running(call, exchange) as answered:
@@ -162,6 +164,7 @@ class StandIn:
         for message in messages:
             if exchange.held and "method" in message:
                 continue  # It went out as it came.
+            self._order.heard(call)
             self._send(message)
             if is_question(message):
                 self._rest()
@@ -184,7 +187,7 @@ class StandIn:
             self._live.questions.discard(id)
             # In a partial replay it belongs to the live call, and may differ as that does.
             if not (for_real and self._deck.tape.options.offline):
-                exchange = self._deck.begin(StdioCall({"method": name, "params": outcome}, []))
+                exchange = await self._order.begin(StdioCall({"method": name, "params": outcome}, []), False)
                 assert exchange
                 exchange.finish_stream() if exchange.live else await asettle(exchange)
         finally:

@@ -41,8 +41,13 @@ class LiveCalls:
     So a call that has been answered stays open on the tape until the next one begins or ends.
     """
 
-    def __init__(self, send: Callable[[Any], None], failed: Callable[[TapeError], object]) -> None:
-        self._send, self._failed = send, failed
+    def __init__(
+        self,
+        send: Callable[[Any], None],
+        failed: Callable[[TapeError], object],
+        heard: Callable[[StdioCall], None],
+    ) -> None:
+        self._send, self._failed, self._heard = send, failed, heard
         self._open: list[_Live] = []
         self._last: _Live | None = None
         self.questions: set[Any] = set()
@@ -85,6 +90,7 @@ class LiveCalls:
 
     def _end(self, live: _Live) -> None:
         self.settle()
+        self._heard(live.call)
         self._open.remove(live)
         self._last, live.seconds = live, time.perf_counter() - live.began
         live.answered.set_result(None)
