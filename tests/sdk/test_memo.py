@@ -90,4 +90,5 @@ def test_a_growing_conversation_is_described_as_it_would_be_at_once():
     memo = Memo()
     for body in bodies:
         described = memo.describe(body, wire.RESPONSES, lambda body: json.loads(json.dumps(body)))
-        assert repr(described) == repr((body, wire.RESPONSES.dump_request(body)[2]))
+        assert described.content().decode() == json.dumps(body, separators=(",", ":"))
+        assert repr(described[:2]) == repr((body, wire.RESPONSES.dump_request(body)[2]))

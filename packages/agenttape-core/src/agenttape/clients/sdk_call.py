@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from agenttape.adapter import Call, Json
-from agenttape.clients.sdk_memo import Memo
+from agenttape.clients.sdk_memo import Described, Memo
 from agenttape.wire import Codec, patch, sse
 
 OPENED = sse.Event()
@@ -20,7 +20,6 @@ OPENED = sse.Event()
 _RAW = "X-Stainless-Raw-Response"
 _KEYS = ("api_key", "admin_api_key", "auth_token", "access_token", "_azure_ad_token")
 _KEY_HEADERS = ("authorization", "-key", "apikey", "-token", "-secret", "-auth")
-_dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class ErrorEvent(Exception):
@@ -54,18 +53,18 @@ class SdkCall(Call):
         return self.options, self.base._merge_mappings(body, extra) if extra else body
 
     @cached_property
-    def _described(self) -> tuple[Json, Json]:
+    def _described(self) -> Described:
         self.options, body = self._prepared()
         dumps = getattr(self.base, "openapi_dumps", json.dumps)
         return self.memo.describe(body, self.codec, lambda body: json.loads(dumps(body)))
 
     @property
     def asked(self) -> Json:
-        return self._described[0]
+        return self._described.asked
 
     @cached_property
     def request(self) -> Json:  # type: ignore[override]
-        return self._described[1]
+        return self._described.request
 
     @cached_property
     def credentials(self) -> list[str]:  # type: ignore[override]
@@ -96,8 +95,7 @@ class SdkCall(Call):
         key = (self.http, type(self.client), str(self.client.base_url), self.options.url)
         if (url := self.memo.urls.get(key)) is None:
             url = self.memo.urls[key] = self.http.URL(str(self.client._prepare_url(self.options.url)))
-        content = _dumps(self.asked).encode(errors="backslashreplace")
-        request = self.http.Request("POST", url, headers=self._headers(), content=content)
+        request = self.http.Request("POST", url, headers=self._headers(), content=self._described.content())
         response = self.http.Response(status, headers=headers, request=request, **body)
         response.elapsed = timedelta()
         return response

@@ -12,7 +12,8 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from itertools import repeat
+from typing import Any, NamedTuple
 
 from agenttape.adapter import Json, Patches, is_taping
 from agenttape.wire import Codec
@@ -26,6 +27,7 @@ _MOST_BYTES = 32 * 2**20
 # Unlike `==`, marshal tells 1 from True, minds the order of keys and refuses subclasses. This version of it
 # writes no back-references, so equal values give equal bytes.
 _VERSION = 2
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Memo:
@@ -54,7 +56,10 @@ class Memo:
     def _sift(self, items: list[Any], shape: object, name: str) -> tuple[list[Any], Callable[[Any], Any]]:
         # Holding the shape keeps its id from being reused.
         known = self._known.setdefault((id(shape), name), (shape, {}))[1]
-        keys = list(map(_frozen, items))
+        try:
+            keys: list[bytes | None] = list(map(marshal.dumps, items, repeat(_VERSION)))
+        except ValueError:
+            keys = list(map(_frozen, items))
         found = list(map(known.get, keys))
         new = [index for index, frozen in enumerate(found) if frozen is None]
 
@@ -70,38 +75,59 @@ class Memo:
 
         return [items[index] for index in new], complete
 
-    def describe(self, body: Any, codec: Codec, as_sent: Callable[[Any], Json]) -> tuple[Json, Json]:
-        """A body as the JSON that is sent, and its neutral request. Only the new messages are worked on."""
+    def describe(self, body: Any, codec: Codec, as_sent: Callable[[Any], Json]) -> Described:
+        """What a body says. Only the messages that are new are worked on."""
         name = codec.conversation or ""
         messages = body.get(name) if type(body) is dict else None
         frozen = _frozen(messages) if type(messages) is list else None
         # Past its first five bytes, which hold the count, a list is its items one after another.
         items = (frozen or b"")[5:]
         told = next((t for t in tuple(self._told) if t.codec is codec and items.startswith(t.items)), None)
-        asked = as_sent({**body, name: body[name][len(told.asked) :]} if told else body)
-        request = codec.dump_request(asked)[2]
-        if told:
-            asked = {**asked, name: told.asked + asked[name]}
+        tail = as_sent({**body, name: body[name][len(told.asked) :]} if told else body)
+        request = codec.dump_request(tail)[2]
+        asked = {**tail, name: told.asked + tail[name]} if told else tail
         if not frozen or "native" in request:
-            return asked, codec.dump_request(asked)[2] if told else request
+            return Described(asked, codec.dump_request(asked)[2] if told else request, {})
         lead = len(codec.dump_request({**asked, name: [], "tools": None})[2]["messages"])
         neutral = (told.neutral if told else []) + request["messages"][lead:]
+        text = b",".join(filter(None, (told.text if told else b"", _written(tail[name])[1:-1])))
         # The items of one reply become one message, so a conversation that ends in a reply may yet add to it.
         if neutral and neutral[-1]["role"] != "assistant":
             with suppress(ValueError):
                 self._told.remove(told)  # type: ignore[arg-type]
-            self._told.appendleft(_Told(codec, items, asked[name], neutral))
-        return asked, {**request, "messages": request["messages"][:lead] + neutral}
+            self._told.appendleft(_Told(codec, items, asked[name], text, neutral))
+        return Described(asked, {**request, "messages": request["messages"][:lead] + neutral}, {name: text})
+
+
+class Described(NamedTuple):
+    asked: Json
+    """The body, as the JSON that is sent."""
+    request: Json
+    written: dict[str, bytes]
+    """By key, the items of lists in the body, where they have been written already."""
+
+    def content(self) -> bytes:
+        return b"{%b}" % b",".join(
+            b"%b:[%b]" % (_written(key), self.written[key])
+            if key in self.written
+            else _written({key: value})[1:-1]
+            for key, value in self.asked.items()
+        )
 
 
 @dataclass(eq=False)
 class _Told:
-    """A conversation that has been described: frozen, as sent, and neutral."""
+    """A conversation that has been described: frozen, as sent, as text, and neutral."""
 
     codec: Codec
     items: bytes
     asked: list[Json]
+    text: bytes
     neutral: list[Json]
+
+
+def _written(value: Any) -> bytes:
+    return _encode(value).encode(errors="backslashreplace")
 
 
 def _frozen(value: Any) -> bytes | None:

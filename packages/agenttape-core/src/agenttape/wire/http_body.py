@@ -165,7 +165,7 @@ def load_events(events: Iterable[Any], spelling: str = "") -> list[bytes]:
 def _event(event: Json) -> bytes:
     if not event.keys() <= {"data", "event", "id", "retry", "comment"}:
         event = {"data": event}
-    texts = {
+    texts: Json = {
         key: each if isinstance(each, str) else http_json.write(each).decode() for key, each in event.items()
     }
     lines = b"".join(sse.write(sse.Event(**{key: text}))[:-1] for key, text in texts.items())

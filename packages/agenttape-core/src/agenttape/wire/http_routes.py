@@ -161,7 +161,8 @@ class Model(Route):
     def dump(self, reply: Reply, *, partial: bool = False) -> Json:
         streamed = self.streams(reply.head)
         if streamed:
-            events = _events(reply, partial)
+            parser = sse.Parser()
+            events = parser.feed(_body(reply)) + ([] if partial else parser.close(exact=True))
             failed = next((n for n, event in enumerate(events) if self.codec.dump_error_event(event)), None)
             response = self.codec.dump_stream(events[:failed], self.asked, partial=partial)
         else:
@@ -195,9 +196,8 @@ class Model(Route):
         headers = {
             name: ", ".join(v) if type(v) is list else v for name, v in error.pop("headers", {}).items()
         }
-        if isinstance(error["body"], str) and (
-            content_type := http.header(reply.head.headers, "content-type")
-        ):
+        usual = not isinstance(error["body"], str) and http.media_type(reply.head.headers) == JSON
+        if not usual and (content_type := http.header(reply.head.headers, "content-type")):
             headers["content-type"] = content_type
         return {**error, "headers": headers} if headers else error
 
