@@ -7,6 +7,8 @@ import subprocess
 import sys
 import threading
 
+import pytest
+
 from agenttape import load
 from tests.proxy.support import AGENTTAPE, agenttape, typed
 
@@ -25,6 +27,12 @@ for line in sys.stdin:
     greeted |= method == "initialize"
     if tool == "crash":
         sys.exit(1)
+    if tool == "ping":
+        send(id="s0", method="ping")
+        input()
+    if tool == "orphan":
+        sys.stdin.read() if os.fork() == 0 else sys.exit(1)
+        break
     if tool == "large":
         tool *= 200_000
     if tool == "leak":
@@ -130,15 +138,16 @@ def test_a_server_that_starts_late_hears_the_handshake_first(path):
     ]
 
 
-def test_a_server_that_crashes_does_not_replace_the_good_cassette(path):
+@pytest.mark.parametrize("crash", ["crash", "orphan"])
+def test_a_server_that_crashes_does_not_replace_the_good_cassette(path, crash):
     before = typed(path).read_text()
     with Talk(path, "--mode=record") as client:
         client.say(tool(1, "fine"))
-        (answer,) = client.say(tool(2, "crash"))
+        (answer,) = client.say(tool(2, crash))
         client.communicate(timeout=30)
     assert (answer["id"], answer["error"]["message"]) == (2, "agenttape: the MCP server has exited")
     assert (client.returncode, path.read_text()) == (1, before)
-    assert [event.name for event in load(path.with_suffix(".new.yaml")).events] == ["fine", "crash"]
+    assert [event.name for event in load(path.with_suffix(".new.yaml")).events] == ["fine", crash]
 
 
 def test_a_server_that_cannot_be_run_is_named(path):
@@ -199,3 +208,10 @@ def test_a_stray_line_of_the_server_shows_no_part_of_a_secret(path):
     env = {"SHOP_API_KEY": "q8Zr4Lm2Xv9Tb6Nc1Kd7Wf3Hs5Yp0Ja"}
     done = agenttape("mcp", path, "--mode=record", *PROGRAM, input=json.dumps(tool(1, "leak")), env=env)
     assert "... <redacted" in done.stderr and "q8Zr4" not in done.stderr
+
+
+def test_a_server_that_starts_late_may_ping_during_the_handshake(path):
+    greeting = {"params": {"name": "ping"}}
+    typed(path, {"kind": "rpc", "name": "initialize", "request": greeting, "response": {"result": {}}})
+    done, heard = piped(path, "--live=tool", messages=[request(1, "initialize", name="ping"), tool(2, "a")])
+    assert (done.returncode, heard[1]["result"]["content"][0]["text"]) == (0, "a greeted=True")

@@ -11,7 +11,7 @@ from agenttape.adapter import Exchange, Json
 _PATIENCE = 10.0
 
 
-def is_question(message: Any) -> bool:
+def is_question(message: Any) -> TypeGuard[Json]:
     return isinstance(message, dict) and "method" in message and isinstance(message.get("id"), str | int)
 
 

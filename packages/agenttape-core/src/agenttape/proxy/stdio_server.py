@@ -15,6 +15,7 @@ from agenttape.proxy.questions import is_question
 from agenttape.wire import http_json, rpc
 
 _EXIT_SECONDS = 1.0
+_POLL_SECONDS = 0.25
 
 
 class Server:
@@ -30,7 +31,7 @@ class Server:
         """Whether it went before it was told to."""
         self._process: asyncio.subprocess.Process | None = None
         self._starting: asyncio.Task[None] | None = None
-        self._reading: asyncio.Task[None] | None = None
+        self._watching: list[asyncio.Task[None]] = []
         self._greeting: tuple[Any, asyncio.Future[None]] | None = None
         self._turn = asyncio.Lock()
         self._dismissed = False
@@ -57,7 +58,9 @@ class Server:
             return self._lost(f"the MCP server {self._program[0]} cannot be run: {error.strerror}")
         finally:
             os.close(its_end)
-        self._reading = asyncio.create_task(self._read(output))
+        self._watching = [
+            asyncio.create_task(each) for each in (self._read(output), self._watch(self._process))
+        ]
         for message in self.greetings:
             greeted = asyncio.get_running_loop().create_future()
             self._greeting = (message, greeted) if rpc.expects_answer(message) else None
@@ -93,7 +96,16 @@ class Server:
                 self._receive(message)
         self._lost("the MCP server has exited")
 
+    async def _watch(self, process: asyncio.subprocess.Process) -> None:
+        """A child of the server may hold its pipes open after a crash. `process.wait` would wait for those too."""
+        while not process.returncode:  # A launcher may leave with 0, and its child serve on.
+            await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(_EXIT_SECONDS)  # What it wrote last comes first.
+        self._lost("the MCP server has exited")
+
     def _lost(self, cause: str) -> None:
+        if self.gone.done():
+            return
         self.failed = not self._dismissed
         self.gone.set_result(self._deck.warn(cause) if self.failed else f"agenttape: {cause}")
 
@@ -101,9 +113,10 @@ class Server:
         """For a server that has gone with a call unanswered: whether it did more than obey the end of its input."""
         if not self.failed and self._process:
             with contextlib.suppress(TimeoutError):
-                if await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS) and not self.failed:
-                    self.failed = True
-                    self._deck.warn(f"the MCP server has exited with status {self._process.returncode}")
+                await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS)
+            if self._process.returncode and not self.failed:
+                self.failed = True
+                self._deck.warn(f"the MCP server has exited with status {self._process.returncode}")
         return self.failed
 
     def release(self) -> None:
