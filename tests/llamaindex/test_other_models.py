@@ -2,6 +2,7 @@
 
 import functools
 import threading
+import warnings
 from typing import ClassVar
 
 import pytest
@@ -253,6 +254,48 @@ def test_an_llm_made_of_others_falls_back_for_real():
     with agenttape.use_script(["Here."], faults=[agenttape.Fault("llm", "timeout")]) as tape:
         assert Fallback(models=[Parrot(), MockLLM()]).complete("Anyone?").text == "Here."
     assert ([event.name for event in tape.llm_calls], ran) == (["parrot", "MockLLM"], [])
+
+
+def test_an_llm_that_makes_another_on_first_use_is_taped_as_a_whole(path):
+    class Lazy(Parrot):
+        inner: object = None
+
+        def complete(self, prompt, formatted=False, **kwargs):
+            self.inner = self.inner or Parrot()
+            return self.inner.complete(prompt)
+
+    def scenario():
+        llm = Lazy(temperature=1)
+        return [llm.complete(prompt).text for prompt in "ab"]
+
+    assert (twice(path, None, scenario), ran) == ([ANSWER] * 2, ["a", "b"])
+
+
+@pytest.mark.parametrize("shape", SHAPES[4:])
+def test_an_llm_that_holds_another_but_answers_itself_is_reported(path, shape):
+    class Local(Parrot):
+        spare: object = None
+
+        def complete(self, prompt, formatted=False, **kwargs):
+            return self.spare.complete(prompt) if prompt == "Hard." else CompletionResponse(text="Easy.")
+
+        def stream_complete(self, prompt, formatted=False, **kwargs):
+            yield self.complete(prompt)
+
+    with agenttape.use_cassette(path, mode="record"), warnings.catch_warnings():
+        warnings.simplefilter("error", TapeWarning)
+        assert ask(Local(spare=Parrot()), shape, "Hard.")[-1].text == ANSWER
+        with pytest.warns(TapeWarning, match=r"Local\.\w*complete .* runs in replay"):
+            ask(Local(spare=Parrot()), shape)
+
+
+def test_a_structured_prediction_that_asks_no_hooked_method_is_reported(path):
+    class Constrained(Parrot):
+        def structured_predict(self, output_cls, prompt, **arguments):
+            return output_cls(text="Made here.")
+
+    with pytest.warns(TapeWarning, match="structured_predict"), agenttape.use_cassette(path, mode="record"):
+        Constrained().structured_predict(Raw, None)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

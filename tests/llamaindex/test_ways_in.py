@@ -5,15 +5,16 @@ import json
 import shutil
 
 import pytest
-from llama_index.core import Document, VectorStoreIndex
+from llama_index.core import Document, PromptTemplate, VectorStoreIndex
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.callbacks import CallbackManager
 from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.tools import FunctionTool
+from pydantic import BaseModel
 
 import agenttape
 from agenttape_llamaindex import AgentTapeCallbackHandler
-from tests.llamaindex.support import ask, ask_agent, chat_model, embedder, text_of
+from tests.llamaindex.support import ask, ask_agent, chat_model, embedder, responses_model, text_of
 from tests.support.process import run_python
 from tests.support.server import Calls
 
@@ -82,6 +83,18 @@ def test_the_handler_raises_a_swallowed_miss_as_the_run_ends(path, provider, use
     with pytest.raises(agenttape.UnplayedError):
         use().close()
     assert (provider.hits, ran) == (1, [17])
+
+
+def test_the_handler_covers_a_method_that_goes_straight_to_the_sdk(provider, use):
+    class Order(BaseModel):
+        number: int
+
+    provider.respond(lambda request: '{"number": 17}')
+    for mode in ("record", "replay"):
+        handler, llm, prompt = use(mode=mode), responses_model(), PromptTemplate("Which?")
+        orders = [llm.structured_predict(Order, prompt), asyncio.run(llm.astructured_predict(Order, prompt))]
+        handler.close()
+        assert (orders, provider.hits) == ([Order(number=17)] * 2, 2)
 
 
 def test_a_handler_on_one_llm_covers_its_agent(path, provider):

@@ -313,6 +313,45 @@ def test_a_model_that_makes_another_on_first_use_is_taped_as_a_whole(provider, p
     provider.replies(LOOKUP, ANSWER)
     assert twice(path, lambda: watch(support(Lazy()), "Go").output, provider, bodies) == ANSWER
 
+    async def record_two_tests(shared):
+        for reply in ("First.", "Second."):
+            provider.replies(reply)
+            with use_cassette(path, mode="record"):
+                await awatch(support(shared), "Go")
+
+    asyncio.run(record_two_tests(Lazy()))
+    with replaying(path, provider):
+        assert watch(support(Lazy()), "Go").output == "Second."
+
+
+@ways
+def test_a_model_that_holds_another_but_answers_itself_is_reported(provider, path, way):
+    local = ItemsModel([assistant_message("Hello.")])
+    local.spare = model("chat", provider)
+    with (
+        pytest.warns(agenttape.TapeWarning, match="ItemsModel.* runs in replay"),
+        use_cassette(path, mode="record"),
+    ):
+        assert watch(Agent(name="A", model=local), "Hi", way).output == "Hello."
+
+
+@ways
+@pytest.mark.filterwarnings("error::agenttape.TapeWarning")
+def test_a_wrapper_runs_over_a_served_model(provider, path, way):
+    class Wrapper(Model):
+        def __init__(self, inner):
+            self.inner = inner
+
+        async def get_response(self, *args, **kwargs):
+            return await self.inner.get_response(*args, **kwargs)
+
+        def stream_response(self, *args, **kwargs):
+            return self.inner.stream_response(*args, **kwargs)
+
+    provider.replies(LOOKUP, ANSWER)
+    live = twice(path, lambda: watch(support(Wrapper(model("chat", provider))), "Go", way), provider, bodies)
+    assert live.output == ANSWER
+
 
 def test_a_subclass_with_a_client_of_its_own_does_not_run_in_replay(provider, path):
     ran = []

@@ -173,6 +173,32 @@ def test_traces_are_exported_while_recording_but_not_recorded_and_a_replay_expor
     assert [event.kind for event in agenttape.load(path).events] == ["llm", "tool", "llm"]
 
 
+def test_earlier_traces_are_not_sent_with_the_placeholder_key_but_with_a_key_of_their_own(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with TrafficServer() as backend:
+        exporter = BackendSpanExporter(endpoint=backend.url, max_retries=1)
+        keyless, keyed = trace("Keyless"), trace("Keyed", tracing={"api_key": "made-up-tracing-key"})
+        with use_script(["Unused."], match=agenttape.Match(unplayed="allow")):
+            exporter.export([keyless])
+            assert backend.hits == 0
+            exporter.export([keyed])
+        assert (backend.hits, exporter.api_key) == (1, None)
+        exporter.close()
+
+
+@ways
+async def test_a_processor_covers_a_direct_call_of_a_router_with_a_client_of_its_own(provider, path, way):
+    for mode in ("record", "replay"):
+        router, processor = model("own", provider), registered(path, mode=mode)
+        router.spare = model("chat", provider)
+        if way == "run":
+            assert (await router.get_response(None, "Hi")).output
+        else:
+            assert [event async for event in router.stream_response(None, "Hi")]
+        processor.close()
+    assert provider.hits == 1
+
+
 PROGRAM = """
 import asyncio, json, sys
 import agenttape

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from llama_index.core.llms import callbacks
 
-from agenttape.adapter import Call, Patches, acall, call, is_taping
+from agenttape.adapter import Call, Patches, acall, call, is_router, is_taping
 from agenttape_llamaindex.handler import handler_for
 
 T = TypeVar("T")
@@ -73,9 +73,9 @@ def hook_subclasses(
 
 def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) -> None:
     method = vars(owner)[name]
-    if getattr(method, "__isabstractmethod__", False) or not (
-        callable(method) and hasattr(method, "__get__")
-    ):
+    binds = callable(method) and hasattr(method, "__get__")
+    built_in = hasattr(method, "__objclass__")
+    if not binds or built_in or getattr(method, "__isabstractmethod__", False):
         return
     holder: Any = None
     attribute = "cell_contents"
@@ -149,6 +149,10 @@ def fields_of(component: Any) -> dict[str, Any]:
 
 def is_made_of(component: Any, parts: tuple[type, ...]) -> bool:
     """Whether it holds parts that are hooked themselves. Then it runs for real, over those."""
+    return is_router(component, lambda: _holds(component, parts))
+
+
+def _holds(component: Any, parts: tuple[type, ...]) -> bool:
     for field in fields_of(component).values():
         values = (
             field.values() if type(field) is dict else field if type(field) in (list, tuple) else (field,)

@@ -14,8 +14,8 @@ from llama_index.core.llms.llm import ToolSelection
 from llama_index.core.llms.utils import parse_partial_json
 from llama_index.core.multi_modal_llms import MultiModalLLM
 
-from agenttape.adapter import Patches, acall, aiterate, call, iterate
-from agenttape_llamaindex import openai_calls
+from agenttape.adapter import Patches, Relay, acall, aiterate, call, iterate
+from agenttape_llamaindex import openai_calls, routers
 from agenttape_llamaindex.calls import ModelCall, made_up
 from agenttape_llamaindex.hooks import Seam, callback_cell, holding, hook_subclasses, is_made_of
 
@@ -80,7 +80,7 @@ def _taped(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     if (outer := _live.get()) and seam.fires_callbacks:
         outer.inner.append(seam.name)
     if not seam.owner.__module__.startswith("llama_index.llms.") and is_made_of(llm, (BaseLLM,)):
-        return seam.function(llm, *args, **kwargs)
+        return routers.handed_on(seam, llm, args, kwargs)
     invocation = _Invocation(seam, llm, args, kwargs)
     if "stream" not in seam.name:
         return invocation.awaited() if seam.awaited else invocation.plain()
@@ -140,30 +140,11 @@ class _Invocation:
             result = self.seam.function(self.llm, *self.args, **self.kwargs)
             return await result if inspect.isawaitable(result) else result
 
-    def real_stream(self) -> Generator[Any, None, None]:
-        chunks = iter(self._real())
-        try:
-            while True:
-                with self._running():
-                    chunk = next(chunks, self)
-                if chunk is self:
-                    return
-                yield chunk
-        finally:
-            getattr(chunks, "close", lambda: None)()
+    def real_stream(self) -> Generator[Any, Any, Any]:
+        return Relay(self._running).over(self._real())
 
-    async def real_astream(self) -> AsyncGenerator[Any, None]:
-        chunks = aiter(await self._areal())
-        try:
-            while True:
-                with self._running():
-                    chunk = await anext(chunks, self)
-                if chunk is self:
-                    return
-                yield chunk
-        finally:
-            if hasattr(chunks, "aclose"):
-                await chunks.aclose()
+    def real_astream(self) -> AsyncGenerator[Any, Any]:
+        return Relay(self._running).aover(self._areal)
 
     def plain(self) -> Any:
         return self._echoed(call(self.describe, self._real))

@@ -16,8 +16,8 @@ from llama_index.core.base.llms import types
 from llama_index.core.schema import TextNode
 from pydantic import BaseModel, RootModel
 
+from agenttape import TapeWarning
 from agenttape.adapter import decode, encode, unkeepable
-from agenttape.errors import TapeWarning
 
 _SHORT = {
     cls.__name__: f"{cls.__module__}:{cls.__qualname__}"

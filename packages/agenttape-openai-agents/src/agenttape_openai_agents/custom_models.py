@@ -1,9 +1,12 @@
-"""Any other `Model`: its `get_response` and `stream_response` are the call, and do not run in replay."""
+"""Any other `Model`: its `get_response` and `stream_response` are the call, and do not run in replay.
+
+One that holds other models is a router. It runs, and the calls that it makes are served.
+"""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from typing import Any
 
@@ -11,7 +14,7 @@ from agents import Model, OpenAIChatCompletionsModel, OpenAIResponsesModel
 from agents.models.openai_responses import OpenAIResponsesWSModel
 
 from agenttape import wire
-from agenttape.adapter import Patches, acall, aiterate
+from agenttape.adapter import Patches, Relay, acall, aiterate, is_router, routing
 from agenttape_openai_agents import model_spans
 from agenttape_openai_agents.attributes import intercept, overrides
 from agenttape_openai_agents.llm_call import Conversations
@@ -26,31 +29,33 @@ _METHODS = ("get_response", "stream_response")
 
 def install(patches: Patches) -> None:
     conversations = Conversations(wire.RESPONSES)
-    # Decided once: a model that makes another on first use does not make it in replay.
-    beneath: dict[int, tuple[Model, bool]] = {}
 
     def substitute(model: Model, name: str, method: Any) -> Any:
-        if active_tape() is None:
+        if active_tape() is None or _is_stock(model):
             return method
-        if id(model) not in beneath:
-            beneath[id(model)] = (model, _is_taped_beneath(model))
-        if beneath[id(model)][1]:
-            return method
-        taped = _get_response if name == "get_response" else _stream_response
+        streams = name == "stream_response"
+        if is_router(model, lambda: _holds_models(model)):
+            routed = _routed_stream if streams else _routed
+            return functools.wraps(method)(routed(method, f"{type(model).__name__}.{name}"))
+        taped = _stream_response if streams else _get_response
         return functools.wraps(method)(taped(method, functools.partial(ModelCall, conversations, model)))
 
     intercept(patches, Model, _METHODS, substitute)
     model_spans.install(patches)
 
 
-def _is_taped_beneath(model: Model) -> bool:
-    """The SDK's own models are taped at their client, and one that only routes to others at those."""
+def _is_stock(model: Model) -> bool:
+    """The SDK's own models are taped at their client."""
     for base in (OpenAIResponsesWSModel, OpenAIResponsesModel, OpenAIChatCompletionsModel):
         if isinstance(model, base):
             return not any(
                 overrides(model, base, name) for name in (*_METHODS, "_fetch_response", "_get_client")
             )
-    for value in getattr(model, "__dict__", {}).values():
+    return False
+
+
+def _holds_models(model: Model) -> bool:
+    for value in vars(model).values():
         held = (
             value.values()
             if isinstance(value, dict)
@@ -61,6 +66,24 @@ def _is_taped_beneath(model: Model) -> bool:
         if isinstance(next(iter(held), None), Model):
             return True
     return False
+
+
+def _routed(method: Any, name: str) -> Any:
+    async def get_response(*args: Any, **kwargs: Any) -> Any:
+        with bound(), routing(name):
+            return await method(*args, **kwargs)
+
+    return get_response
+
+
+def _routed_stream(method: Any, name: str) -> Any:
+    async def watched(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        with routing(name):
+            async with aclosing(Relay().aover(lambda: method(*args, **kwargs))) as events:
+                async for event in events:
+                    yield event
+
+    return lambda *args, **kwargs: Relay(bound).aover(lambda: watched(*args, **kwargs))
 
 
 def _get_response(method: Any, describe: Any) -> Any:

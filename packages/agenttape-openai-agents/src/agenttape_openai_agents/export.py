@@ -7,7 +7,7 @@ from typing import Any
 
 from agents.tracing.processors import BackendSpanExporter, BatchTraceProcessor
 
-from agenttape.adapter import Patches, untaped
+from agenttape.adapter import Patches, is_placeholder_key, untaped
 from agenttape_openai_agents.processor import active_tape
 
 
@@ -15,6 +15,8 @@ def install(patches: Patches) -> None:
     for name in ("on_trace_start", "on_span_end"):
         patches.wrap(BatchTraceProcessor, name, _enqueue)
     patches.wrap(BackendSpanExporter, "_export_with_deadline", _export)
+    key = patches.require(BackendSpanExporter, "api_key")
+    patches.set(BackendSpanExporter, "api_key", key.getter(_real_key(key.fget)))
 
 
 def _enqueue(original: Any) -> Any:
@@ -30,9 +32,18 @@ def _enqueue(original: Any) -> Any:
 
 def _export(original: Any) -> Any:
     def export(exporter: BackendSpanExporter, *args: Any, **kwargs: Any) -> None:
-        # Traces queued before the tape would have been dropped for want of a key. They still are.
-        if exporter._api_key or not os.environ.get("OPENAI_API_KEY", "").startswith("agenttape-placeholder"):
-            with untaped():
-                original(exporter, *args, **kwargs)
+        with untaped():
+            original(exporter, *args, **kwargs)
 
     return export
+
+
+def _real_key(original: Any) -> Any:
+    """Traces that would have been dropped for want of a key still are, and the exporter keeps no placeholder."""
+
+    def api_key(exporter: BackendSpanExporter) -> Any:
+        if not exporter._api_key and is_placeholder_key(os.environ.get("OPENAI_API_KEY")):
+            return None
+        return original(exporter)
+
+    return api_key
