@@ -3,7 +3,7 @@
 import pytest
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import SimpleChatModel
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.prompts import PromptTemplate
 from langchain_openai import OpenAIEmbeddings
 
@@ -12,12 +12,13 @@ from tests.langchain.kit import kinds, lookup_order, model, twice
 from tests.support.server import Calls
 
 IN_PLACE = {
-    "text": lambda chat, said: setattr(said[2], "content", "Lost."),
-    "block": lambda chat, said: said[0].content[0].update(text="Bye"),
-    "name": lambda chat, said: setattr(said[0], "name", "ann"),
-    "argument": lambda chat, said: said[1].tool_calls[0]["args"]["ids"].append(2),
-    "echo": lambda chat, said: said[1].additional_kwargs.update(audio={"id": "a"}),
-    "removed": lambda chat, said: said.pop(0),
+    "text": lambda chat, said: setattr(said[3], "content", "Lost."),
+    "block": lambda chat, said: said[1].content[0].update(text="Bye"),
+    "name": lambda chat, said: setattr(said[1], "name", "ann"),
+    "argument": lambda chat, said: said[2].tool_calls[0]["args"]["ids"].append(2),
+    "echo": lambda chat, said: said[2].additional_kwargs.update(audio={"id": "a"}),
+    "removed": lambda chat, said: said.pop(1),
+    "first": lambda chat, said: setattr(said[0], "content", "Be kind."),
     "setting": lambda chat, said: setattr(chat.bound, "temperature", 0.5),
     "model": lambda chat, said: setattr(chat.bound, "model_name", "gpt-4o"),
     "inner setting": lambda chat, said: chat.bound.extra_body["tags"].append("b"),
@@ -30,16 +31,18 @@ def test_a_change_made_in_place_is_a_mismatch(path, provider, change):
     def run(between):
         chat = model(extra_body={"tags": ["a"]}).bind_tools([lookup_order])
         said = [
+            SystemMessage("Be brief."),
             HumanMessage([{"type": "text", "text": "Hi"}]),
             AIMessage("", tool_calls=[{"id": "1", "name": "find", "args": {"ids": [1]}}]),
             ToolMessage("Shipped.", tool_call_id="1"),
         ]
-        said += [chat.invoke(said), HumanMessage("And?")]
+        for _ in range(3):
+            said += [chat.invoke(said), HumanMessage("And?")]
         between(chat, said)
         return chat.invoke(said)
 
     twice(path, provider, lambda: run(lambda chat, said: None))
-    with pytest.raises(agenttape.MismatchError, match="call 2"), agenttape.use_cassette(path):
+    with pytest.raises(agenttape.MismatchError, match="call 4"), agenttape.use_cassette(path):
         run(IN_PLACE[change])
 
 
@@ -82,3 +85,16 @@ def test_another_model_inside_a_wrapper_is_a_mismatch(path, provider, run):
     twice(path, provider, lambda: run("small"))
     with pytest.raises(agenttape.MismatchError, match="large"), agenttape.use_cassette(path):
         run("large")
+
+
+def test_changing_a_replayed_chunk_changes_no_other(path, provider):
+    def run():
+        seen = []
+        for chunk in model().stream("a"):
+            seen.append(repr(chunk))
+            chunk.additional_kwargs["read"] = True
+        return seen
+
+    provider.replies("one two three four")
+    live, _ = twice(path, provider, run)
+    assert len(live) > 4

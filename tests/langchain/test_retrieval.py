@@ -8,7 +8,7 @@ from langchain_core.vectorstores import InMemoryVectorStore
 from langchain_openai import OpenAIEmbeddings
 
 import agenttape
-from tests.langchain.kit import Log, bodies, edit, finish, twice
+from tests.langchain.kit import AgentExecutor, Log, bodies, edit, finish, twice
 
 
 class Page(Document):
@@ -81,3 +81,15 @@ def test_a_query_and_a_document_with_one_text_keep_their_own_vectors(path, provi
     with agenttape.use_cassette(path):
         assert Lopsided().embed_query("a") == [0.2, 1]
         assert [Lopsided().embed_documents([text]) for text in ("bb", "a")] == [[[0.1, 2]], [[0.1, 1]]]
+
+
+def test_an_ensemble_runs_for_real_over_its_replayed_retrievers(path, provider):
+    package = AgentExecutor.__module__.partition(".")[0]
+    ensemble = pytest.importorskip(f"{package}.retrievers.ensemble").EnsembleRetriever
+
+    def run():
+        log = Log()
+        return ensemble(retrievers=[Library(), Library(k=3)]).invoke("a", {"callbacks": [log]}), log.seen
+
+    (_, seen), tape = twice(path, provider, run)
+    assert (len(seen), [event.name for event in tape.events]) == (3, ["Library", "Library"])

@@ -46,7 +46,7 @@ class Interrupts:
         if self._pad is not None:
             waiting = self._pad.get_null_resume(False)
             self.answers = [*self._pad.resume, *([] if waiting is None else [waiting])]
-            by_id, ids = configurable.get(_ANSWERS_BY_ID) or {}, _inner_ids.get(self._task, ())
+            by_id, ids = configurable.get(_ANSWERS_BY_ID) or {}, _inner_ids.get(self._task, [])
             if any(id in by_id for id in ids):
                 self.answers.append([by_id.get(id) for id in ids] if ids[1:] else by_id[ids[0]])
 

@@ -1,6 +1,6 @@
 """LangChain's messages as the neutral ones of a request.
 
-A whole conversation passes through here on every call, so the usual cases take the shortest way.
+A whole conversation may pass through here on every call, so the usual cases take the shortest way.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ CALL_BLOCKS = (
 
 # Of `additional_kwargs`, providers send only these. The rest is the program's own bookkeeping.
 _SENT_BACK = frozenset({"function_call", "audio", "reasoning", "tool_outputs"})
+_ROLES: dict[type, str] = {HumanMessage: "user", SystemMessage: "system"}
 
 
 def neutral_messages(messages: Iterable[Any], provider: str | None = None) -> list[Json]:
@@ -43,6 +44,13 @@ def neutral_messages(messages: Iterable[Any], provider: str | None = None) -> li
             call = calls[0]
             neutral = {"id": call["id"], "name": call["name"], "arguments": call["args"]}
             found.append({"role": "assistant", "tool_calls": [neutral]} if call["id"] else _assistant(fields))
+        elif (
+            cls in _ROLES
+            and type(content) is str
+            and content
+            and not (fields["name"] or fields["additional_kwargs"])
+        ):
+            found.append({"role": _ROLES[cls], "content": content})
         elif cls is AIMessage or isinstance(message, AIMessage):
             found.append(_assistant(fields))
         else:

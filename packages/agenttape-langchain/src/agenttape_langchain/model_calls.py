@@ -10,8 +10,7 @@ from langchain_core.language_models import chat_models
 from langchain_core.outputs import ChatResult, LLMResult
 
 from agenttape.adapter import Call, Json, split
-from agenttape_langchain import settings, tokens
-from agenttape_langchain.messages import neutral_messages
+from agenttape_langchain import recent, settings, tokens
 from agenttape_langchain.replies import Replies, native_of, records
 from agenttape_langchain.replies.damage import reading_native
 
@@ -37,8 +36,7 @@ class ModelCall(Call):
         self, model: Any, messages: Iterable[Any], stop: Any, run_manager: Any, kwargs: Json
     ) -> None:
         self.provider = settings.provider_of(model)
-        self.credentials = settings.credentials(model, kwargs)
-        name, request = settings.describe(model, stop, kwargs)
+        name, request, self.credentials = recent.head(model, stop, kwargs)
         super().__init__("llm", name, request | {"messages": self._messages(messages)})
         self._replies = Replies(name, self._style(), kwargs.get("response_format"))
         self._run_manager = run_manager
@@ -68,7 +66,7 @@ class ModelCall(Call):
     def inner_tokens(self) -> list[Json]:
         """The callbacks of a served call that streamed inside, and returned the whole."""
         served = self._served or {}
-        if "message" not in native_of(served) or not served.get("chunks"):
+        if not served.get("chunks") or "message" not in native_of(served):
             return []
         pieces = split(served.get("content") or "", served["chunks"])
         return [due for piece in pieces if (due := self.token(self._chunk({"content": piece})))]
@@ -138,7 +136,7 @@ class ModelCall(Call):
 
 class ChatCall(ModelCall):
     def _messages(self, given: Any) -> list[Json]:
-        return neutral_messages(given, self.provider)
+        return recent.conversation(list(given), self.provider)
 
     def _chunk(self, record: Json) -> Any:
         return records.chat_chunk(record)

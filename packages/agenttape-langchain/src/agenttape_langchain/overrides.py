@@ -19,6 +19,8 @@ from agenttape_langchain.model_calls import ChatCall, TextCall
 from agenttape_langchain.retrieval import RetrievalCall, awaiting, calling
 from agenttape_langchain.tools import Input, ToolCall
 
+# `EnsembleRetriever.invoke` only asks its retrievers and ranks what they return, so it runs for real.
+_FRAMEWORK = ("langchain_core.", "langchain_classic.retrievers.ensemble", "langchain.retrievers.ensemble")
 _SEAMS = {"_generate", "_agenerate", "_stream", "_astream", "_call", "_acall"}
 _ONE_INPUT = {"invoke", "ainvoke", "stream", "astream"}
 _MANY_INPUTS = {"batch", "abatch", "generate", "agenerate", "generate_prompt", "agenerate_prompt"}
@@ -65,7 +67,7 @@ def _retrieval(retriever: Any, args: tuple[Any, ...], kwargs: Json) -> Call:
 
 
 def _is_override(function: Any) -> bool:
-    return not getattr(function, "__module__", "").startswith("langchain_core.")
+    return not getattr(function, "__module__", "").startswith(_FRAMEWORK)
 
 
 @functools.lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import BaseTool
 
 from agenttape.adapter import Patches
-from agenttape_langchain import entries, lookups, models, overrides, retrieval, tools
+from agenttape_langchain import entries, lookups, models, overrides, recent, retrieval, tools
 
 _MODEL_SEAMS = ("_generate", "_agenerate", "_stream", "_astream")
 _HOOKS = [
@@ -28,6 +28,7 @@ def install(patches: Patches) -> None:
         for name in required:
             patches.require(base, name)
         patches.set(base, "__getattribute__", hook)
+    patches.on_undo(recent.forget)
     patches.wrap(BaseTool, "run", tools.noting)
     patches.wrap(BaseTool, "arun", tools.anoting)
     if hasattr(chat_models, "_provider_message_id"):

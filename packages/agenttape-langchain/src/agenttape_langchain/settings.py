@@ -62,13 +62,17 @@ def name_of(model: Any, params: Mapping[str, Any]) -> str:
     return type(model).__name__
 
 
+def reported(model: Any, stop: Any, kwargs: Json) -> Json:
+    if hasattr(model, "_get_invocation_params"):
+        params = model._get_invocation_params(stop=stop, **kwargs)
+    else:
+        params = {**model._identifying_params, **({"stop": stop} if stop else {}), **kwargs}
+    return {**(params.get("model_kwargs") or {}), **params}
+
+
 def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
     """The model's name, and a request's `params` and `tools`."""
-    if hasattr(model, "_get_invocation_params"):
-        reported = model._get_invocation_params(stop=stop, **kwargs)
-    else:
-        reported = {**model._identifying_params, **({"stop": stop} if stop else {}), **kwargs}
-    given = {**(reported.get("model_kwargs") or {}), **reported}
+    given = reported(model, stop, kwargs)
     if provider_of(model) != "openai":
         fields = vars(model)
         given |= {key: fields[key] for key in _UNREPORTED if key in fields and given.get(key) is None}

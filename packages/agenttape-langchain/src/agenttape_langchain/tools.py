@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Iterator
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, Tool
@@ -35,6 +34,7 @@ class Input(NamedTuple):
 
 
 _input: ContextVar[Input | None] = ContextVar("agenttape_langchain_tool_input", default=None)
+_injected_by_schema: WeakKeyDictionary[type, dict[Any, set[str]]] = WeakKeyDictionary()
 
 
 class ToolCall(Call):
@@ -97,6 +97,17 @@ def _arguments(tool: Any, value: Any) -> Json:
 
 
 def _injected_names(tool: Any, value: Json) -> set[str]:
+    """Reading annotations is slow, so it is done once for each schema."""
+    if not isinstance(schema := tool.args_schema, type):
+        return _find_injected(tool, value)
+    known = _injected_by_schema.setdefault(schema, {})
+    key = type(tool), frozenset(getattr(tool, "_injected_args_keys", ())), *value
+    if key not in known:
+        known[key] = _find_injected(tool, value)
+    return known[key]
+
+
+def _find_injected(tool: Any, value: Json) -> set[str]:
     if hasattr(tool, "_filter_injected_args"):
         return set(value).difference(tool._filter_injected_args(value))
     if isinstance(tool.args_schema, dict):
@@ -108,29 +119,30 @@ def _injected_names(tool: Any, value: Json) -> set[str]:
     return set(declared) - set(shown)
 
 
-@contextlib.contextmanager
-def _noted(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Iterator[None]:
-    token = _input.set(Input(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id")))
-    try:
-        yield
-    finally:
-        _input.reset(token)
+def _note(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Token[Input | None]:
+    return _input.set(Input(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id")))
 
 
 def noting(run: Function) -> Function:
     """Wraps `BaseTool.run`, the last place where the input is as the model sent it."""
 
     def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
-        with _noted(tool, args, kwargs):
+        token = _note(tool, args, kwargs)
+        try:
             return run(tool, *args, **kwargs)
+        finally:
+            _input.reset(token)
 
     return noted
 
 
 def anoting(arun: Function) -> Function:
     async def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
-        with _noted(tool, args, kwargs):
+        token = _note(tool, args, kwargs)
+        try:
             return await arun(tool, *args, **kwargs)
+        finally:
+            _input.reset(token)
 
     return noted
 

@@ -8,15 +8,17 @@ from typing import Any
 from agenttape.adapter import Json
 from agenttape_langchain.messages import neutral_calls
 from agenttape_langchain.replies import made_up, marks, stock
-from agenttape_langchain.replies.damage import reading_native
+from agenttape_langchain.replies.damage import DAMAGE, damaged
 from agenttape_langchain.replies.fill import Filler
 from agenttape_langchain.replies.hollow import Hollow
 from agenttape_langchain.replies.records import call_fields, text_of
 
 
 def native_of(response: Json) -> Json:
-    with reading_native():
+    try:
         return {**((response.get("native") or {}).get("langchain") or {})}
+    except DAMAGE as error:
+        raise damaged(error) from None
 
 
 class Replies:

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
 
 from agenttape.adapter import BadValue
 
+DAMAGE = (LookupError, TypeError, AttributeError)
+"""A ValueError is not among them: it is structured output that does not parse."""
 
-@contextlib.contextmanager
-def reading_native() -> Iterator[None]:
-    """The engine adds the file and line. A ValueError passes: it is structured output that does not parse."""
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError) as error:
-        raise BadValue(
-            f"its native.langchain is damaged ({error!r}). The event also replays without it"
-        ) from None
+
+def damaged(error: BaseException) -> BadValue:
+    """The engine adds the file and line."""
+    return BadValue(f"its native.langchain is damaged ({error!r}). The event also replays without it")
+
+
+class reading_native(contextlib.ContextDecorator):
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, cls: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, DAMAGE):
+            raise damaged(error) from None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,8 +15,8 @@ Run = tuple[Json, int, int]
 """A shape, the number of the tool call from which its marks count, and how many records in a row have it."""
 
 _IN_PIECES = ("$content", "$reasoning", "$piece", "$text")
-# Pieces are handed out in the order in which they were taken.
-_FIRST = ("tool_call_chunks", "content")
+_CONTENT_FIRST: Json = {"content": ""}
+_CALLS_FIRST: Json = {"tool_call_chunks": [], "content": ""}
 
 
 class _Deleted(LookupError):
@@ -30,7 +30,7 @@ class Filler:
         self._response, self._native, self._schema = response, native, schema
         self._constants = marks.constants(response, name, native.get("id"))
         self._calls: list[Json] = response.get("tool_calls") or []
-        self._places: Counter[str] = Counter()
+        self._places: dict[str, int] = {}
         self._pieces: dict[str, deque[str]] = {}
         self._last: dict[str, str] = {}
         self._first = 0
@@ -39,14 +39,16 @@ class Filler:
         """The calls that have had their name put in."""
 
     def records(self, runs: list[Run]) -> Iterator[Json]:
+        places = self._places
         for shape, self._first, times in runs:
-            for channel in self._channels(shape):
-                self._places[channel] += times
+            for channel in map(self._channel, _piece_marks(shape, [])):
+                places[channel] = places.get(channel, 0) + times
         for shape, self._first, times in runs:
-            keys = [*(key for key in _FIRST if key in shape), *(key for key in shape if key not in _FIRST)]
+            # Pieces are handed out in the order in which they were taken.
+            first = _CALLS_FIRST if "tool_call_chunks" in shape else _CONTENT_FIRST
             for turn in range(times):
                 self._starved = False
-                record = {key: self._fill(shape[key]) for key in keys}
+                record: Json = self._fill(first | shape)
                 if turn and self._starved:
                     break
                 yield record
@@ -58,14 +60,6 @@ class Filler:
     def arguments(self, number: int) -> str:
         spelling = self._native.get("spellings", {}).get(str(number), "compact")
         return spell(self._calls[number].get("arguments", {}), spelling)
-
-    def _channels(self, value: Any) -> Iterator[str]:
-        if type(value) is str:
-            if value.startswith(_IN_PIECES):
-                yield self._channel(value)
-        elif type(value) in (dict, list):
-            for item in value.values() if type(value) is dict else value:
-                yield from self._channels(item)
 
     def _channel(self, mark: str) -> str:
         name, _, offset = mark.partition("+")
@@ -82,7 +76,14 @@ class Filler:
         if cls is dict:
             if marks.OPAQUE in value:
                 return copied(value[marks.OPAQUE][0])
-            return {key: self._fill(item) for key, item in value.items()}
+            filled, constants = value.copy(), self._constants
+            for key, item in value.items():
+                if type(item) is str:
+                    if item[:1] == "$":
+                        filled[key] = constants[item] if item in constants else self._value(item)
+                elif item is not None:
+                    filled[key] = self._fill(item)
+            return filled
         if cls is not list:
             return value
         items = []
@@ -126,7 +127,7 @@ class Filler:
 
     def _next(self, channel: str) -> str:
         if channel not in self._pieces:
-            pieces, room = self._cut(channel), self._places[channel]
+            pieces, room = self._cut(channel), self._places.get(channel, 0)
             if len(pieces) > room:
                 pieces[room - 1 :] = ["".join(pieces[room - 1 :])]
             self._pieces[channel] = deque(pieces)
@@ -145,3 +146,13 @@ class Filler:
         return split(
             self._response.get(kind) or "", cuts or (kind == "content" and self._response.get("chunks")) or ()
         )
+
+
+def _piece_marks(holder: Any, found: list[str]) -> list[str]:
+    for item in holder.values() if type(holder) is dict else holder:
+        if type(item) is str:
+            if item[:1] == "$" and item.startswith(_IN_PIECES):
+                found.append(item)
+        elif type(item) is dict or type(item) is list:
+            _piece_marks(item, found)
+    return found
