@@ -44,7 +44,7 @@ clean:
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "AgentTape needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .tools
-	.tools/bin/pip install --quiet uv
+	.tools/bin/pip install -qq uv
 
 $(VENV)/.demo: $(PROJECTS) | $(UV)
 	$(SYNC) --no-default-groups --group demo
@@ -56,6 +56,6 @@ $(VENV)/.dev: $(PROJECTS) | $(UV)
 
 .venv-model/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv-model
-	.venv-model/bin/python -m pip install --quiet "pip>=25.1"
-	.venv-model/bin/python -m pip install --quiet --group model
+	.venv-model/bin/python -m pip install -qq "pip>=25.1"
+	.venv-model/bin/python -m pip install -qq --group model
 	@touch $@

@@ -297,3 +297,10 @@ def test_a_selector_that_picks_nothing_is_reported(path, world):
     record(path, lambda: world.lookup(1))
     with pytest.warns(agenttape.TapeWarning, match="tool:lokup"):
         replay(path, lambda: world.lookup(1), live="tool:lokup")
+
+
+def test_a_path_that_cannot_be_written_fails_before_anything_runs(path, world):
+    path.write_text("a file, not a folder")
+    with pytest.raises(agenttape.CassetteError, match="not a writable folder"):
+        record(path / "inside.yaml", lambda: world.refund(1))
+    assert world.ran == []

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from agenttape.cassette.validate import Invalid
-from agenttape.errors import CassetteError, file_error
+from agenttape.errors import CassetteError, file_error, shown
 from agenttape.storage import json_reader, syntax, yaml_reader, yaml_writer
 
 MAX_BYTES = 256 * 1024 * 1024
@@ -87,6 +87,12 @@ def write_document(path: Path, data: dict[str, Any]) -> None:
     if len(content) > MAX_BYTES:
         raise file_error(path, None, f"it would be larger than the limit of {MAX_BYTES >> 20} MB")
     write_bytes(path, content)
+
+
+def check_writable(path: Path) -> None:
+    folder = next(parent for parent in path.parents if os.path.exists(parent))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise file_error(path, None, f"the file cannot be written: {shown(folder)} is not a writable folder")
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -17,7 +17,7 @@ from agenttape.cassette.run import Cassette
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
 from agenttape.redaction import Redactor
 from agenttape.storage import blobs, cassettes
-from agenttape.storage.documents import write_bytes
+from agenttape.storage.documents import check_writable, write_bytes
 from agenttape.tape.options import Options
 
 if TYPE_CHECKING:
@@ -45,6 +45,8 @@ class Recording:
         if path is None or mode == "passthrough":
             return None
         self._original = self._written = cassettes.content_of(path)
+        if mode == "record":
+            check_writable(path)  # Now, before the run has cost anything.
         if mode == "record" or (mode == "extend" and self._original is None):
             return None
         if self._original is None:
