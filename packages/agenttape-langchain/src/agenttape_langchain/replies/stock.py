@@ -165,29 +165,38 @@ _OPENAI_COUNTS = {
         ("accepted_prediction_tokens", "audio_tokens", "reasoning_tokens", "rejected_prediction_tokens"), 0
     )
     | {"text_tokens": None},
-    "prompt_tokens_details": {"audio_tokens": 0, "cached_tokens": 0}
-    | dict.fromkeys(("cache_write_tokens", "image_tokens", "text_tokens")),
+    "prompt_tokens_details": {"audio_tokens": 0, "cache_write_tokens": None, "cached_tokens": 0}
+    | dict.fromkeys(("image_tokens", "text_tokens")),
 }
 _LIFETIMES = {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 0}
 _ANTHROPIC_DETAILS = {
     "usage_metadata": {"input_token_details": _LIFETIMES},
     "llm_output": {
-        **dict.fromkeys(("container", "diagnostics", "stop_details")),
-        "usage": {
-            "cache_creation": _LIFETIMES,
-            "cache_creation_input_tokens": 0,
-            "cache_read_input_tokens": 0,
-            "inference_geo": "not_available",
-            "service_tier": "standard",
-            **dict.fromkeys(("output_tokens_details", "server_tool_use", "speed")),
-        },
+        "$set": {
+            **dict.fromkeys(("id", "container", "diagnostics")),
+            "model": "$model",
+            "stop_details": None,
+            **_STOP,
+            "usage": {
+                "cache_creation": dict(reversed(_LIFETIMES.items())),
+                "cache_creation_input_tokens": 0,
+                "cache_read_input_tokens": 0,
+                "inference_geo": "not_available",
+                "input_tokens": "$input",
+                "output_tokens": "$output",
+                **dict.fromkeys(("output_tokens_details", "server_tool_use")),
+                "service_tier": "standard",
+                "speed": None,
+            },
+            "model_name": "$model",
+        }
     },
 }
 
 # The providers' own servers send these details, which compatible ones leave out.
 STYLES["openai"]["detailed"] = patch.apply(
     STYLES["openai"]["whole"],
-    {**_OPENAI_DETAILS, "llm_output": {"token_usage": _OPENAI_COUNTS, "service_tier": "default"}},
+    {**_OPENAI_DETAILS, "llm_output": {"token_usage": _OPENAI_COUNTS, "id": None, "service_tier": "default"}},
 )
 STYLES["openai"]["detailed_usage"] = patch.apply(STYLES["openai"]["usage"], _OPENAI_DETAILS)
 STYLES["anthropic"]["detailed"] = patch.apply(STYLES["anthropic"]["whole"], _ANTHROPIC_DETAILS)
