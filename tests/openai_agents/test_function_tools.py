@@ -112,7 +112,7 @@ def test_changes_to_the_context_come_back_even_from_parallel_tools(provider, pat
 @pytest.mark.parametrize(
     "handling",
     [{}, {"failure_error_function": None}, {"failure_error_function": lambda _, e: f"{e!r}"}],
-    ids=str,
+    ids=["default", "none", "own"],
 )
 def test_an_error_goes_through_the_tools_own_handling(provider, path, way, handling):
     @function_tool(**handling)

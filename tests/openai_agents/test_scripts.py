@@ -134,7 +134,7 @@ def test_a_truncated_answer_ends_as_each_api_ends_one(provider, way):
 
 
 @pytest.mark.parametrize(
-    "fault", [Fault("llm", "malformed_json"), Fault("tool", ConnectionError("down"))], ids=str
+    "fault", [Fault("llm", "malformed_json"), Fault("tool", ConnectionError("down"))], ids=["llm", "tool"]
 )
 def test_the_model_is_told_of_a_broken_call_or_tool(fault):
     with use_script([REFUND, "Sorry."], {"refund": "Refunded."}, faults=[fault]) as tape:

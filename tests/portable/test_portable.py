@@ -45,7 +45,9 @@ async def llamaindex(prompt, streamed):
 
 
 async def agents_responses(prompt, streamed, model=MODEL):
-    agent = Agent(name="support", instructions=SYSTEM, model=model, tools=[function_tool(tool) for tool in TOOLS])
+    agent = Agent(
+        name="support", instructions=SYSTEM, model=model, tools=[function_tool(tool) for tool in TOOLS]
+    )
     if not streamed:
         return (await Runner.run(agent, prompt)).final_output
     result = Runner.run_streamed(agent, prompt)
@@ -77,6 +79,9 @@ def test_a_recording_replays_under_every_other_framework(path, provider, monkeyp
         with agenttape.use_cassette(path, match=PORTABLE) as tape:
             assert asyncio.run(player("Refund orders 1 and 2.", streaming)) == ANSWER
         tape.assert_tool_calls(["lookup_order", "lookup_order", "refund"])
-        with pytest.raises(agenttape.MismatchError, match="and 3"), agenttape.use_cassette(path, match=PORTABLE):
+        with (
+            pytest.raises(agenttape.MismatchError, match="and 3"),
+            agenttape.use_cassette(path, match=PORTABLE),
+        ):
             asyncio.run(player("Refund orders 1 and 3.", streaming))
     assert (provider.hits, len(ran)) == (3, 3)
