@@ -4,6 +4,7 @@ Each cell runs in a fork of this process, so that it starts with the framework i
 """
 
 import copy
+import functools
 import gc
 import importlib
 import json
@@ -20,11 +21,11 @@ from typing import Any
 
 from benchmarks.workload import ANSWER, Agent, cue
 
-CAP = float(os.environ.get("BENCH_CAP", 20))
-"""Seconds of CPU that one run of a peer may take. The floor and AgentTape get ten times that."""
+CAP = float(os.environ.get("BENCH_CAP", 10))
+"""Seconds of CPU that one run of a peer may take. The floor and AgentTape get four times that."""
 PEERS = ("vcrpy", "vcrpy, body", "cassetter", "cassetter, body")
 _ROUNDS = 9
-_ENOUGH = 3.0  # Seconds after which a cell is not run again.
+_ENOUGH = 1.5  # Seconds after which a cell is not run again.
 
 
 def _recorder(name: str, path: Path, recording: bool) -> AbstractContextManager[Any]:
@@ -58,9 +59,7 @@ class Cell:
         run = self.agent.runner(self.steps, self.streamed, copy.deepcopy(self.memory) if remembered else None)
         gc.collect()
         began = time.process_time()
-        resource.setrlimit(
-            resource.RLIMIT_CPU, (int(began + (limit or 10 * CAP)) + 1, resource.RLIM_INFINITY)
-        )
+        resource.setrlimit(resource.RLIMIT_CPU, (int(began + (limit or 4 * CAP)) + 1, resource.RLIM_INFINITY))
         with _recorder(name, self.path(name), recording):
             answer = run()
         seconds = time.process_time() - began
@@ -117,21 +116,27 @@ def _record(cell: Cell, name: str) -> dict[str, Any]:
 
 
 def measure(cell: Cell, peers: tuple[str, ...]) -> dict[str, dict[str, Any]]:
-    results = {"floor": _forked(lambda: _timed(cell, "floor"))}
+    timed = functools.partial(_timed, cell)
+    results = {"floor": _forked(functools.partial(timed, "floor"))}
+    if "failed" in results["floor"]:
+        return results
     # Over the floor's own model, so that the difference from the floor is the recorder's cost and no more.
-    results["recording"] = _forked(lambda: _timed(cell, "AgentTape", recording=True))
+    results["recording"] = _forked(functools.partial(timed, "AgentTape", recording=True))
     sizes: dict[Path, dict[str, Any]] = {}
     for name in ("AgentTape", *peers):
         path = cell.path(name)
         if cell.steps > 200 and name == "AgentTape":
             # A live client takes minutes over so long a run, so the recording above is replayed.
-            sizes[path] = (
-                {"bytes": path.stat().st_size} if "seconds" in results["recording"] else results["recording"]
-            )
+            sizes[path] = {"bytes": path.stat().st_size} if path.exists() else results["recording"]
         elif path not in sizes:
-            sizes[path] = _forked(lambda name=name: _record(cell, name))
-        failed = "failed" in sizes[path]
-        results[name] = sizes[path] | ({} if failed else _forked(lambda name=name: _timed(cell, name)))
+            sizes[path] = _forked(functools.partial(_record, cell, name))
+        results[name] = sizes[path] | (
+            {} if "failed" in sizes[path] else _forked(functools.partial(timed, name))
+        )
+    # Once more, side by side: on a shared machine, speed drifts from one second to the next.
+    for name in ("floor", "AgentTape") * (cell.steps <= 200):
+        if "seconds" in results[name] and "seconds" in (again := _forked(functools.partial(timed, name))):
+            results[name]["seconds"] = min(results[name]["seconds"], again["seconds"])
     return results
 
 
@@ -140,21 +145,10 @@ def main(framework: str, *sizes: str) -> None:
     for streamed in (False, True):
         peers = PEERS if os.environ.get("BENCH_PEERS") != "0" else ()
         with tempfile.TemporaryDirectory() as folder:
-            previous: dict[str, Any] = {}
-            last = 1
             for steps in map(int, sizes):
-                # A peer's time grows at least as fast as the run, so one that is bound to pass the cap is left out.
-                peers = tuple(
-                    p
-                    for p in peers
-                    if not previous or previous[p].get("seconds", CAP) * steps / last <= 3 * CAP
-                )
-                peers = peers if steps <= 200 or os.environ.get("BENCH_PEERS") == "all" else ()
-                previous, last = measure(Cell(agent, steps, streamed, Path(folder)), peers), steps
-                print(
-                    json.dumps({"framework": framework, "steps": steps, "streamed": streamed, **previous}),
-                    flush=True,
-                )
+                results = measure(Cell(agent, steps, streamed, Path(folder)), peers if steps <= 200 else ())
+                row = {"framework": framework, "steps": steps, "streamed": streamed, **results}
+                print(json.dumps(row), flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from typing import Any
 
@@ -25,25 +26,19 @@ _RAW = report.ROOT / "build" / "replay.jsonl"
 Row = dict[str, Any]
 
 
-def measure(frameworks: list[str]) -> None:
-    _RAW.parent.mkdir(exist_ok=True)
-    for framework in frameworks:
-        with FakeProvider() as provider:
-            provider.respond(respond)
-            env = (
-                os.environ
-                | provider.env
-                | {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false"}
-            )
-            command = [sys.executable, "-m", "benchmarks.cells", framework, *STEPS]
-            with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
-                for line in process.stdout or ():
-                    print(_label(row := json.loads(line)), row["steps"], "steps", file=sys.stderr)
-                    with _RAW.open("a") as raw:
-                        raw.write(line)
-                    provider.requests.clear()
-            if process.returncode:
-                sys.exit(f"measuring {framework} failed")
+def measure(framework: str) -> None:
+    with FakeProvider() as provider:
+        provider.respond(respond)
+        env = os.environ | provider.env | {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false"}
+        command = [sys.executable, "-m", "benchmarks.cells", framework, *STEPS]
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+            for line in process.stdout or ():
+                print(_label(row := json.loads(line)), row["steps"], "steps", file=sys.stderr)
+                with _RAW.open("a") as raw:
+                    raw.write(line)
+                provider.requests.clear()
+        if process.returncode:
+            sys.exit(f"measuring {framework} failed")
 
 
 def _label(row: Row) -> str:
@@ -61,7 +56,7 @@ def _ratio(row: Row, above: str, below: str, key: str, digits: int) -> str:
 
 
 def _overhead(row: Row) -> str:
-    if "seconds" not in row["recording"] or "seconds" not in row["floor"]:
+    if "seconds" not in row.get("recording", {}) or "seconds" not in row["floor"]:
         return ""
     return f"{(row['recording']['seconds'] - row['floor']['seconds']) * 1000 / (2 * row['steps'] + 1):.2f}"
 
@@ -125,7 +120,9 @@ def plot(rows: list[Row]) -> None:
 
 def main(frameworks: list[str]) -> None:
     """Given some frameworks, the others keep their figures from the last run."""
-    measure(frameworks or list(FRAMEWORKS))
+    _RAW.parent.mkdir(exist_ok=True)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(measure, frameworks or FRAMEWORKS))
     rows = {(row["framework"], row["streamed"], row["steps"]): row for row in map(json.loads, _RAW.open())}
     publish([rows[key] for key in sorted(rows)])
 

@@ -50,9 +50,14 @@ kinds = pytest.mark.parametrize("kind", ["chat", "responses", "anthropic"])
 
 def agent(chat=None, tools=(lookup_order,), **options):
     pytest.importorskip("langgraph")
-    from langchain.agents import create_agent
+    from langchain import agents
 
-    return create_agent(chat or model(), list(tools), **options)
+    if not hasattr(agents, "create_agent"):  # Before LangChain 1.0, the same agent came with LangGraph.
+        from langgraph.prebuilt import create_react_agent
+
+        prompt = options.pop("system_prompt", None)
+        return create_react_agent(chat or model(), list(tools), prompt=prompt, **options)
+    return agents.create_agent(chat or model(), list(tools), **options)
 
 
 def executor(chat=None, tools=(lookup_order,), **options):

@@ -202,6 +202,7 @@ def test_a_command_that_sends(path, provider, types):
 
 
 def test_a_tools_changes_to_the_runtime_context(path, provider, types):
+    pytest.importorskip("langchain", "1.0")
     from langchain.tools import ToolRuntime
 
     @dataclass
