@@ -1,5 +1,5 @@
 agenttape: 1
-recorded_at: "2026-12-25T07:09:56+00:00"
+recorded_at: "2026-12-25T07:49:32+00:00"
 note: Recorded from HuggingFaceTB/SmolLM2-1.7B-Instruct, run locally.
 events:
   - seq: 1
@@ -23,22 +23,22 @@ events:
         - {role: user, content: "What is the status of order 1042?"}
     response:
       tool_calls:
-        - {id: call_426740acbc184292a244f83e, name: lookup_order, arguments: {order_id: 1042}}
+        - {id: call_78464c9ad24441dfbf1104e1, name: lookup_order, arguments: {order_id: 1042}}
       usage: {input_tokens: 401, output_tokens: 35}
       native:
         langchain:
           style: openai
-          id: lc_run--01a2ac07-55c0-712c-9664-ff9df9472602-0
-          message: {like: whole, llm_output: {id: chatcmpl-2a1376f7ccd643979a2305c2}}
-    duration_ms: 60203
-    hash: f898011df566e8c2
+          id: lc_run--01a2ac2c-5d2a-7564-b2aa-cc04b7a9ee0c-0
+          message: {like: whole, llm_output: {id: chatcmpl-19ee65d7b4b341f1a5e224bd}}
+    duration_ms: 16558
+    hash: "25bc83cae7e645e9"
   - seq: 2
     kind: tool
     name: lookup_order
-    request: {answers: call_426740acbc184292a244f83e}
+    request: {answers: call_78464c9ad24441dfbf1104e1}
     response: {result: {item: desk lamp, dollars: 40, status: arrived broken}}
     duration_ms: 0
-    hash: cfc5b9e903bd82e1
+    hash: a5e7b06b269f38e9
   - seq: 3
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -49,10 +49,10 @@ events:
       native:
         langchain:
           style: openai
-          id: lc_run--01a2ac08-40f2-707e-b77b-2597a44793da-0
-          message: {like: whole, llm_output: {id: chatcmpl-c6d74faa03684abcb45b5ac6}}
-    duration_ms: 14868
-    hash: "36883dae33c6b42b"
+          id: lc_run--01a2ac2c-9de0-7135-9afb-2b2dc85fe739-0
+          message: {like: whole, llm_output: {id: chatcmpl-ceeacd86eb6447aca7daef7c}}
+    duration_ms: 8442
+    hash: f9f408824865f5a0
   - seq: 4
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -62,22 +62,22 @@ events:
         - {role: user, content: Please refund 40 dollars for order 1042.}
     response:
       tool_calls:
-        - {id: call_9e5eb6fcf26a4a24a35a4c4a, name: refund, arguments: {order_id: 1042, dollars: 40}}
+        - {id: call_6a92843855c4466196838ee0, name: refund, arguments: {order_id: 1042, dollars: 40}}
       usage: {input_tokens: 493, output_tokens: 43}
       native:
         langchain:
           style: openai
-          id: lc_run--01a2ac08-7b0e-7025-b49a-3ff95579b3e3-0
-          message: {like: whole, llm_output: {id: chatcmpl-01350dda7dd946b4bea874ae}}
-    duration_ms: 21103
-    hash: b7c8303b848558f3
+          id: lc_run--01a2ac2c-bedd-7559-8ea5-bd8ea3752aa2-0
+          message: {like: whole, llm_output: {id: chatcmpl-b1f1830a97db45f28a43bbde}}
+    duration_ms: 19842
+    hash: f26ed443f9371896
   - seq: 5
     kind: tool
     name: refund
-    request: {answers: call_9e5eb6fcf26a4a24a35a4c4a}
+    request: {answers: call_6a92843855c4466196838ee0}
     response: {result: Refunded 40 dollars for order 1042.}
     duration_ms: 2
-    hash: "79568d047c05af23"
+    hash: c9f9d4927be31d95
   - seq: 6
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -88,7 +88,7 @@ events:
       native:
         langchain:
           style: openai
-          id: lc_run--01a2ac08-cd86-7531-9364-17f068ec2e6c-0
-          message: {like: whole, llm_output: {id: chatcmpl-1d1d972fd9314da883d03b06}}
-    duration_ms: 9155
-    hash: "2de733a53867067f"
+          id: lc_run--01a2ac2d-0c67-7645-bf81-b32b1fce9a43-0
+          message: {like: whole, llm_output: {id: chatcmpl-dd16e591e0734f31b2a3a94f}}
+    duration_ms: 9125
+    hash: "131f5a82dd341d49"

@@ -1,5 +1,5 @@
 agenttape: 1
-recorded_at: "2026-12-25T07:13:27+00:00"
+recorded_at: "2026-12-25T07:50:45+00:00"
 note: Recorded from HuggingFaceTB/SmolLM2-1.7B-Instruct, run locally.
 events:
   - seq: 1
@@ -33,11 +33,11 @@ events:
         - {role: user, content: "What is the status of order 1042?"}
     response:
       tool_calls:
-        - {id: call_88b996fb796f49bfab35035c, name: lookup_order, arguments: {order_id: 1042}}
+        - {id: call_7d30cb385e42472a97987ab4, name: lookup_order, arguments: {order_id: 1042}}
       native:
         openai-chat:
-          id: chatcmpl-c6203ecb7dd74e34a4ae9920
-          created: 1798182597
+          id: chatcmpl-09ccc8c4b38f401e99611c49
+          created: 1798184972
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
           $stream:
@@ -47,15 +47,15 @@ events:
                   choices: {"0": {delta: {$drop: [content]}}}
               - finish
               - "[DONE]"
-    duration_ms: 61182
-    hash: "2d864e8ce209494f"
+    duration_ms: 17806
+    hash: "86bab8f6a397bceb"
   - seq: 2
     kind: tool
     name: lookup_order
-    request: {answers: call_88b996fb796f49bfab35035c}
+    request: {answers: call_7d30cb385e42472a97987ab4}
     response: {result: Order 1042 is a desk lamp. It cost 40 dollars and was delivered on Monday.}
     duration_ms: 1
-    hash: cddfb64bc309f5e1
+    hash: "4f6f39519f3782c2"
   - seq: 3
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -65,12 +65,12 @@ events:
       chunks: [3, 7, 3, 6, 1, 1, 1, 1, 1, 3, 5, 3, 3, 2, 5, 5, 2, 8, 1, 1, 8, 2, 12, 7, 2, 7, 4, 5, 10, 4, 1]
       native:
         openai-chat:
-          id: chatcmpl-1e3a3f1cd3044405a59d2a0c
-          created: 1798182658
+          id: chatcmpl-cd72c697e98d463bad9588e6
+          created: 1798184990
           $bare: true
           $stream: {events: [start content, content *30, finish, "[DONE]"]}
-    duration_ms: 67053
-    hash: "743b4b21e3300147"
+    duration_ms: 14436
+    hash: "0de94eb5cc9f2a98"
   - seq: 4
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -80,11 +80,11 @@ events:
         - {role: user, content: It arrived broken. Refund 40 dollars for order 1042.}
     response:
       tool_calls:
-        - {id: call_20a43218f9774ad0a3723473, name: refund, arguments: {order_id: 1042, dollars: 40}}
+        - {id: call_d9ea9705cbba4855bce957c1, name: refund, arguments: {order_id: 1042, dollars: 40}}
       native:
         openai-chat:
-          id: chatcmpl-bbf677936c494f83a958fe47
-          created: 1798182725
+          id: chatcmpl-9d3322a6f3c2459ea3137f9c
+          created: 1798185004
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
           $stream:
@@ -94,15 +94,15 @@ events:
                   choices: {"0": {delta: {$drop: [content]}}}
               - finish
               - "[DONE]"
-    duration_ms: 64869
-    hash: "321a6964a6ae7509"
+    duration_ms: 24700
+    hash: "0fba43b72fc5d986"
   - seq: 5
     kind: tool
     name: refund
-    request: {answers: call_20a43218f9774ad0a3723473}
+    request: {answers: call_d9ea9705cbba4855bce957c1}
     response: {result: Refunded 40 dollars for order 1042.}
     duration_ms: 1
-    hash: "39846a29560a7fd0"
+    hash: aa3a15e1d2c39de7
   - seq: 6
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -112,9 +112,9 @@ events:
       chunks: [3, 5, 7, 14, 1, 1, 1, 1, 2, 11, 1, 1, 3, 10, 6, 2, 1, 1, 1, 8, 4, 6, 1, 1, 1, 1, 1, 1]
       native:
         openai-chat:
-          id: chatcmpl-5b51b10f65e948dbbe8d86ef
-          created: 1798182790
+          id: chatcmpl-42ee6d52d43b43ea95f364b7
+          created: 1798185029
           $bare: true
           $stream: {events: [start content, content *27, finish, "[DONE]"]}
-    duration_ms: 16792
-    hash: a62c64647b9d8258
+    duration_ms: 15610
+    hash: cc250f135d082b58

@@ -1,5 +1,5 @@
 agenttape: 1
-recorded_at: "2026-12-25T07:16:37+00:00"
+recorded_at: "2026-12-25T07:51:44+00:00"
 note: Recorded from HuggingFaceTB/SmolLM2-1.7B-Instruct, run locally.
 events:
   - seq: 1
@@ -34,24 +34,24 @@ events:
         - {role: user, content: "What is the status of order 1042?"}
     response:
       tool_calls:
-        - {id: call_b96244a475024c34b3b7dfad, name: lookup_order, arguments: {order_id: 1042}}
+        - {id: call_7c7ced4aaa5e43d2bc2f7515, name: lookup_order, arguments: {order_id: 1042}}
       usage: {input_tokens: 462, output_tokens: 35}
       native:
         openai-chat:
-          id: chatcmpl-85f2f56a61404edfa64c3903
+          id: chatcmpl-a6859eabe4324d299fb1b934
           choices: {"0": {logprobs: null}}
-          created: 1798182898
+          created: 1798185070
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
-    duration_ms: 60027
-    hash: "8ccd031b07f0b258"
+    duration_ms: 17547
+    hash: "80920942af479b45"
   - seq: 2
     kind: tool
     name: lookup_order
-    request: {answers: call_b96244a475024c34b3b7dfad}
+    request: {answers: call_7c7ced4aaa5e43d2bc2f7515}
     response: {result: {item: desk lamp, dollars: 40, status: arrived broken}}
-    duration_ms: 4
-    hash: "2ba3a8c44a75152f"
+    duration_ms: 0
+    hash: "944e9261bd5ba87e"
   - seq: 3
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -61,12 +61,12 @@ events:
       usage: {input_tokens: 106, output_tokens: 16}
       native:
         openai-chat:
-          id: chatcmpl-8cc78d4929e74677a4e8a18c
+          id: chatcmpl-507262d228004332897a1d34
           choices: {"0": {logprobs: null}}
-          created: 1798182916
+          created: 1798185076
           $bare: true
-    duration_ms: 17898
-    hash: "52f0c6be48e35fc6"
+    duration_ms: 6251
+    hash: "92e3abc47a67bacd"
   - seq: 4
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -76,25 +76,25 @@ events:
         - {role: user, content: Please refund 40 dollars for order 1042.}
     response:
       tool_calls:
-        - {id: call_5238fde4d1ef487783be4b87, name: refund, arguments: {order_id: 1042, dollars: 40}}
+        - {id: call_7893baf94c0142be83212599, name: refund, arguments: {order_id: 1042, dollars: 40}}
       usage: {input_tokens: 547, output_tokens: 43}
       native:
         openai-chat:
-          id: chatcmpl-e2bca540bfd749a3b651ce96
+          id: chatcmpl-b259c4d8eee74c10ab09b47c
           choices: {"0": {logprobs: null}}
-          created: 1798182979
+          created: 1798185097
           $layout: [{type: function, $spelling: spaced}]
           $bare: true
-    duration_ms: 62638
-    hash: "23ea217f834c9ae4"
+    duration_ms: 20376
+    hash: "68f52c71bc2cc5e3"
   - seq: 5
     kind: tool
     name: refund
-    request: {answers: call_5238fde4d1ef487783be4b87}
+    request: {answers: call_7893baf94c0142be83212599}
     response: {result: Refunded 40 dollars for order 1042.}
     context: [{path: [refunded], append: [1042]}]
-    duration_ms: 0
-    hash: "18f85fdaff49e891"
+    duration_ms: 1
+    hash: f375352767aeedda
   - seq: 6
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -104,9 +104,9 @@ events:
       usage: {input_tokens: 188, output_tokens: 15}
       native:
         openai-chat:
-          id: chatcmpl-ca31869a3ece4bf380204505
+          id: chatcmpl-928adfcba9254d5782bc041d
           choices: {"0": {logprobs: null}}
-          created: 1798182997
+          created: 1798185104
           $bare: true
-    duration_ms: 18269
-    hash: e24d56858e751ec8
+    duration_ms: 7346
+    hash: "987c78cf6c8e271f"
