@@ -60,7 +60,7 @@ _PLUGIN = ("-p", "agenttape.pytest_plugin")
 
 
 def _python(*args: object, cwd: Path | None = None) -> str:
-    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, *map(str, args)]
     return subprocess.run(command, cwd=cwd, env=env, check=True, capture_output=True, text=True).stdout
 
