@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 
+import langchain_core
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage
@@ -17,6 +18,8 @@ try:
     from langchain_classic.agents import AgentExecutor, create_tool_calling_agent
 except ImportError:
     from langchain.agents import AgentExecutor, create_tool_calling_agent
+
+BEFORE_1 = langchain_core.__version__.startswith("0.")
 
 bodies = []
 """One entry for each tool body that ran."""

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 import agenttape
 from tests.langchain.kit import (
+    BEFORE_1,
     Log,
     agent,
     ask,
@@ -308,6 +309,7 @@ def test_interrupts_of_an_agent_inside_a_tool(path, provider, types, by_id):
         run("no")
 
 
+@pytest.mark.skipif(BEFORE_1, reason="this agent refuses a tool call that is left without a result")
 def test_a_command_that_an_inner_graph_sends_to_its_parent(path, provider, types):
     from langgraph.graph import START, MessagesState, StateGraph
 

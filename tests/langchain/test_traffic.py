@@ -8,7 +8,7 @@ from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_openai import OpenAIEmbeddings
 
 import agenttape
-from tests.langchain.kit import Log, model
+from tests.langchain.kit import BEFORE_1, Log, model
 from tests.support.traffic import TrafficServer, conversations
 
 KINDS = {"openai-chat": "chat", "openai-responses": "responses", "anthropic-messages": "anthropic"}
@@ -27,7 +27,8 @@ def client(api, url, root, version=None):
             base_url=url, api_key="made-up-key", max_retries=0, check_embedding_ctx_length=False
         )
     base_url = root if api == "anthropic-messages" else url
-    return model(KINDS[api], base_url=base_url, api_key="made-up-key", output_version=version)
+    fields = {"output_version": version} if version else {}
+    return model(KINDS[api], base_url=base_url, api_key="made-up-key", **fields)
 
 
 def converse(server, conversation, version=None, flipped=False):
@@ -65,7 +66,11 @@ def converse(server, conversation, version=None, flipped=False):
                 reply,
                 *(ToolMessage("Done.", tool_call_id=call["id"] or "") for call in reply.tool_calls),
             ]
-    return got, log.seen, [(each.text, getattr(each, "tool_calls", None)) for each in messages]
+    return (
+        got,
+        log.seen,
+        [(each.text() if BEFORE_1 else each.text, getattr(each, "tool_calls", None)) for each in messages],
+    )
 
 
 @pytest.mark.parametrize("api", [*KINDS, "openai-embeddings"])
@@ -74,7 +79,7 @@ def test_replay_equals_the_live_pass(api, server, tmp_path):
     found = conversations(api)
     assert found
     for number, conversation in enumerate(found):
-        path, version = tmp_path / f"{number}.yaml", "v1" if number % 4 == 3 else None
+        path, version = tmp_path / f"{number}.yaml", "v1" if number % 4 == 3 and not BEFORE_1 else None
         with agenttape.use_cassette(path, mode="record") as tape:
             live = converse(server, conversation, version)
         hits = server.hits
@@ -83,7 +88,8 @@ def test_replay_equals_the_live_pass(api, server, tmp_path):
         )
         with agenttape.use_cassette(path, mode="replay"):
             assert converse(server, conversation, version) == live, conversation.name
-        if version is None:
+        # Before 1.0, LangChain itself finds a call with no arguments invalid when whole, and valid when streamed.
+        if version is None and not (BEFORE_1 and conversation.name.endswith("tool_optional_parameters")):
             with agenttape.use_cassette(path, mode="replay"):
                 assert converse(server, conversation, flipped=True)[2] == live[2], conversation.name
         assert server.hits == hits

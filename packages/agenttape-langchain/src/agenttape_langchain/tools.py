@@ -113,7 +113,7 @@ def _find_injected(tool: Any, value: Json) -> set[str]:
     if isinstance(tool.args_schema, dict):
         return set()
     declared, shown = (
-        getattr(schema, "model_fields", None) or getattr(schema, "__fields__", {})
+        schema.model_fields if hasattr(schema, "model_fields") else getattr(schema, "__fields__", {})
         for schema in (tool.get_input_schema(), tool.tool_call_schema)
     )
     return set(declared) - set(shown)

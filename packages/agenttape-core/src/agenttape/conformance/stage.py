@@ -66,11 +66,11 @@ def functions_of(packages: tuple[str, ...]) -> dict[tuple[str, ...], Any]:
         if name.partition(".")[0] not in packages:
             continue
         classes = [cls for cls in vars(module).values() if isinstance(cls, type) and cls.__module__ == name]
-        for owner in (module, *classes):
+        for label, owner in [("", module), *((cls.__qualname__, cls) for cls in classes)]:
             for attribute, value in list(vars(owner).items()):
                 value = value.__func__ if type(value) in (classmethod, staticmethod) else value
                 if type(value) is FunctionType:
-                    found[name, getattr(owner, "__qualname__", ""), attribute] = (value, _enclosed(value))
+                    found[name, label, attribute] = (value, _enclosed(value))
     return found
 
 

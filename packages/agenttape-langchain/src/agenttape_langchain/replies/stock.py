@@ -5,6 +5,8 @@ They also make up the reply to an event that has no `native`. Cassettes depend o
 
 from __future__ import annotations
 
+import functools
+import marshal
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
@@ -201,6 +203,35 @@ STYLES["openai"]["detailed"] = patch.apply(
 STYLES["openai"]["detailed_usage"] = patch.apply(STYLES["openai"]["usage"], _OPENAI_DETAILS)
 STYLES["anthropic"]["detailed"] = patch.apply(STYLES["anthropic"]["whole"], _ANTHROPIC_DETAILS)
 
+# Before 1.0, langchain-openai names no provider, and repeats each tool call as the API sent it.
+_OLD_WHOLE = patch.apply(
+    STYLES["openai"]["whole"],
+    {
+        "generation_info": {"$drop": ["normalized_finish_reason"]},
+        "llm_output": {"id": None, "service_tier": None, "$drop": ["model_provider"]},
+    },
+)
+
+
+def _as_sent(id: str | None, arguments: str, name: str | None, **first: str) -> Json:
+    function = {"arguments": arguments, "name": name}
+    return {"tool_calls": [{**first, "id": id, "function": function, "type": name and "function"}]}
+
+
+STYLES["openai"] |= _shapes(
+    None,
+    old_whole=_OLD_WHOLE,
+    old_whole_call=_OLD_WHOLE | {"additional_kwargs": _as_sent("$id", "$json", "$name") | {"refusal": None}},
+    old_empty={},
+    old_text={"content": "$content"},
+    old_call={"additional_kwargs": _as_sent("$id", "", "$name", index="$index"), "tool_call_chunks": [_CALL]},
+    old_piece={
+        "additional_kwargs": _as_sent(None, "$again", None, index="$index"),
+        "tool_call_chunks": [_PIECE],
+    },
+    old_finish={"generation_info": {"finish_reason": "$finish", "model_name": "$model"}},
+)
+
 _OWN = ("like", "call", "times", "order")
 
 
@@ -208,18 +239,37 @@ def stored(style: str, shapes: Iterable[tuple[Json, int]]) -> list[Any]:
     """Each run of equal shapes as a stock shape's name, or as `{like, call, times, order}` and what differs."""
     entries: list[Any] = []
     for (shape, call), equal in groupby(shapes):
-        differences = {name: patch.diff(base, shape) for name, base in STYLES[style].items()}
-        name = min(differences, key=lambda name: len(repr(differences[name])))
+        name = _nearest(style, shape)
+        difference = patch.diff(STYLES[style][name], shape)
         times = len(list(equal))
         entry = {
             **({"call": call} if call else {}),
             **({"times": times} if times > 1 else {}),
-            **differences[name],
+            **difference,
         }
-        if order := key_order.changes(patch.apply(STYLES[style][name], differences[name]), shape):
+        if order := key_order.changes(patch.apply(STYLES[style][name], difference), shape):
             entry["order"] = order
         entries.append({"like": name, **entry} if entry else name)
     return entries
+
+
+def _nearest(style: str, shape: Json) -> str:
+    """Replies differ in their ids, which no stock shape has, so those are left out and the search is made once."""
+    if "id" in (output := shape.get("llm_output") or {}):
+        shape = {**shape, "llm_output": {**output, "id": ""}}
+    try:
+        return _searched(style, marshal.dumps(shape, 2))
+    except ValueError:
+        return _search(style, shape)
+
+
+@functools.lru_cache(maxsize=256)
+def _searched(style: str, shape: bytes) -> str:
+    return _search(style, marshal.loads(shape))
+
+
+def _search(style: str, shape: Json) -> str:
+    return min(STYLES[style], key=lambda name: len(repr(patch.diff(STYLES[style][name], shape))))
 
 
 def run(style: str, entry: Any) -> Run:
