@@ -22,7 +22,7 @@ from typing import Any
 from benchmarks.workload import ANSWER, Agent, cue
 
 CAP = float(os.environ.get("BENCH_CAP", 10))
-"""Seconds of CPU that one run of a peer may take. The floor and AgentTape get four times that."""
+"""Seconds of CPU that one run of a peer may take. The floor and AgentTape get thirty times that."""
 PEERS = ("vcrpy", "vcrpy, body", "cassetter", "cassetter, body")
 _ROUNDS = 9
 _ENOUGH = 1.5  # Seconds after which a cell is not run again.
@@ -59,7 +59,9 @@ class Cell:
         run = self.agent.runner(self.steps, self.streamed, copy.deepcopy(self.memory) if remembered else None)
         gc.collect()
         began = time.process_time()
-        resource.setrlimit(resource.RLIMIT_CPU, (int(began + (limit or 4 * CAP)) + 1, resource.RLIM_INFINITY))
+        resource.setrlimit(
+            resource.RLIMIT_CPU, (int(began + (limit or 30 * CAP)) + 1, resource.RLIM_INFINITY)
+        )
         with _recorder(name, self.path(name), recording):
             answer = run()
         seconds = time.process_time() - began
@@ -133,9 +135,12 @@ def measure(cell: Cell, peers: tuple[str, ...]) -> dict[str, dict[str, Any]]:
         results[name] = sizes[path] | (
             {} if "failed" in sizes[path] else _forked(functools.partial(timed, name))
         )
-    # Once more, side by side: on a shared machine, speed drifts from one second to the next.
-    for name in ("floor", "AgentTape") * (cell.steps <= 200):
-        if "seconds" in results[name] and "seconds" in (again := _forked(functools.partial(timed, name))):
+    # Twice more, side by side: on a shared machine, speed drifts from one second to the next.
+    spare = Cell(cell.agent, cell.steps, cell.streamed, cell.folder / "spare")
+    repeated = {name: functools.partial(timed, name) for name in ("floor", "AgentTape")}
+    repeated["recording"] = functools.partial(_timed, spare, "AgentTape", recording=True)
+    for name, work in list(repeated.items()) * 2 * (cell.steps <= 200):
+        if "seconds" in results[name] and "seconds" in (again := _forked(work)):
             results[name]["seconds"] = min(results[name]["seconds"], again["seconds"])
     return results
 

@@ -69,7 +69,7 @@ def _best(*args: object, cwd: Path | None = None) -> float:
     return min(float(_python("-c", *args, cwd=cwd).split()[-1]) for _ in range(15))
 
 
-def _record(path: Path, steps: int) -> None:
+def _record(path: Path, steps: int, size: int = 500) -> None:
     import agenttape
     from agenttape import adapter
 
@@ -77,13 +77,17 @@ def _record(path: Path, steps: int) -> None:
         def dump(self, result: Any) -> Any:
             return result
 
+    @agenttape.tool(name="lookup_order")
+    def lookup(order_id: int) -> str:
+        return lookup_order(order_id) * (size // 500)
+
     messages: list[Any] = [{"role": "system", "content": SYSTEM}]
     with agenttape.use_cassette(path, mode="record", limits=agenttape.Limits(calls=None)):
         for step in range(steps):
             calls = [{"id": f"call_{step:024}", "name": "lookup_order", "arguments": {"order_id": step}}]
             reply = {"tool_calls": calls, "usage": {"input_tokens": 150 * step, "output_tokens": 18}}
             adapter.call(functools.partial(Model, "llm", "gpt-4o-mini", {"messages": messages}), reply.copy)
-            result = agenttape.tool(lookup_order)(step)
+            result = lookup(step)
             messages += [{"role": "assistant", "tool_calls": calls}]
             messages += [{"role": "tool", "tool_call_id": calls[0]["id"], "content": result}]
 
@@ -91,15 +95,15 @@ def _record(path: Path, steps: int) -> None:
 def loading(folder: Path) -> None:
     rows = []
     _record(folder / "warm.yaml", 1)
-    for steps in (200, 2000, 10_000):
-        _record(path := folder / f"{steps}.yaml", steps)
+    for steps, size in ((200, 500), (2000, 500), (10_000, 500), (2000, 5000)):
+        _record(path := folder / f"{steps}-{size}.yaml", steps, size)
         seconds, megabytes = min(
             json.loads(_python("-c", _LOAD, folder / "warm.yaml", path)) for _ in range(5)
         )
-        rows.append(
-            [f"{steps:,}", f"{path.stat().st_size / 1e6:.2f}", f"{seconds * 1000:.0f}", f"{megabytes:.0f}"]
-        )
-    report.publish("loading", report.table(["steps", "file, MB", "load, ms", "whole process, MB"], rows))
+        file = f"{path.stat().st_size / 1e6:.2f}"
+        rows.append([f"{steps:,}", f"{size:,}", file, f"{seconds * 1000:.0f}", f"{megabytes:.0f}"])
+    header = ["steps", "bytes a result", "file, MB", "load, ms", "whole process, MB"]
+    report.publish("loading", report.table(header, rows))
 
 
 def _trials() -> float:
