@@ -2,7 +2,7 @@
 
 import pytest
 from langchain_core.embeddings import Embeddings
-from langchain_core.language_models import SimpleChatModel
+from langchain_core.language_models import FakeListChatModel, SimpleChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.prompts import PromptTemplate
 from langchain_openai import OpenAIEmbeddings
@@ -98,3 +98,21 @@ def test_changing_a_replayed_chunk_changes_no_other(path, provider):
     provider.replies("one two three four")
     live, _ = twice(path, provider, run)
     assert len(live) > 4
+
+
+def test_an_object_among_the_arguments_that_is_changed_in_place_is_a_mismatch(path):
+    def run(added):
+        chat, ids = FakeListChatModel(responses=["Fine."]), {1}
+        said = [
+            HumanMessage("Hi"),
+            AIMessage("", tool_calls=[{"id": "1", "name": "f", "args": {"ids": ids}}]),
+        ]
+        for _ in range(3):
+            said += [chat.invoke(said), HumanMessage("And?")]
+        ids.add(added)
+        chat.invoke(said)
+
+    with agenttape.use_cassette(path, mode="record"):
+        run(1)
+    with pytest.raises(agenttape.MismatchError, match="call 4"), agenttape.use_cassette(path):
+        run(2)

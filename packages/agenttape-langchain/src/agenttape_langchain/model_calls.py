@@ -9,7 +9,7 @@ from typing import Any
 from langchain_core.language_models import chat_models
 from langchain_core.outputs import ChatResult, LLMResult
 
-from agenttape.adapter import Call, Json, split
+from agenttape.adapter import Call, Json, copied, split
 from agenttape_langchain import recent, settings, tokens
 from agenttape_langchain.replies import Replies, native_of, records
 from agenttape_langchain.replies.damage import reading_native
@@ -77,7 +77,7 @@ class ModelCall(Call):
         first, *more = generations
         text, heard = records.text_of(first), self._listener.tokens if self._listener else []
         if output is not None:
-            first["llm_output"] = records.copied(output)
+            first["llm_output"] = copied(output)
         response = self._replies.dump(
             [first], False, more=more, tokens=self._listener and self._listener.habit(0)
         )
@@ -92,7 +92,7 @@ class ModelCall(Call):
         return bool(kept) and kept[-1][0].get("chunk_position") == "last"
 
     def dump_stream(self, kept: list[Any]) -> Json:
-        copies = [records.copied(record) for record, _ in kept]
+        copies = [copied(record) for record, _ in kept]
         for record, (_, chunk) in zip(copies, kept, strict=True):
             # LangChain has labelled the chunks since.
             given = getattr(getattr(chunk, "message", None), "id", None)

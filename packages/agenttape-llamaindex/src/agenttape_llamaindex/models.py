@@ -15,7 +15,7 @@ from llama_index.core.llms.utils import parse_partial_json
 from llama_index.core.multi_modal_llms import MultiModalLLM
 
 from agenttape.adapter import Patches, Relay, acall, aiterate, call, iterate
-from agenttape_llamaindex import openai_calls, routers
+from agenttape_llamaindex import openai_calls, requests, routers
 from agenttape_llamaindex.calls import ModelCall, made_up
 from agenttape_llamaindex.hooks import Seam, callback_cell, holding, hook_subclasses, is_made_of
 
@@ -39,6 +39,7 @@ def install(patches: Patches) -> None:
     for decorator in (llm_chat_callback, llm_completion_callback):
         if callback_cell(decorator()(lambda: None)) is None:
             raise patches.unsupported(f"{decorator.__name__} no longer keeps its function where it did")
+    patches.on_undo(requests.conversations.forget)
     for base in (BaseLLM, MultiModalLLM):
         hook_subclasses(patches, base, _METHODS, _taped, _delegates)
     hook_subclasses(patches, BaseLLM, {"get_tool_calls_from_response"}, _tool_calls, _reads_blocks)

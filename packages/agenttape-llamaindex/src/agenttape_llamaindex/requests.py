@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import functools
 import io
 from collections.abc import Mapping, Sequence
 from enum import Enum
@@ -22,7 +21,7 @@ from llama_index.core.tools import BaseTool
 from pydantic import BaseModel
 
 from agenttape import wire
-from agenttape.adapter import Json, unkeepable
+from agenttape.adapter import Json, Recall, copied, is_plain, unkeepable
 
 # An LLM's other fields hold its key, its address and its client, so only these are read.
 _SETTINGS = (
@@ -97,10 +96,31 @@ def tools_of(tools: Any) -> list[Json]:
 
 def messages_of(llm: Any, messages: Sequence[ChatMessage], *, extras: bool, thinking: bool) -> list[Json]:
     """`extras`, `thinking`: whether the provider is sent `additional_kwargs`, and earlier reasoning."""
-    return [
-        _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
-        for message in messages
-    ]
+
+    def translate(some: list[ChatMessage]) -> list[Json]:
+        return [
+            _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
+            for message in some
+        ]
+
+    return conversations.neutral(list(messages), translate, (type(llm), extras, thinking))
+
+
+def _look(messages: list[ChatMessage]) -> list[Json]:
+    return [part.__dict__ for message in messages for part in (message, *message.blocks)]
+
+
+def _keep(message: ChatMessage) -> list[Json]:
+    """Not one with media, which may be read from a file, or one whose calls only the provider's objects hold."""
+    kinds = set(map(type, message.blocks))
+    read = [vars(block) for block in message.blocks]
+    if not (message.role == "assistant" and ToolCallBlock in kinds):
+        read.append(message.additional_kwargs)
+    keepable = kinds <= {TextBlock, ToolCallBlock, ThinkingBlock} and is_plain(read)
+    return list(copied(_look([message]))) if keepable else []
+
+
+conversations = Recall(_look, _keep)
 
 
 def _prompt(llm: Any, message: ChatMessage, extras: bool) -> Json:
@@ -163,14 +183,7 @@ def calls_of(llm: Any, message: ChatMessage) -> list[Json]:
 
 
 def _call(block: ToolCallBlock) -> Json:
-    arguments = block.tool_kwargs
-    if arguments and type(arguments) is str:
-        return _parsed_call(block.tool_call_id, block.tool_name, arguments)
-    return wire.neutral_call(block.tool_call_id, block.tool_name, plain(arguments) or {})
-
-
-# Every request repeats all earlier calls, and parsing them is most of the work of describing it.
-_parsed_call = functools.lru_cache(maxsize=4096)(wire.neutral_call)
+    return wire.neutral_call(block.tool_call_id, block.tool_name, plain(block.tool_kwargs) or {})
 
 
 def _block(block: Any) -> Json:

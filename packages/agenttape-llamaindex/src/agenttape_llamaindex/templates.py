@@ -63,7 +63,7 @@ def flatten(value: Any, depth: int = 0) -> Any:
 
 def _fields(value: Any) -> dict[str, Any] | None:
     cls: Any = type(value)
-    if dataclasses.is_dataclass(cls):
+    if not isinstance(value, BaseModel) and dataclasses.is_dataclass(cls):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(cls)}
     if not isinstance(value, BaseModel) or isinstance(value, RootModel):
         return None
@@ -73,7 +73,7 @@ def _fields(value: Any) -> dict[str, Any] | None:
     fields = {
         name: item
         for name, item in vars(value).items()
-        if name in cls.model_fields and (name in sent or not _is_default(item, defaults.get(name, ...)))
+        if name in defaults and (name in sent or not _is_default(item, defaults[name]))
     }
     return fields | (value.model_extra or {})
 

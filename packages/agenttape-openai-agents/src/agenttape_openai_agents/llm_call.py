@@ -9,7 +9,7 @@ from typing import Any
 from openai import NotGiven, Omit
 
 from agenttape import wire
-from agenttape.adapter import Call, Json
+from agenttape.adapter import Call, Json, settled
 from agenttape_openai_agents.objects import as_sent, plain
 
 DIALECT = "openai-agents"
@@ -56,7 +56,7 @@ class Conversations:
                 break
         news = plain(items[len(known) :])
         convert = wire.chat_messages if self.codec is wire.CHAT else wire.responses_messages
-        messages = messages + convert([self._cleaned(item) for item in news])
+        messages = [*messages, *map(settled, convert([self._cleaned(item) for item in news]))]
         # Items that follow a reply's may join its message.
         if news and messages[-1]["role"] != "assistant":
             self._recent.appendleft((known + news, messages))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from openai import NotGiven, Omit
 from openai._models import construct_type
-from pydantic import BaseModel
+from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from pydantic import BaseModel, ValidationError
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
@@ -37,4 +39,7 @@ def as_sent(reply: Any) -> Any:
 
 def built(kind: Any, value: Any) -> Any:
     """What the client makes of a reply. Like the client, it takes one that is incomplete or has more."""
+    if kind is ChatCompletion or kind is ChatCompletionChunk:
+        with suppress(ValidationError):
+            return kind.model_validate(value, strict=True)  # Many times faster.
     return construct_type(type_=kind, value=value)

@@ -16,6 +16,7 @@ from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape import wire
 from agenttape.adapter import Json, Patches, acall, aiterate, refuse
+from agenttape_openai_agents import chat_history
 from agenttape_openai_agents.llm_call import (
     Conversations,
     LlmCall,
@@ -110,6 +111,8 @@ class _Client:
         return getattr(self._real, name)
 
     async def _create(self, **arguments: Any) -> Any:
+        if self._conversations.codec is wire.CHAT:
+            chat_history.complete(arguments["messages"])
         call = _ApiCall(self._conversations, self._real, arguments)
 
         def real() -> Any:

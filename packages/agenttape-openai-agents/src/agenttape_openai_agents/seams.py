@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agenttape.adapter import Patches
 from agenttape_openai_agents import (
+    chat_history,
     computers,
     custom_models,
     export,
@@ -21,6 +22,7 @@ def install(patches: Patches) -> None:
         runs,
         export,
         openai_models,
+        chat_history,
         custom_models,
         function_tools,
         local_tools,

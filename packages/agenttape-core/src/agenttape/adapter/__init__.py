@@ -21,6 +21,7 @@ from agenttape.adapter.drivers import (
     settle,
     untaped,
 )
+from agenttape.adapter.recall import Recall, copied, is_plain, settled
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.routers import is_router, routing
 from agenttape.adapter.script import Script
@@ -41,6 +42,7 @@ __all__ = [
     "Exchange",
     "Json",
     "Patches",
+    "Recall",
     "Relay",
     "Script",
     "Tape",
@@ -50,10 +52,12 @@ __all__ = [
     "asettle",
     "begin",
     "call",
+    "copied",
     "current_tape",
     "decode",
     "encode",
     "is_placeholder_key",
+    "is_plain",
     "is_router",
     "is_taping",
     "iterate",
@@ -62,6 +66,7 @@ __all__ = [
     "register",
     "routing",
     "settle",
+    "settled",
     "split",
     "unkeepable",
     "untaped",

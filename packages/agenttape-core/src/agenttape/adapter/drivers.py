@@ -6,7 +6,6 @@ real call and is called only if that is to happen.
 
 from __future__ import annotations
 
-import inspect
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -16,6 +15,7 @@ from typing import Any, TypeVar, cast
 from agenttape.adapter.relay import Relay
 from agenttape.errors import TapeError
 from agenttape.tape import scope
+from agenttape.tape.answers import Answer
 from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
 from agenttape.tape.tape import Tape
@@ -83,7 +83,7 @@ def settle(exchange: Exchange) -> None:
         time.sleep(delay)
     with exchange.serving():
         made = exchange.answer.produce(False) if exchange.answer.produce else exchange.answer
-        exchange.accept(run_apart(made) if inspect.isawaitable(made) else made)
+        exchange.accept(made if isinstance(made, Answer) else run_apart(made))
 
 
 async def asettle(exchange: Exchange) -> None:
@@ -93,7 +93,7 @@ async def asettle(exchange: Exchange) -> None:
         for _ in exchange.turns():
             await sleep(0)
         made = exchange.answer.produce(True) if exchange.answer.produce else exchange.answer
-        exchange.accept(await made if inspect.isawaitable(made) else made)
+        exchange.accept(made if isinstance(made, Answer) else await made)
 
 
 def call(describe: Describe, real: Callable[[], T]) -> T:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,14 +51,18 @@ class Turn:
             turn = Turn(turn, message)
         return turn
 
-    def messages(self) -> list[Json]:
+    @staticmethod
+    def unseen(turn: Turn | None, seen: Container[Any]) -> list[Turn]:
+        """The turns of a conversation that follow the last one in `seen`, oldest first."""
         found = []
-        turn: Turn | None = self
-        while turn:
-            found.append(turn.message)
+        while turn is not None and turn not in seen:
+            found.append(turn)
             turn = turn.before
         found.reverse()
         return found
+
+    def messages(self) -> list[Json]:
+        return [turn.message for turn in Turn.unseen(self, ())]
 
 
 @dataclass(slots=True, eq=False, repr=False)

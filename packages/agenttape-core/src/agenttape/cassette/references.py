@@ -211,12 +211,6 @@ class References:
 
     def _chain(self, turn: Turn | None) -> bytes:
         """A digest of a whole conversation, exactly as it was sent."""
-        pending = []
-        while turn not in self.chains:
-            assert turn
-            pending.append(turn)
-            turn = turn.before
-        chain = self.chains[turn]
-        for turn in reversed(pending):
-            chain = self.chains[turn] = digest(chain.hex() + self._text(turn.message))
-        return chain
+        for each in Turn.unseen(turn, self.chains):
+            self.chains[each] = digest(self.chains[each.before].hex() + self._text(each.message))
+        return self.chains[turn]

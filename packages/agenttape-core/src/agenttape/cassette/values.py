@@ -36,6 +36,12 @@ class Vector(list[float]):
     """Numbers to be stored as one exact base64 block."""
 
 
+class Settled(dict[str, Any]):
+    """A message that its maker promises never to change, so that meeting it again needs no comparing."""
+
+    __slots__ = ()
+
+
 def encode(value: Any, depth: int = 0) -> Any:
     """A deep copy made of JSON's types alone."""
     cls = type(value)
@@ -51,7 +57,7 @@ def encode(value: Any, depth: int = 0) -> Any:
         return value if math.isfinite(value) else {TAG: "float", "value": repr(value)}
     if depth > _VALUE_DEPTH:
         raise BadValue(f"it contains itself, or is nested more than {_VALUE_DEPTH} levels deep")
-    if cls is dict:
+    if cls is dict or cls is Settled:
         return _encode_dict(value, depth)
     if cls is list:
         return _encode_list(value, depth)

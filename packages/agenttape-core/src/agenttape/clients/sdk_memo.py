@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from agenttape.adapter import Json, Patches, is_taping
+from agenttape.adapter import Json, Patches, is_taping, settled
 from agenttape.wire import Codec
 
 __tracebackhide__ = True
@@ -89,7 +89,7 @@ class Memo:
         if not frozen or "native" in request:
             return Described(asked, codec.dump_request(asked)[2] if told else request, {})
         lead = len(codec.dump_request({**asked, name: [], "tools": None})[2]["messages"])
-        neutral = (told.neutral if told else []) + request["messages"][lead:]
+        neutral = (told.neutral if told else []) + [*map(settled, request["messages"][lead:])]
         text = b",".join(filter(None, (told.text if told else b"", _written(tail[name])[1:-1])))
         # The items of one reply become one message, so a conversation that ends in a reply may yet add to it.
         if neutral and neutral[-1]["role"] != "assistant":

@@ -120,14 +120,9 @@ class Reducer:
         return _piece(value, found)
 
     def _round(self, turn: Turn | None, memo: dict[Turn, Round]) -> Round | None:
-        pending = []
-        while turn is not None and turn not in memo:
-            pending.append(turn)
-            turn = turn.before
-        current = None if turn is None else memo[turn]
-        for turn in reversed(pending):
-            current = memo[turn] = self._add(current, turn)
-        return current
+        for each in Turn.unseen(turn, memo):
+            memo[each] = self._add(memo[each.before] if each.before else None, each)
+        return memo[turn] if turn else None
 
     def _add(self, current: Round | None, turn: Turn) -> Round:
         found: list[Any] = []

@@ -18,6 +18,7 @@ _BYTES = ("bytes", "bytearray", "str")
 _NUMBERS = ("float32", "float64", "numpy", "blob")
 _WRAPPERS = ("secret", "subclass", "uuid", "tuple", "set", "frozenset", *_BYTES)
 _DATA_URL = re.compile(r"data:[\w.+/;=-]{0,200};base64,")
+_REMEMBERED = 50_000
 _LARGE = 40_000  # From about here on, base64 is written to a blob as the bytes that it stands for.
 
 
@@ -43,6 +44,9 @@ class Redactor:
         self._known = spans.Known()
         self._first = first
         self._numbers: dict[str, int] = {}
+        self._clean: set[str] = (
+            set()
+        )  # A text comes by as a result, in the next prompt, and when it is saved.
         self._environment: Any = None
         self.learned = 0
         """Rises whenever text that was clean before may no longer be."""
@@ -66,6 +70,7 @@ class Redactor:
             and not PLACEHOLDER.search(secret)
         ):
             self._known.add(secret)
+            self._clean = set()
             self.learned += 1
 
     def value(self, stored: Any) -> Any:
@@ -78,7 +83,13 @@ class Redactor:
     def text(self, text: str) -> str:
         if len(text) < patterns.SHORTEST and not (self._patterns or self._own):
             return text
-        return self._replace(text, self._find(text))
+        clean = self._clean  # Taken first: another thread may learn a secret during the search.
+        if text in clean:
+            return text
+        found = self._find(text)
+        if not found and len(clean) < _REMEMBERED:
+            clean.add(text)
+        return self._replace(text, found)
 
     def _find(self, text: str, binary: bool = False) -> list[Span]:
         found = self._known.find(text)

@@ -96,6 +96,8 @@ def _number(value: Any) -> str:
 
 
 def _text(text: str, in_flow: bool) -> str:
+    if text.isidentifier() and text.isascii() and (len(text) > 5 or text.lower() not in _RESERVED):
+        return text
     plain = (
         (text[:1].isalpha() or text[:1] in ("$", "_", "/"))
         and text[-1] not in ": "

@@ -10,7 +10,7 @@ from typing import Any
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest
-from agenttape.cassette.values import BadValue, Vector, encode
+from agenttape.cassette.values import BadValue, Settled, Vector, encode
 from agenttape.redaction import Redactor
 from agenttape.tape.call import Call
 
@@ -25,12 +25,11 @@ class Intake:
         self._conversations: deque[tuple[list[Any], list[Turn]]] = deque(maxlen=_CONVERSATIONS)
         self._heads: deque[tuple[Json, Json]] = deque(maxlen=8)
         self._recorded: dict[tuple[Turn | None, str], Turn] = {}
-        seen: set[Turn | None] = {None}
-        for turn in (event.turn for event in recorded):
-            while turn is not None and turn not in seen:
+        seen: set[Turn] = set()
+        for event in recorded:
+            for turn in Turn.unseen(event.turn, seen):
                 seen.add(turn)
                 self._recorded.setdefault((turn.before, _label(turn.message)), turn)
-                turn = turn.before
 
     def event(self, seq: int, call: Call) -> Event:
         redactor = self.redactor
@@ -64,19 +63,20 @@ class Intake:
     def _turn(self, messages: list[Json]) -> Turn | None:
         copies, turns = self._shared_start(messages)
         for index in range(len(copies), len(messages)):
-            if self._recorded and (turn := self._as_recorded(turns[-1] if turns else None, messages[index])):
-                copies.append(turn.message)
+            message = messages[index]
+            if self._recorded and (turn := self._as_recorded(turns[-1] if turns else None, message)):
+                copies.append(message if type(message) is Settled else turn.message)
                 turns.append(turn)
                 continue
             try:
-                copy = encode(messages[index])
+                copy = encode(message)
             except BadValue as error:
                 error.path[:0] = ["messages", index]
                 raise
             clean = self.redactor.value(copy)
             if clean.get("echoed"):
                 clean["echoed"] = [_fingerprint(block) for block in clean["echoed"]]
-            copies.append(copy)
+            copies.append(message if type(message) is Settled else copy)
             turns.append(Turn(turns[-1] if turns else None, {k: v for k, v in clean.items() if v or v == 0}))
         self._conversations.appendleft((copies, turns))
         return turns[-1] if turns else None

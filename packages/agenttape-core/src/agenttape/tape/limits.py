@@ -112,9 +112,8 @@ def _conversation_cycle(last: Round | None, repeats: int) -> list[str]:
             rounds.append(following)
         return len(rounds) >= count
 
-    for length in range(1, _LONGEST_CYCLE + 1):
-        if not reach(length + 1):
-            break
+    reach(_LONGEST_CYCLE + 1)
+    for length in range(1, len(rounds)):
         if (
             rounds[0].own == rounds[length].own
             and reach(length * repeats)

@@ -220,12 +220,7 @@ def _redacted(events: list[Event], redactor: Redactor) -> list[Event]:
     heads: dict[int, dict[str, object]] = {}
     clean = []
     for event in events:
-        pending, turn = [], event.turn
-        while turn not in turns:
-            assert turn
-            pending.append(turn)
-            turn = turn.before
-        for turn in reversed(pending):
+        for turn in Turn.unseen(event.turn, turns):
             turns[turn] = Turn(turns[turn.before], redactor.value(turn.message))
         if id(event.head) not in heads:
             heads[id(event.head)] = redactor.value(event.head)

@@ -116,16 +116,10 @@ class Scripted(Source):
 
     def _size(self, turn: Turn | None) -> int:
         """The characters of a conversation."""
-        pending = []
-        while turn not in self._sizes:
-            assert turn
-            pending.append(turn)
-            turn = turn.before
-        size = self._sizes[turn]
-        for turn in reversed(pending):
-            size += sum(len(render(turn.message.get(key, ""))) for key in ("content", "tool_calls"))
-            self._sizes[turn] = size
-        return size
+        for each in Turn.unseen(turn, self._sizes):
+            own = sum(len(render(each.message.get(key, ""))) for key in ("content", "tool_calls"))
+            self._sizes[each] = self._sizes[each.before] + own
+        return self._sizes[turn]
 
     def verdict(self) -> TapeError | None:
         left = len(self._replies) - self._used

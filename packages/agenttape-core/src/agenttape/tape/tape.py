@@ -122,6 +122,11 @@ class Tape(Run):
         return self.options.mode
 
     @property
+    def sealed(self) -> bool:
+        """Whether every call is compared with a recording, and none can run for real."""
+        return self.mode == "replay" and not self.options.live
+
+    @property
     def label(self) -> str:
         return shown(self.path) if self.path else "the script"
 

@@ -11,18 +11,9 @@ from langchain_core.messages.tool import invalid_tool_call
 from langchain_core.output_parsers.openai_tools import parse_tool_call
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, Generation, GenerationChunk
 
-from agenttape.adapter import Json
+from agenttape.adapter import Json, copied
 
 MARKS_LAST_CHUNK = "chunk_position" in AIMessageChunk.model_fields
-
-
-def copied(value: Any) -> Any:
-    """LangChain and the program go on to change the very objects that a provider returns."""
-    if type(value) is dict:
-        return {key: copied(item) for key, item in value.items()}
-    if type(value) is list:
-        return [copied(item) for item in value]
-    return str.__str__(value) if isinstance(value, str) else value
 
 
 def record_of(generation: Any) -> Json:
