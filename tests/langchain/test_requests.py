@@ -1,5 +1,7 @@
 """What a request holds: every change that reaches the model is a mismatch, however it was made."""
 
+import enum
+
 import pytest
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import FakeListChatModel, SimpleChatModel
@@ -116,3 +118,42 @@ def test_an_object_among_the_arguments_that_is_changed_in_place_is_a_mismatch(pa
         run(1)
     with pytest.raises(agenttape.MismatchError, match="call 4"), agenttape.use_cassette(path):
         run(2)
+
+
+class Colour(enum.StrEnum):
+    RED = "red"
+
+
+def example(value):
+    call = {"id": "1", "name": "paint", "args": {"value": value}}
+    return [HumanMessage("Hi"), AIMessage("", tool_calls=[call]), ToolMessage("Done.", tool_call_id="1")]
+
+
+def test_a_request_is_the_same_when_an_earlier_tape_has_met_its_messages(path, tmp_path):
+    said = example(Colour.RED)
+    with agenttape.use_cassette(path, mode="record"):
+        FakeListChatModel(responses=["Fine."]).invoke(said)
+    with agenttape.use_cassette(tmp_path / "outer.yaml", mode="passthrough"):
+        for _ in range(3):
+            with agenttape.use_cassette(path, mode="replay"):
+                FakeListChatModel(responses=["Fine."]).invoke(said)
+
+
+@pytest.mark.parametrize("where", ["in place", "rebuilt", "parameter"])
+@pytest.mark.parametrize(("number", "flag"), [(1, True), (0, False)])
+def test_a_flag_in_place_of_a_number_is_a_mismatch(path, provider, where, number, flag):
+    def run(last):
+        chat, said, more = model(), example(number), {"x": number}
+        for _ in range(3):
+            said += [chat.invoke(said, extra_body=more), HumanMessage("And?")]
+        if where == "in place":
+            said[1].tool_calls[0]["args"]["value"] = last
+        elif where == "rebuilt":
+            said[:3] = example(last)
+        else:
+            more = {"x": last}
+        return chat.invoke(said, extra_body=more).content
+
+    twice(path, provider, lambda: run(number))
+    with pytest.raises(agenttape.MismatchError, match="call 4"), agenttape.use_cassette(path):
+        run(flag)

@@ -14,6 +14,7 @@ IN_PLACE = {
     "block": lambda said: said[1].blocks.append(TextBlock(text="Bye")),
     "role": lambda said: setattr(said[1], "role", said[0].role),
     "argument": lambda said: said[2].blocks[0].tool_kwargs["ids"].append(2),
+    "true for 1": lambda said: said[2].blocks[0].tool_kwargs.update(ids=[True]),
     "tool": lambda said: setattr(said[2].blocks[0], "tool_name", "refund"),
     "call id": lambda said: said[3].additional_kwargs.update(tool_call_id="2"),
     "reply": lambda said: setattr(said[5].blocks[0], "text", "Something else."),

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agenttape import adapter
-from agenttape.adapter import Json, Recall, copied, is_plain
+from agenttape.adapter import Json, Recall, copied, exacting, is_plain
 from agenttape_langchain import settings
 from agenttape_langchain.messages import neutral_messages
 
@@ -33,7 +33,7 @@ def _look(messages: list[Any]) -> list[Json]:
 def _keep(message: Any) -> list[Json]:
     fields = message.__dict__
     sent = {key: fields[key] for key in _CONTAINERS if key in fields}
-    return [fields | copied(sent)] if is_plain(fields["content"]) else []
+    return [fields | exacting(copied(sent))] if is_plain(fields["content"]) else []
 
 
 _heads: deque[tuple[Any, Head]] = deque(maxlen=8)
@@ -57,7 +57,7 @@ def head(model: Any, stop: Any, kwargs: Json) -> Head:
         [stop, kwargs, settings.reported(model, stop, kwargs)]
     ):
         made = made._replace(request=copied(made.request))
-        _heads.appendleft((copied(source), made))
+        _heads.appendleft((exacting(copied(source)), made))
     return made
 
 

@@ -21,7 +21,7 @@ from llama_index.core.tools import BaseTool
 from pydantic import BaseModel
 
 from agenttape import wire
-from agenttape.adapter import Json, Recall, copied, is_plain, unkeepable
+from agenttape.adapter import Json, Recall, copied, exacting, is_plain, unkeepable
 
 # An LLM's other fields hold its key, its address and its client, so only these are read.
 _SETTINGS = (
@@ -117,7 +117,7 @@ def _keep(message: ChatMessage) -> list[Json]:
     if not (message.role == "assistant" and ToolCallBlock in kinds):
         read.append(message.additional_kwargs)
     keepable = kinds <= {TextBlock, ToolCallBlock, ThinkingBlock} and is_plain(read)
-    return list(copied(_look([message]))) if keepable else []
+    return list(exacting(copied(_look([message])))) if keepable else []
 
 
 conversations = Recall(_look, _keep)

@@ -28,7 +28,7 @@ from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.cassette.values import BadValue, decode, encode, unkeepable
+from agenttape.cassette.values import BadValue, decode, encode, exacting, unkeepable
 from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
 from agenttape.tape.options import Arguments
@@ -56,6 +56,7 @@ __all__ = [
     "current_tape",
     "decode",
     "encode",
+    "exacting",
     "is_placeholder_key",
     "is_plain",
     "is_router",

@@ -28,7 +28,7 @@ class Recall:
     """Remembers the translations of a framework's message objects, which must be one neutral message each.
 
     `look` gives the live mappings that hold all the state of some messages, such as their `__dict__`. `keep`
-    gives copies of one message's mappings, or none if it could change without making them unequal.
+    gives `exacting` copies of one message's mappings, or none if it could change without making them unequal.
     """
 
     def __init__(self, look: Callable[[list[Any]], list[Json]], keep: Callable[[Any], list[Json]]) -> None:
@@ -53,7 +53,7 @@ class Recall:
         keepable = (self._keep(each) if is_plain(made) else [] for each, made in zip(new, tail, strict=True))
         kept = list(takewhile(bool, keepable)) if earlier else []
         copies = copies + [copy for each in kept for copy in each]
-        known = known + [Settled(copied(message)) for message in tail[: len(kept)]]
+        known = known + [Settled(_duplicate(message)) for message in tail[: len(kept)]]
         self._recent.appendleft(_Conversation(messages[-1], len(messages), context, copies, known))
         return [head, *known, *tail[len(kept) :]]
 
@@ -79,6 +79,13 @@ def copied(value: Any) -> Any:
     if type(value) is list:
         return [copied(item) for item in value]
     return str.__str__(value) if isinstance(value, str) else value
+
+
+def _duplicate(value: Any) -> Any:
+    """As `copied`, but a text keeps its class, or a request would depend on what is remembered."""
+    if type(value) is dict:
+        return {key: _duplicate(item) for key, item in value.items()}
+    return [_duplicate(item) for item in value] if type(value) is list else value
 
 
 def is_plain(value: Any) -> bool:

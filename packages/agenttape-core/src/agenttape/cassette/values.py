@@ -42,6 +42,29 @@ class Settled(dict[str, Any]):
     __slots__ = ()
 
 
+class _Bit:
+    __slots__ = ("value",)
+
+    def __init__(self, value: float) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self.value) and other == self.value
+
+
+def exacting(value: Any) -> Any:
+    """A stand-in for `value` in `==`, to which true is not 1 and false is not 0. Most values are their own."""
+    cls = type(value)
+    if cls is dict or cls is Settled or cls is list:
+        made = value
+        for key, item in enumerate(value) if cls is list else value.items():
+            if type(item) is not str and (stand_in := exacting(item)) is not item:
+                made = value.copy() if made is value else made
+                made[key] = stand_in
+        return made
+    return _Bit(value) if cls in (bool, int, float) and value in (0, 1) else value
+
+
 def encode(value: Any, depth: int = 0) -> Any:
     """A deep copy made of JSON's types alone."""
     cls = type(value)

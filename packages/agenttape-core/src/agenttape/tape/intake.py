@@ -10,7 +10,7 @@ from typing import Any
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest
-from agenttape.cassette.values import BadValue, Settled, Vector, encode
+from agenttape.cassette.values import BadValue, Settled, Vector, encode, exacting
 from agenttape.redaction import Redactor
 from agenttape.tape.call import Call
 
@@ -23,7 +23,7 @@ class Intake:
         self._learned = redactor.learned
         # Unredacted copies, to compare with what comes next, beside what they became.
         self._conversations: deque[tuple[list[Any], list[Turn]]] = deque(maxlen=_CONVERSATIONS)
-        self._heads: deque[tuple[Json, Json]] = deque(maxlen=8)
+        self._heads: deque[tuple[Any, Json]] = deque(maxlen=8)
         self._recorded: dict[tuple[Turn | None, str], Turn] = {}
         seen: set[Turn] = set()
         for event in recorded:
@@ -57,7 +57,7 @@ class Intake:
             if copy == head:
                 return clean
         copy = encode(head)
-        self._heads.appendleft((copy, self.redactor.value(copy)))
+        self._heads.appendleft((exacting(copy), self.redactor.value(copy)))
         return self._heads[0][1]
 
     def _turn(self, messages: list[Json]) -> Turn | None:
@@ -65,7 +65,7 @@ class Intake:
         for index in range(len(copies), len(messages)):
             message = messages[index]
             if self._recorded and (turn := self._as_recorded(turns[-1] if turns else None, message)):
-                copies.append(message if type(message) is Settled else turn.message)
+                copies.append(exacting(message if type(message) is Settled else turn.message))
                 turns.append(turn)
                 continue
             try:
@@ -76,7 +76,7 @@ class Intake:
             clean = self.redactor.value(copy)
             if clean.get("echoed"):
                 clean["echoed"] = [_fingerprint(block) for block in clean["echoed"]]
-            copies.append(message if type(message) is Settled else copy)
+            copies.append(exacting(message if type(message) is Settled else copy))
             turns.append(Turn(turns[-1] if turns else None, {k: v for k, v in clean.items() if v or v == 0}))
         self._conversations.appendleft((copies, turns))
         return turns[-1] if turns else None
