@@ -1,7 +1,10 @@
 """A run's earlier items are converted once in replay. The program cannot tell, and a change is still seen."""
 
+import functools
+
 import pytest
-from agents import Agent, RunConfig, function_tool
+from agents import Agent, OpenAIChatCompletionsModel, RunConfig, ToolOutputImage, WebSearchTool, function_tool
+from agents.models.chatcmpl_converter import Converter
 
 import agenttape
 from tests.openai_agents.support import model, replaying, twice, watch, ways
@@ -56,3 +59,60 @@ def test_a_processor_may_scrub_the_input_of_a_span(path, provider, agent, spans,
 
     monkeypatch.setattr(spans, "on_span_end", scrub)
     assert twice(path, lambda: watch(agent, "Go."), provider, bodies).output == "Done."
+
+
+def test_a_patched_converter_gets_the_whole_conversation(path, provider, agent, monkeypatch):
+    original = Converter.items_to_messages
+
+    @functools.wraps(original)
+    def mark_last(items, **options):
+        messages = original(items, **options)
+        messages[-1]["cache_control"] = {"type": "ephemeral"}
+        return messages
+
+    monkeypatch.setattr(Converter, "items_to_messages", mark_last)
+    twice(path, lambda: watch(agent, "Go."), provider, bodies)
+
+
+def test_a_patched_model_gets_the_whole_conversation(path, provider, agent, monkeypatch):
+    original, sizes = OpenAIChatCompletionsModel._fetch_response, []
+
+    @functools.wraps(original)
+    async def count(self, instructions, items, *args, **kwargs):
+        sizes.append(len(items))
+        return await original(self, instructions, items, *args, **kwargs)
+
+    monkeypatch.setattr(OpenAIChatCompletionsModel, "_fetch_response", count)
+    twice(path, lambda: watch(agent, "Go."), provider, bodies)
+    assert sizes == [1 + 2 * step for step in range(STEPS + 1)] * 2
+
+
+def test_an_unpatched_model_converts_only_what_is_new(path, provider, agent, monkeypatch):
+    with agenttape.use_cassette(path, mode="record"):
+        watch(agent, "Go.")
+    original, seen = Converter.maybe_easy_input_message, []
+    monkeypatch.setattr(
+        Converter, "maybe_easy_input_message", lambda item: seen.append(item) or original(item)
+    )
+    with replaying(path, provider, bodies):
+        watch(agent, "Go.")
+    assert len(seen) == 2 + 2 * STEPS
+
+
+def test_the_span_of_a_call_that_is_never_sent_has_the_whole_conversation(path, provider, agent):
+    agent.handoffs = [agent.clone(name="searcher", tools=[WebSearchTool()])]
+    provider.replies(Calls(("fetch", {"page": 1})), Calls(("transfer_to_searcher", {})))
+    assert "Hosted tools" in twice(path, lambda: watch(agent, "Go."), provider, bodies).error[1]
+
+
+def test_a_result_without_text_is_warned_of_on_every_call(path, provider, agent, caplog):
+    @function_tool(name_override="fetch")
+    def photograph(page: int) -> ToolOutputImage:
+        return ToolOutputImage(image_url="data:image/png;base64,AAAA")
+
+    def run():
+        caplog.clear()
+        watch(agent.clone(tools=[photograph], model=model("chat", provider)), "Go.")
+        return caplog.text.count("placeholder")
+
+    assert twice(path, run, provider) > STEPS

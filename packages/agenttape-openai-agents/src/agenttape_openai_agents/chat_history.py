@@ -10,9 +10,12 @@ import marshal
 from collections import deque
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from agents import OpenAIChatCompletionsModel, _debug
+from agents.models import openai_chatcompletions
 from agents.tracing.spans import NoOpSpan
 
 from agenttape.adapter import Json, Patches
@@ -30,12 +33,14 @@ class _History(NamedTuple):
     messages: list[Json]
 
 
-class _Shortened(NamedTuple):
+@dataclass
+class _Shortened:
     known: _History
     news: list[Json]
     lead: int
     """How many messages the model puts before those of the items."""
     traced: bool
+    completed: bool = False
 
 
 _recent: deque[_History] = deque(maxlen=16)
@@ -48,9 +53,11 @@ def install(patches: Patches) -> None:
 
 
 def _shortening(original: Any) -> Any:
+    unpatched = _is_from("agents.", original)
+
     async def fetch(model: Any, *args: Any, **kwargs: Any) -> Any:
         tape = active_tape()
-        if len(args) != _POSITIONAL or not (tape and tape.sealed and _is_unobserved(model)):
+        if len(args) != _POSITIONAL or not (tape and tape.sealed and unpatched and _is_unobserved(model)):
             return await original(model, *args, **kwargs)
         instructions, items, *more, span, tracing = args
         settings = [model.model, model._client.base_url, model._strict_feature_validation]
@@ -60,10 +67,14 @@ def _shortening(original: Any) -> Any:
         )
         news = items[len(known.items) :]
         traced = tracing.include_data() and not isinstance(span, NoOpSpan)
-        token = _current.set(_Shortened(known, news, int(bool(instructions)), traced))
+        shortened = _Shortened(known, news, int(bool(instructions)), traced)
+        token = _current.set(shortened)
         try:
             return await original(model, instructions, news, *more, span, tracing, **kwargs)
         finally:
+            # The model may give up after it has filled in the span, such as over a tool that it cannot send.
+            if traced and not shortened.completed and span.span_data.input:
+                complete(span.span_data.input)
             _current.reset(token)
 
     return fetch
@@ -71,14 +82,15 @@ def _shortening(original: Any) -> Any:
 
 def complete(messages: list[Json]) -> None:
     """Put back the messages that the model was spared. In place, as the call's span holds the same list."""
-    if (shortened := _current.get()) is None:
+    if (shortened := _current.get()) is None or shortened.completed:
         return
-    known, news, lead, traced = shortened
+    shortened.completed = True
+    known, news, lead = shortened.known, shortened.news, shortened.lead
     if _ends_cleanly(news):
         with suppress(ValueError):  # Not plain data.
             items, converted = _copy([news, messages[lead:]])
             _recent.appendleft(_History(known.settings, known.items + items, known.messages + converted))
-    messages[lead:lead] = _copy(known.messages) if traced else known.messages
+    messages[lead:lead] = _copy(known.messages) if shortened.traced else known.messages
 
 
 def _copy(value: Any) -> Any:
@@ -87,9 +99,19 @@ def _copy(value: Any) -> Any:
 
 def _is_unobserved(model: Any) -> bool:
     """Whether the conversion runs none of the user's code, and logs nothing."""
-    own = type(model) is not OpenAIChatCompletionsModel or "_get_client" in vars(model)
-    quiet = _debug.DONT_LOG_MODEL_DATA or _debug.DONT_LOG_TOOL_DATA
-    return quiet and not own and model.should_replay_reasoning_content is None
+    return (
+        type(model) is OpenAIChatCompletionsModel
+        and (_debug.DONT_LOG_MODEL_DATA or _debug.DONT_LOG_TOOL_DATA)
+        and model.should_replay_reasoning_content is None
+        and _is_from("agenttape_openai_agents.", model._get_client)
+        and _is_from("agents.", vars(openai_chatcompletions)["Converter"].items_to_messages)
+    )
+
+
+def _is_from(package: str, method: Any) -> bool:
+    """Whether it is that package's own code. A patch may take over a function's names, but not its globals."""
+    function = method.__func__ if type(method) is MethodType else method
+    return type(function) is FunctionType and function.__globals__.get("__name__", "").startswith(package)
 
 
 def _extends(items: Any, earlier: list[Json]) -> bool:
@@ -98,4 +120,17 @@ def _extends(items: Any, earlier: list[Json]) -> bool:
 
 def _ends_cleanly(items: Any) -> bool:
     kinds = [item.get("type") if type(item) is dict else "unknown" for item in items]
-    return kinds[-1:] == ["function_call_output"] and all(kind in _SELF_CONTAINED for kind in kinds)
+    return (
+        kinds[-1:] == ["function_call_output"]
+        and all(kind in _SELF_CONTAINED for kind in kinds)
+        and not any(map(_is_warned_of, items))
+    )
+
+
+def _is_warned_of(item: Json) -> bool:
+    """The converter logs a warning on every call for a tool's result that has no text."""
+    output = item.get("output", "")
+    return not isinstance(output, str) and not (
+        type(output) is list
+        and any(type(part) is dict and part.get("type") == "input_text" for part in output)
+    )

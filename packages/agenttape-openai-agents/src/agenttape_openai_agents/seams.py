@@ -21,8 +21,8 @@ def install(patches: Patches) -> None:
     for part in (
         runs,
         export,
+        chat_history,  # First, to see whose function it wraps.
         openai_models,
-        chat_history,
         custom_models,
         function_tools,
         local_tools,
