@@ -21,11 +21,14 @@ def test_a_broken_lamp_is_refunded(llamaindex_tape):
 
 
 def test_a_rate_limit_after_the_refund_reaches_the_caller():
-    shop = Shop()
+    refund = agenttape.MockTool(result="Refunded.")
     replies = [agenttape.ToolCall("refund", {"order_id": 7, "dollars": 5}), "Done."]
     faults = [agenttape.Fault("llm", "rate_limit", nth=2)]
 
-    with agenttape.use_script(replies, live="tool", faults=faults), pytest.raises(openai.RateLimitError):
-        asyncio.run(converse(shop, ["Refund 5 dollars for order 7."]))
+    with (
+        agenttape.use_script(replies, {"refund": refund}, faults=faults),
+        pytest.raises(openai.RateLimitError),
+    ):
+        asyncio.run(converse(Shop(), ["Refund 5 dollars for order 7."]))
 
-    assert shop.paid_out == [(7, 5)]
+    assert refund.calls == [{"order_id": 7, "dollars": 5}]
