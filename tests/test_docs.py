@@ -20,9 +20,10 @@ def name(page):
 def test_samples_run(page, provider, tmp_path):
     code = "\n\n".join(SAMPLE.findall(page.read_text("utf-8")))
     (tmp_path / "test_sample.py").write_text(code, "utf-8")
-    env = {**provider.env, "AGENTTAPE_MODE": "once", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env = {**provider.env, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     command = ["test_sample.py"]
     if re.search(r"(?m)^(async )?def test_", code):
+        env["AGENTTAPE_MODE"] = "once"
         plugins = ("agenttape.pytest_plugin", "agenttape_llamaindex.pytest_plugin", "pytest_asyncio.plugin")
         command = ["-m", "pytest", "--asyncio-mode=auto", *(f"-p{plugin}" for plugin in plugins)]
     assert run_python(*command, env=env, cwd=tmp_path).returncode == 0

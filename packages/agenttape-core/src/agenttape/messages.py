@@ -16,10 +16,12 @@ __all__ = ["assistant", "system", "tool", "user"]
 
 
 def system(content: str) -> dict[str, Any]:
+    """A system prompt."""
     return {"role": "system", "content": content}
 
 
 def user(content: str | list[dict[str, Any]]) -> dict[str, Any]:
+    """What the user says: text, or content blocks."""
     return {"role": "user", "content": content}
 
 

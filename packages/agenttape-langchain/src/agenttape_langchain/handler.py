@@ -31,6 +31,7 @@ class AgentTapeCallbackHandler(Carrier):
 
     @property
     def tape(self) -> Tape:
+        """The one tape of all its runs."""
         return self._way.tape
 
     def close(self) -> None:

@@ -9,7 +9,8 @@ from typing import Any
 from langchain_core.language_models import chat_models
 from langchain_core.outputs import ChatResult, LLMResult
 
-from agenttape.adapter import Call, Json, copied, split
+from agenttape.adapter import Call, Json, split
+from agenttape.adapter.recall import copied
 from agenttape_langchain import recent, settings, tokens
 from agenttape_langchain.replies import Replies, native_of, records
 from agenttape_langchain.replies.damage import reading_native

@@ -10,7 +10,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agenttape import adapter
-from agenttape.adapter import Json, Recall, copied, exacting, is_plain
+from agenttape.adapter import Json
+from agenttape.adapter.recall import Recall, copied, exacting, is_plain
 from agenttape_langchain import settings
 from agenttape_langchain.messages import neutral_messages
 

@@ -44,6 +44,7 @@ class ScriptedChatModel(BaseChatModel):
 
     @property
     def tape(self) -> Tape:
+        """What the model was sent, and what it answered."""
         return self._script.tape
 
     @property

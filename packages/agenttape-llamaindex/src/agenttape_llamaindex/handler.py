@@ -43,6 +43,7 @@ class AgentTapeCallbackHandler(BaseCallbackHandler):
 
     @property
     def tape(self) -> Tape:
+        """The one tape of all its runs."""
         return self._runs.tape
 
     def close(self) -> None:

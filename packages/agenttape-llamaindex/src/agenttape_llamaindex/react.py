@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agenttape import MismatchError
 from agenttape.adapter import Json
-from agenttape.wire.arguments import spell
+from agenttape.wire import spell
 
 
 def as_asked(request: Json, response: Json) -> Json:

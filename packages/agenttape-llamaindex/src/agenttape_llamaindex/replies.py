@@ -10,8 +10,7 @@ from llama_index.core.base.llms.types import ChatResponse, TextBlock, ThinkingBl
 from llama_index.core.llms.utils import parse_partial_json
 
 from agenttape.adapter import Json
-from agenttape.wire import patch
-from agenttape.wire.arguments import parse_arguments, spell, spelling_of
+from agenttape.wire import parse_arguments, patch, spell, spelling_of
 from agenttape_llamaindex.requests import calls_of, plain
 
 _COUNTS = {

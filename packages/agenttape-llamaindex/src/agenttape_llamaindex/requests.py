@@ -21,7 +21,8 @@ from llama_index.core.tools import BaseTool
 from pydantic import BaseModel
 
 from agenttape import wire
-from agenttape.adapter import Json, Recall, copied, exacting, is_plain, unkeepable
+from agenttape.adapter import Json, unkeepable
+from agenttape.adapter.recall import Recall, copied, exacting, is_plain
 
 # An LLM's other fields hold its key, its address and its client, so only these are read.
 _SETTINGS = (

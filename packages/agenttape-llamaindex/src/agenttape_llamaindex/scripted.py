@@ -57,6 +57,7 @@ class ScriptedLLM(FunctionCallingLLM):
 
     @property
     def tape(self) -> Tape:
+        """What the model was sent, and what it answered."""
         return self._script.tape
 
     @property

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 from agenttape import wire
 from agenttape.adapter import Json, split
-from agenttape.wire import patch
-from agenttape.wire.arguments import spelling_of
+from agenttape.wire import patch, spelling_of
 from agenttape_llamaindex import templates
 from agenttape_llamaindex.replies import Words, read, usual, word_by_word
 

@@ -9,7 +9,8 @@ from typing import Any
 from openai import NotGiven, Omit
 
 from agenttape import wire
-from agenttape.adapter import Call, Json, settled
+from agenttape.adapter import Call, Json
+from agenttape.adapter.recall import settled
 from agenttape_openai_agents.objects import as_sent, plain
 
 DIALECT = "openai-agents"

@@ -68,7 +68,7 @@ def install(patches: Patches) -> None:
 
 
 def _warn_if_started(server: Any, tape: Tape) -> None:
-    if tape.mode == "replay" and not tape.options.live and getattr(server, "session", None) is not None:
+    if tape.sealed and getattr(server, "session", None) is not None:
         warnings.warn(
             f"{tape.label}: an MCP server was connected before this replay began, so it really started. Its "
             "requests are served. To start none, connect inside the tape, or after add_trace_processor, and record "

@@ -28,6 +28,7 @@ class AgentTapeProcessor(TracingProcessor):
 
     @property
     def tape(self) -> Tape:
+        """The one tape of all its runs."""
         return self._way_in.tape
 
     def close(self) -> None:

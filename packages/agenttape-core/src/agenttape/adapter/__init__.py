@@ -21,14 +21,13 @@ from agenttape.adapter.drivers import (
     settle,
     untaped,
 )
-from agenttape.adapter.recall import Recall, copied, is_plain, settled
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.routers import is_router, routing
 from agenttape.adapter.script import Script
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.cassette.values import BadValue, decode, encode, exacting, unkeepable
+from agenttape.cassette.values import BadValue, decode, encode, unkeepable
 from agenttape.tape.call import Call
 from agenttape.tape.exchange import Exchange
 from agenttape.tape.options import Arguments
@@ -42,7 +41,6 @@ __all__ = [
     "Exchange",
     "Json",
     "Patches",
-    "Recall",
     "Relay",
     "Script",
     "Tape",
@@ -52,13 +50,10 @@ __all__ = [
     "asettle",
     "begin",
     "call",
-    "copied",
     "current_tape",
     "decode",
     "encode",
-    "exacting",
     "is_placeholder_key",
-    "is_plain",
     "is_router",
     "is_taping",
     "iterate",
@@ -67,7 +62,6 @@ __all__ = [
     "register",
     "routing",
     "settle",
-    "settled",
     "split",
     "unkeepable",
     "untaped",

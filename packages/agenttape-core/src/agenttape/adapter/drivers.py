@@ -87,6 +87,7 @@ def settle(exchange: Exchange) -> None:
 
 
 async def asettle(exchange: Exchange) -> None:
+    """As `settle`, in async code."""
     # Even with no delay: a real call lets other tasks run, and can be cancelled.
     with exchange.serving():
         await sleep(exchange.delay())
@@ -97,6 +98,7 @@ async def asettle(exchange: Exchange) -> None:
 
 
 def call(describe: Describe, real: Callable[[], T]) -> T:
+    """Serve a call, or make it and record it."""
     exchange = begin(describe)
     if exchange is None:
         return real()
@@ -118,6 +120,7 @@ def call(describe: Describe, real: Callable[[], T]) -> T:
 
 
 async def acall(describe: Describe, real: Callable[[], Awaitable[T]]) -> T:
+    """As `call`, for one that is awaited."""
     exchange = begin(describe)
     if exchange is None:
         return await real()

@@ -1,6 +1,7 @@
 """An agent sends its whole conversation with every call. Each message of it is translated once.
 
 A translation is kept beside a copy of what it was made from, so a change made in place is still noticed.
+This is not public: it serves the bundled adapters, which need the very same version of the core.
 """
 
 from __future__ import annotations
@@ -11,7 +12,9 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Json
-from agenttape.cassette.values import Settled
+from agenttape.cassette.values import Settled, exacting
+
+__all__ = ["Recall", "copied", "exacting", "is_plain", "settled"]
 
 _CONVERSATIONS = 16
 

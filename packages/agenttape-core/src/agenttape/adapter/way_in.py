@@ -46,6 +46,7 @@ class WayIn:
 
     @property
     def tape(self) -> Tape:
+        """The one tape of all its runs."""
         return self._session.tape
 
     @property

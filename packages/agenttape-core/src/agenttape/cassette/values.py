@@ -160,6 +160,7 @@ def decode(stored: Any, build: Callable[[dict[str, Any]], Any] | None = None) ->
 
 
 def unkeepable(value: Any) -> bool:
+    """Whether `encode` would refuse a value."""
     try:
         encode(value)
     except BadValue:

@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from agenttape.adapter import Json, Patches, is_taping, settled
+from agenttape.adapter import Json, Patches, is_taping
+from agenttape.adapter.recall import settled
 from agenttape.wire import Codec
 
 __tracebackhide__ = True

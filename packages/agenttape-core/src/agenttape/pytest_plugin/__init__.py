@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from agenttape.pytest_plugin import _needs  # noqa: F401
 from agenttape.pytest_plugin.run import KEY, TapePlugin
 
 if TYPE_CHECKING:

@@ -81,11 +81,13 @@ class Exchange:
         return _Running(self)
 
     def add(self, chunk: Any) -> None:
+        """The real stream has yielded a chunk."""
         if not self.ended:
             self._kept = self._kept or []
             self._kept.append(self._recording(self.call.keep, chunk))
 
     def finish(self, result: Any) -> None:
+        """The real call has returned."""
         self._end(lambda: self.call.dump(result))
 
     def finish_stream(self, returned: Any = None) -> None:
@@ -94,6 +96,7 @@ class Exchange:
         self._end(lambda: self.call.dump_stream(self._kept or []) | more)
 
     def fail(self, error: BaseException) -> None:
+        """The real call has raised, or was cancelled."""
         if isinstance(error, self.call.signals):
             self.tape.forget(self)
         elif isinstance(error, GeneratorExit):

@@ -30,6 +30,7 @@ class Patches:
         return value
 
     def unsupported(self, cause: str) -> TapeError:
+        """The error for a framework that cannot be hooked. It names the installed version."""
         from importlib import metadata
 
         version = getattr(sys.modules.get(self.package), "__version__", None)
@@ -59,6 +60,7 @@ class Patches:
         self._undo.append(undo)
 
     def on_undo(self, action: Callable[[], None]) -> None:
+        """Run `action` when the last tape closes."""
         self._undo.append(action)
 
     def when_imported(self, module: str, install: Callable[[ModuleType], None]) -> None:

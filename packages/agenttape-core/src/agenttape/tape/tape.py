@@ -109,11 +109,13 @@ class Tape(Run):
 
     @property
     def events(self) -> list[Event]:
+        """The calls made so far."""
         with self.lock:
             return self.log.events()
 
     @property
     def path(self) -> Path | None:
+        """The cassette's file. A script has none."""
         return self.options.path
 
     @property

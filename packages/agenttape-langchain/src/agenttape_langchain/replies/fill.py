@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from agenttape.adapter import Json, copied, split
+from agenttape.adapter import Json, split
+from agenttape.adapter.recall import copied
 from agenttape.wire import spell
 from agenttape_langchain.replies import marks
 

@@ -11,7 +11,8 @@ from langchain_core.messages.tool import invalid_tool_call
 from langchain_core.output_parsers.openai_tools import parse_tool_call
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, Generation, GenerationChunk
 
-from agenttape.adapter import Json, copied
+from agenttape.adapter import Json
+from agenttape.adapter.recall import copied
 
 MARKS_LAST_CHUNK = "chunk_position" in AIMessageChunk.model_fields
 
