@@ -1,6 +1,7 @@
 """Replay, recording, size and memory, beside the floor and the peers: `python -m benchmarks.replay`."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -22,6 +23,11 @@ FRAMEWORKS = {
 STEPS = ("10", "50", "200", "2000")
 _PACKAGES = ("langchain", "llama-index-core", "openai-agents", "openai", "vcrpy", "cassetter")
 _RAW = report.ROOT / "build" / "replay.jsonl"
+# The targets, by the number of steps.
+_OVER_FLOOR = {50: 1.25, 200: 1.25}
+_FASTER = {50: 2.5, 200: 5.0}
+_SMALLER = {200: 50.0}
+_RECORDING_MS = {50: 1.0}
 
 Row = dict[str, Any]
 
@@ -61,6 +67,11 @@ def _overhead(row: Row) -> str:
     return f"{(row['recording']['seconds'] - row['floor']['seconds']) * 1000 / (2 * row['steps'] + 1):.2f}"
 
 
+def _judged(figure: str, least: float = -math.inf, most: float = math.inf) -> str:
+    """In bold, if it misses its target."""
+    return f"**{figure}**" if figure and not least <= float(figure) <= most else figure
+
+
 def publish(rows: list[Row]) -> None:
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES)
     report.publish("machine", f"Measured on {report.machine()}, with {versions}.")
@@ -68,8 +79,10 @@ def publish(rows: list[Row]) -> None:
         [
             *(_label(row), row["steps"]),
             *(_figure(row, name, "seconds", 1000) for name in ("floor", "AgentTape", *PEERS)),
-            _ratio(row, "AgentTape", "floor", "seconds", 2),
-            _ratio(row, "vcrpy", "AgentTape", "seconds", 1),
+            _judged(
+                _ratio(row, "AgentTape", "floor", "seconds", 2), most=_OVER_FLOOR.get(row["steps"], math.inf)
+            ),
+            _judged(_ratio(row, "vcrpy", "AgentTape", "seconds", 1), least=_FASTER.get(row["steps"], 0)),
         ]
         for row in rows
     ]
@@ -84,9 +97,9 @@ def publish(rows: list[Row]) -> None:
         [
             *(_label(row), row["steps"]),
             *(_figure(row, name, "bytes", 1e-3) for name in kept),
-            _ratio(row, "vcrpy", "AgentTape", "bytes", 0),
+            _judged(_ratio(row, "vcrpy", "AgentTape", "bytes", 0), least=_SMALLER.get(row["steps"], 0)),
             *(_figure(row, name, "megabytes") for name in ("floor", *kept)),
-            _overhead(row),
+            _judged(_overhead(row), most=_RECORDING_MS.get(row["steps"], math.inf)),
         ]
         for row in rows
     ]
