@@ -24,7 +24,7 @@ seconds = time.process_time() - began
 peak = re.search("VmHWM:(.*)kB", pathlib.Path("/proc/self/status").read_text())[1]
 print(json.dumps([seconds, int(peak) / 1024]))
 """
-_IMPORT = "import time; {}; began = time.perf_counter(); import {}; print(time.perf_counter() - began)"
+_IMPORT = "import time; began = time.perf_counter(); import agenttape; print(time.perf_counter() - began)"
 _IDLE = """
 import sys, time, pytest
 began = time.process_time()
@@ -56,6 +56,7 @@ def pytest_runtest_teardown():
         with open(f"memory-{done}-{os.getpid()}", "w") as file:
             file.write(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
 """
+_RUNS = ((200, 500), (2000, 500), (10_000, 500), (2000, 5000))  # Steps, and the bytes of a result.
 _PLUGIN = ("-p", "agenttape.pytest_plugin")
 
 
@@ -65,8 +66,13 @@ def _python(*args: object, cwd: Path | None = None) -> str:
     return subprocess.run(command, cwd=cwd, env=env, check=True, capture_output=True, text=True).stdout
 
 
-def _best(*args: object, cwd: Path | None = None) -> float:
-    return min(float(_python("-c", *args, cwd=cwd).split()[-1]) for _ in range(15))
+def _best(*commands: tuple[object, ...], rounds: int, cwd: Path | None = None) -> list[Any]:
+    """The least that each prints on its last line. They take turns, as a shared machine's speed drifts."""
+    runs = [
+        [json.loads(_python("-c", *command, cwd=cwd).splitlines()[-1]) for command in commands]
+        for _ in range(rounds)
+    ]
+    return [min(figures) for figures in zip(*runs, strict=True)]
 
 
 def _record(path: Path, steps: int, size: int = 500) -> None:
@@ -93,13 +99,13 @@ def _record(path: Path, steps: int, size: int = 500) -> None:
 
 
 def loading(folder: Path) -> None:
-    rows = []
+    runs = {folder / f"{n}.yaml": run for n, run in enumerate(_RUNS)}
     _record(folder / "warm.yaml", 1)
-    for steps, size in ((200, 500), (2000, 500), (10_000, 500), (2000, 5000)):
-        _record(path := folder / f"{steps}-{size}.yaml", steps, size)
-        seconds, megabytes = min(
-            json.loads(_python("-c", _LOAD, folder / "warm.yaml", path)) for _ in range(5)
-        )
+    for path, (steps, size) in runs.items():
+        _record(path, steps, size)
+    loads = _best(*((_LOAD, folder / "warm.yaml", path) for path in runs), rounds=9)
+    rows = []
+    for (path, (steps, size)), (seconds, megabytes) in zip(runs.items(), loads, strict=True):
         file = f"{path.stat().st_size / 1e6:.2f}"
         rows.append([f"{steps:,}", f"{size:,}", file, f"{seconds * 1000:.0f}", f"{megabytes:.0f}"])
     header = ["steps", "bytes a result", "file, MB", "load, ms", "whole process, MB"]
@@ -147,10 +153,11 @@ def main() -> None:
         loading(folder)
         (folder / "idle").mkdir()
         (folder / "idle" / "test_idle.py").write_text("def test_nothing(): pass")
-        idle = [_best(_IDLE, *plugin, cwd=folder / "idle") for plugin in ((), _PLUGIN)]
+        idle = _best((_IDLE,), (_IDLE, *_PLUGIN), rounds=40, cwd=folder / "idle")
+        [imported] = _best((_IMPORT,), rounds=15)
         (folder / "many").mkdir()
         rows = [
-            ["`import agenttape`", f"{_best(_IMPORT.format('pass', 'agenttape')) * 1000:.1f} ms"],
+            ["`import agenttape`", f"{imported * 1000:.1f} ms"],
             ["the plugin, in a pytest run that does not use it", f"{(idle[1] - idle[0]) * 1000:.0f} ms"],
             ["1,000 trials of a LangChain agent of three model calls", f"{_trials():.1f} s"],
             ["2,000 taped tests, shuffled, with `-n 2`", _suite(folder / "many")],
