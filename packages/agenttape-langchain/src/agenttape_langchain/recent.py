@@ -6,12 +6,11 @@ Each translation is kept beside a copy of what it was made from, so a change mad
 from __future__ import annotations
 
 from collections import deque
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agenttape import adapter
 from agenttape.adapter import Json
-from agenttape.adapter.recall import Recall, copied, exacting, is_plain
+from agenttape.adapter.recall import Recall, copied, equal, exacting, is_plain
 from agenttape_langchain import settings
 from agenttape_langchain.messages import neutral_messages
 
@@ -50,9 +49,8 @@ def head(model: Any, stop: Any, kwargs: Json) -> Head:
     """All that a call says but its messages."""
     source = [adapter.current_tape(), type(model), stop, kwargs, vars(model)]
     for earlier, known in tuple(_heads):
-        with suppress(Exception):  # A field may be an array, or anything else.
-            if earlier == source:
-                return known
+        if equal(earlier, source):
+            return known
     made = Head(*settings.describe(model, stop, kwargs), tuple(settings.credentials(model, kwargs)))
     if type(model).__module__.startswith(_PREDICTABLE) and is_plain(
         [stop, kwargs, settings.reported(model, stop, kwargs)]

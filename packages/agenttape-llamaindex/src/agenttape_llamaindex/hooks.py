@@ -71,6 +71,11 @@ def hook_subclasses(
     patches.set(base, "__init_subclass__", classmethod(init_subclass))
 
 
+def in_core(owner: type, name: str) -> bool:
+    """A `skip` for LlamaIndex's own classes, which reach no provider or remote store themselves."""
+    return owner.__module__.startswith("llama_index.core.")
+
+
 def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) -> None:
     method = vars(owner)[name]
     binds = callable(method) and hasattr(method, "__get__")

@@ -9,7 +9,7 @@ from typing import Any
 from llama_index.core.base.llms.base import BaseLLM
 
 from agenttape.adapter import Patches, routing
-from agenttape_llamaindex.hooks import Seam, hook_subclasses
+from agenttape_llamaindex.hooks import Seam, hook_subclasses, in_core
 
 __tracebackhide__ = True
 
@@ -25,11 +25,7 @@ _ABOVE = frozenset(
 
 
 def install(patches: Patches) -> None:
-    hook_subclasses(patches, BaseLLM, _ABOVE, handed_on, _is_core)
-
-
-def _is_core(owner: type, name: str) -> bool:
-    return owner.__module__.startswith("llama_index.core.")
+    hook_subclasses(patches, BaseLLM, _ABOVE, handed_on, in_core)
 
 
 def handed_on(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

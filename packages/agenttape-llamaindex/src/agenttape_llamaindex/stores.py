@@ -20,7 +20,7 @@ from llama_index.core.vector_stores.types import (
 from agenttape.adapter import Call, Json, Patches, current_tape
 from agenttape_llamaindex import requests
 from agenttape_llamaindex.calls import DIALECT, credentials_of
-from agenttape_llamaindex.hooks import Seam, hook_subclasses
+from agenttape_llamaindex.hooks import Seam, hook_subclasses, in_core
 from agenttape_llamaindex.nodes import dump_node, load_node, number
 
 __tracebackhide__ = True
@@ -33,11 +33,7 @@ _ids: weakref.WeakKeyDictionary[Any, dict[str, str]] = weakref.WeakKeyDictionary
 
 
 def install(patches: Patches) -> None:
-    hook_subclasses(patches, BasePydanticVectorStore, _METHODS, _taped, _is_local)
-
-
-def _is_local(owner: type, name: str) -> bool:
-    return owner.__module__.startswith("llama_index.core.")
+    hook_subclasses(patches, BasePydanticVectorStore, _METHODS, _taped, in_core)
 
 
 def _taped(seam: Seam, store: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

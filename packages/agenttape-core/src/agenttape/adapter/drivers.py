@@ -55,9 +55,9 @@ def refuse(what: str, fix: str = "") -> None:
 
     Nor does it in `passthrough`, or inside a tool's body, which replay never enters.
     """
-    frame = scope.current()
-    if frame and frame.tape and not frame.inside and frame.tape.mode != "passthrough":
-        raise frame.tape.stick(
+    tape = scope.responsible()
+    if tape and tape.mode != "passthrough":
+        raise tape.stick(
             TapeError(f"{what} cannot be recorded or replayed, so it did not run. {fix}".strip())
         )
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from agenttape.cassette.event import Json
 from agenttape.cassette.values import Settled, exacting
 
-__all__ = ["Recall", "copied", "exacting", "is_plain", "settled"]
+__all__ = ["Recall", "copied", "equal", "exacting", "is_plain", "settled"]
 
 _CONVERSATIONS = 16
 
@@ -48,7 +48,7 @@ class Recall:
         first, *rest = messages
         earlier = self._continued(messages, context)
         copies, known = (earlier.copies, earlier.neutral) if earlier else ([], [])
-        if not _equal(self._look(rest[: len(known)]), copies):
+        if not equal(self._look(rest[: len(known)]), copies):
             earlier, copies, known = None, [], []
         new = rest[len(known) :]
         head, *tail = translate([first, *new])
@@ -98,7 +98,7 @@ def is_plain(value: Any) -> bool:
     return value is None or isinstance(value, str | int | float | type)
 
 
-def _equal(a: Any, b: Any) -> bool:
+def equal(a: Any, b: Any) -> bool:
     """`a == b`, where either may hold an array or anything else."""
     try:
         return bool(a == b)

@@ -28,8 +28,7 @@ def is_router(component: object, holds_others: Callable[[], bool]) -> bool:
 @contextlib.contextmanager
 def routing(name: str) -> Iterator[None]:
     """Goes around a call that is no event of its own. Warns if no other was made: then it did the work itself."""
-    frame = scope.current()
-    tape = frame.tape if frame and not frame.inside else None
+    tape = scope.responsible()
     before = tape.calls if tape else 0
     yield
     if tape and tape.calls == before and tape.mode != "passthrough" and not tape.error:

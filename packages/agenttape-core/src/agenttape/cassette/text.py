@@ -14,6 +14,7 @@ canonical: Callable[[Any], str] = json.JSONEncoder(
 """Equal for equal stored values, whatever their key order; 1, 1.0 and true differ."""
 
 PLACEHOLDER = re.compile(r"<redacted:(\d{1,9})>")
+UNNUMBERED = "<redacted>"
 
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -65,3 +66,8 @@ def map_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_text(item, change) for item in value]
     return value
+
+
+def unnumbered(stored: Any) -> Any:
+    """Without the numbers of its placeholders, which depend on the run and are no part of the content."""
+    return map_text(stored, lambda text: PLACEHOLDER.sub(UNNUMBERED, text))

@@ -39,7 +39,7 @@ def _redacted(change: Change, redactor: Redactor) -> Change:
     field = (re.findall(r"[^\W\d][\w-]*", change.path) or [""])[-1]
 
     def clean(value: Any) -> Any:
-        return value if value is MISSING else next(iter(redactor.value({field: value}).values()))
+        return value if value is MISSING else redactor.named(field, value)
 
     return dataclasses.replace(
         change, path=redactor.text(change.path), old=clean(change.old), new=clean(change.new)

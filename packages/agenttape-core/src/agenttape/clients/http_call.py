@@ -42,8 +42,7 @@ def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bo
         guard.check(*http.address(url))
         return False
     inside, allowed = frame.inside, frame.tape.options.allow_hosts
-    while inside and not inside.lingers():
-        inside = inside.outer
+    inside = scope.enclosing(inside)
     if not inside and not (allowed and allowed.allow(*http.address(url))):
         return True
     if not inside:

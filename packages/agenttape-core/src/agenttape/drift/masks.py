@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from agenttape.cassette.event import Json
-from agenttape.cassette.text import PLACEHOLDER, canonical
+from agenttape.cassette.text import canonical, unnumbered
 
 _DRAWN = re.compile(
     r"(?P<uuid>[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})"
@@ -33,7 +33,7 @@ class Masks:
     def __call__(self, value: Any) -> Any:
         if isinstance(value, str):
             if "<redacted:" in value:
-                value = PLACEHOLDER.sub("<redacted>", value)
+                value = unnumbered(value)
             return _DRAWN.sub(self._hide, value) if self._drawn else value
         if isinstance(value, dict):
             return {key: self(item) for key, item in value.items()}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, untyped
-from agenttape.cassette.text import PLACEHOLDER, canonical, digest
+from agenttape.cassette.text import PLACEHOLDER, canonical, digest, unnumbered
 from agenttape.matching.match import Match
 from agenttape.matching.rules import Rules
 
@@ -97,7 +97,7 @@ class Reducer:
             if id(event.head) not in self._heads:
                 self._heads[id(event.head)] = (event.head, self._head(event.kind, event.head, []))
             head, last = self._heads[id(event.head)][1], self._round(event.turn, self._rounds)
-        name = "" if self._portable and event.kind == "llm" else PLACEHOLDER.sub("<redacted>", event.name)
+        name = "" if self._portable and event.kind == "llm" else unnumbered(event.name)
         return Reduced(
             (event.kind, name, event.parent is None, head.text, last and last.digest()), head, last
         )
@@ -172,7 +172,7 @@ def _piece(value: Json, found: list[Any]) -> Piece:
     text = canonical(value)
     if "<redacted:" not in text:
         return Piece(value, text, tuple(found), ())
-    return Piece(value, PLACEHOLDER.sub("<redacted>", text), tuple(found), tuple(PLACEHOLDER.findall(text)))
+    return Piece(value, unnumbered(text), tuple(found), tuple(PLACEHOLDER.findall(text)))
 
 
 def _filled(mapping: Json) -> Json:

@@ -9,13 +9,12 @@ from typing import Any
 
 from agenttape.cassette.event import Event, Json
 from agenttape.cassette.render import untyped
-from agenttape.cassette.text import PLACEHOLDER, brief, dotted, map_text
+from agenttape.cassette.text import UNNUMBERED, brief, dotted, unnumbered
 from agenttape.matching import schemas
 from agenttape.matching.configuration import configuration_changes
 from agenttape.matching.differences import MISSING, Difference, changed_spans, differences, excerpt, type_name
 from agenttape.matching.rules import SHAPES, shape_mask
 
-_HIDDEN = "<redacted>"
 _MOST_FIELDS = 4
 _MOST_SPANS = 3
 
@@ -43,7 +42,7 @@ def gist(event: Event) -> str:
 
 def compare(old: Json, new: Json) -> list[Difference]:
     """The differences of two reduced requests, whose placeholders are numbered apart."""
-    old, new = (map_text(view, lambda text: PLACEHOLDER.sub(_HIDDEN, text)) for view in (old, new))
+    old, new = unnumbered(old), unnumbered(new)
     return list(differences(old, new))
 
 
@@ -71,7 +70,7 @@ def _lines(found: Difference) -> list[str]:
     field, old, new = dotted(found.path), found.old, found.new
     if found.path[-1:] == ("answers_call",):
         return [f"  {dotted(found.path[:-1])}.tool_call_id answers another tool call than it did"]
-    if isinstance(old, str) and isinstance(new, str) and _HIDDEN in old:
+    if isinstance(old, str) and isinstance(new, str) and UNNUMBERED in old:
         new = _without_secrets(old, new)
         if new == old:
             return [f"  {field} differs where a secret was redacted; if it is one, name it with redact="]
@@ -94,7 +93,7 @@ def _lines(found: Difference) -> list[str]:
 def _without_secrets(old: str, new: str) -> str:
     """What stands where the recording has a placeholder may be a secret that this run has not learnt yet."""
     for start, end, new_start, new_end in reversed(changed_spans(old, new)):
-        if _HIDDEN in old[max(start - len(_HIDDEN) + 1, 0) : end + len(_HIDDEN) - 1]:
+        if UNNUMBERED in old[max(start - len(UNNUMBERED) + 1, 0) : end + len(UNNUMBERED) - 1]:
             new = new[:new_start] + old[start:end] + new[new_end:]
     return new
 

@@ -1,4 +1,4 @@
 """A tape for programs in any language: an HTTP gateway, and a stand-in for a stdio MCP server.
 
-Only `server` and the modules beneath it import aiohttp.
+Only `serve` and the modules beneath it import aiohttp.
 """

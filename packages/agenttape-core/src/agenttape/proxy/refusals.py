@@ -11,10 +11,9 @@ from agenttape.wire.http_routes import Model, Route, Rpc
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
-INTERNAL_ERROR = -32603
 
 
-def rpc_error(asked: Any, message: str, code: int = INTERNAL_ERROR) -> Any:
+def rpc_error(asked: Any, message: str, code: int = rpc.INTERNAL_ERROR) -> Any:
     """The answer to each request in `asked`; where there is none, one that names no id."""
     error = {"error": {"code": code, "message": message}}
     if asked is None or not rpc.expects_answer(asked):

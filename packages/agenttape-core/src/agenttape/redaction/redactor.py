@@ -44,9 +44,8 @@ class Redactor:
         self._known = spans.Known()
         self._first = first
         self._numbers: dict[str, int] = {}
-        self._clean: set[str] = (
-            set()
-        )  # A text comes by as a result, in the next prompt, and when it is saved.
+        # A text comes by as a result, in the next prompt, and when it is saved.
+        self._clean: set[str] = set()
         self._environment: Any = None
         self.learned = 0
         """Rises whenever text that was clean before may no longer be."""
@@ -79,6 +78,10 @@ class Redactor:
         clean = self._value(self._streams(stored))
         # A secret may stand in plain text before the field that gives it away.
         return clean if self.learned == before else self._value(self._streams(clean))
+
+    def named(self, name: str, stored: Any) -> Any:
+        """As `value`, for that of a field whose name may say that it is secret."""
+        return next(iter(self.value({name: stored}).values()))
 
     def text(self, text: str) -> str:
         if len(text) < patterns.SHORTEST and not (self._patterns or self._own):

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from agenttape.cassette.event import Json
-from agenttape.cassette.text import dotted
+from agenttape.cassette.text import dotted, unnumbered
 from agenttape.drift import Change, Diff
 from agenttape.drift.change import plain_change
 from agenttape.drift.report import Totals
 from agenttape.drift.tool_schemas import tool_changes
 from agenttape.matching.differences import MISSING, differences
-from agenttape.snapshots.parts import unnumbered
 from agenttape.snapshots.snapshot import Snapshot
 from agenttape.snapshots.taking import taken
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from agenttape.cassette.event import Json
-from agenttape.cassette.text import PLACEHOLDER, map_text
 from agenttape.errors import UsageError
 from agenttape.wire import neutral_params, neutral_tool
 
@@ -84,8 +83,3 @@ def _fields(part: str, value: Any) -> Json:
             f"a snapshot's {part} must map names to values, and a {type(value).__name__} does not"
         )
     return dict(value)
-
-
-def unnumbered(stored: Any) -> Any:
-    """A secret's number depends on where the snapshot came from, and is no part of its content."""
-    return map_text(stored, lambda text: PLACEHOLDER.sub("<redacted>", text))

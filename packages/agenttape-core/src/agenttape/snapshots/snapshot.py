@@ -14,7 +14,7 @@ from typing import Any
 
 from agenttape._settings import table
 from agenttape.cassette.event import Json
-from agenttape.cassette.text import canonical, dotted
+from agenttape.cassette.text import canonical, dotted, unnumbered
 from agenttape.cassette.values import BadValue, decode, encode
 from agenttape.errors import UsageError
 from agenttape.redaction import Redactor
@@ -105,9 +105,7 @@ class Snapshot:
     @property
     def hash(self) -> str:
         """SHA-256 of the five parts. The name, the tags and the other details are not in it."""
-        return hashlib.sha256(
-            canonical(parts.unnumbered(self._content)).encode("utf-8", "replace")
-        ).hexdigest()
+        return hashlib.sha256(canonical(unnumbered(self._content)).encode("utf-8", "replace")).hexdigest()
 
     @property
     def label(self) -> str:

@@ -170,8 +170,7 @@ def _processes(patches: Patches, cls: str, name: str, module: ModuleType) -> Non
 
 
 def _refuse_process() -> None:
-    frame = scope.current()
-    tape = frame.tape if frame and not frame.inside else None
+    tape = scope.responsible()
     if tape is None or tape.closed or tape.mode == "passthrough":
         return
     message = (

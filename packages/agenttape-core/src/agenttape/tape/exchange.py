@@ -150,7 +150,7 @@ class Exchange:
             for change in event.context or ():
                 # The last step of a path is a field's name, which may say that its value is secret.
                 if "set" in change and isinstance(name := change["path"][-1], str):
-                    change["set"] = next(iter(redactor.value({name: change["set"]}).values()))
+                    change["set"] = redactor.named(name, change["set"])
 
     def _recording(self, step: Callable[..., T], *args: Any) -> T | None:
         """A fault in keeping an outcome fails the tape, or a framework could swallow it and lose the event."""

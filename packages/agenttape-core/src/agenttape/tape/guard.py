@@ -103,8 +103,7 @@ def _guarded() -> list[Tape]:
     if frame is None:
         return [tape for tape in scope.candidates() if tape.options.offline and not tape.closed]
     tape, inside = frame
-    while inside and not inside.lingers():
-        inside = inside.outer
+    inside = scope.enclosing(inside)
     if tape is None or inside or not tape.options.offline or (tape.closed and not carriers.stragglers()):
         return []
     return [tape]

@@ -65,6 +65,19 @@ def current() -> Frame | None:
     raise error
 
 
+def responsible() -> Tape | None:
+    """The caller's tape; but none inside a real call, whose body replay never enters."""
+    frame = current()
+    return frame.tape if frame and not frame.inside else None
+
+
+def enclosing(inside: Exchange | None) -> Exchange | None:
+    """The innermost real call that its work still belongs to."""
+    while inside and not inside.lingers():
+        inside = inside.outer
+    return inside
+
+
 def own_tape() -> Tape | None:
     """The open tape that the caller carries."""
     frame = variable.get()

@@ -148,8 +148,7 @@ class Tape(Run):
 
     def begin(self, call: Call, inside: Exchange | None = None) -> Exchange | None:
         """Decide a call. None means that it is none of the tape's business, and runs as it is."""
-        while inside and not inside.lingers():
-            inside = inside.outer
+        inside = scope.enclosing(inside)
         if inside and inside.covers(call):
             return None
         if call.host and (address := parse_host(call.host)) and self.options.allow_hosts.allow(*address):

@@ -10,9 +10,9 @@ from typing import Any
 
 from agenttape.cassette.event import Json
 from agenttape.wire import http_json
+from agenttape.wire.rpc import INTERNAL_ERROR
 
 _MODERN = "io.modelcontextprotocol/protocolVersion"
-_INTERNAL_ERROR = -32603
 
 
 def is_tool_call(asked: Any) -> bool:
@@ -90,7 +90,7 @@ def dump_error(answered: Json) -> Json | None:
 def load_error(error: Json) -> Json:
     """`answered`, for an `error` that may be recorded, typed, or an injected fault."""
     body, message = error.get("body"), error.get("message") or error.get("type") or ""
-    own = body if isinstance(body, dict) and "code" in body else {"code": _INTERNAL_ERROR}
+    own = body if isinstance(body, dict) and "code" in body else {"code": INTERNAL_ERROR}
     return {"error": {"code": own["code"], "message": message, **own}, "native": error.get("native")}
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from agenttape.cassette.event import Json
 
 BATCH = "batch"
+INTERNAL_ERROR = -32603
 LISTEN = "subscriptions/listen"
 _SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 _OWN_ID = "this call"
