@@ -1,0 +1,186 @@
+"""The usual bodies, events and errors of the model APIs, from which `native` stores only the difference.
+
+The programs read plain JSON through httpx, so that no SDK hides a key.
+"""
+
+import json
+
+import httpx
+
+CHAT, RESPONSES, MESSAGES = "/v1/chat/completions", "/v1/responses", "/v1/messages"
+USAGE = {"input_tokens": 11, "output_tokens": 7}
+ARGUMENTS = {"city": "Zürich", "tags": ["a/b", "<c>"]}
+FULL = {
+    "content": "Two words.",
+    "reasoning": "Think first.",
+    "tool_calls": [{"name": "lookup", "arguments": {"order_id": 17}}],
+    "usage": USAGE,
+}
+
+
+def _ask(client, path, **options):
+    conversation = "input" if path == RESPONSES else "messages"
+    reply = client.post(
+        path, json={"model": "test", conversation: [{"role": "user", "content": "Go."}], **options}
+    )
+    if "event-stream" not in reply.headers["content-type"]:
+        return [reply.status_code, reply.headers["content-type"], reply.json()]
+    lines = [line.removeprefix("data: ") for line in reply.text.splitlines() if line]
+    return [json.loads(line) if line.startswith("{") else line for line in lines]
+
+
+def _typed(world, path, cases):
+    """Each case is an outcome to type into the cassette, and the options of the request that gets it."""
+    seen = []
+    with httpx.Client(base_url=world.site.root) as client:
+        for outcome, options in cases:
+            world.typed.append(outcome)
+            world.site.say(content="Replaced.")
+            seen.append(_ask(client, path, **options))
+    return seen
+
+
+def _without_native(dialect):
+    cases = [({"response": FULL}, {}), ({"response": FULL}, {"stream": True}), ({"response": {}}, {})]
+    for response in (FULL, {"content": "Bare."}):
+        cases.append(({"response": {**response, "native": {dialect: {"$bare": True}}}}, {}))
+    for reason in ("length", "content_filter"):
+        cases.append(({"response": {"content": "Cut.", "finish_reason": reason}}, {}))
+    return cases
+
+
+def _whole_and_streamed(world, path, keys, **stream_options):
+    world.site.say_with(**keys)
+    world.site.say_with(**keys)
+    with httpx.Client(base_url=world.site.root) as client:
+        return [_ask(client, path), _ask(client, path, stream=True, **stream_options)]
+
+
+def run_chat_defaults(world):
+    counted = {"stream": True, "stream_options": {"include_usage": True}}
+    return _typed(world, CHAT, [*_without_native("openai-chat"), ({"response": {"content": "Hi."}}, counted)])
+
+
+def run_responses_defaults(world):
+    cases = _without_native("openai-responses")
+    for status in ("failed", "cancelled", "queued", "incomplete"):
+        cases.append(
+            ({"response": {"finish_reason": status, "native": {"openai-responses": {"$bare": True}}}}, {})
+        )
+    echoed = {"temperature": 0.5, "reasoning": {"effort": "low"}, "service_tier": "flex", "stream": True}
+    cases.append(({"response": {"finish_reason": "length"}}, echoed))
+    return _typed(world, RESPONSES, cases)
+
+
+def run_messages_defaults(world):
+    return _typed(world, MESSAGES, _without_native("anthropic-messages"))
+
+
+def run_error_defaults(world):
+    statuses = (400, 401, 403, 404, 413, 429, 500, 504, 529)
+    cases = [({"error": {"status": status, "message": "No."}}, {}) for status in statuses]
+    return [_typed(world, CHAT, cases), _typed(world, MESSAGES, cases)]
+
+
+def run_chat_blocks(world):
+    spellings = [
+        json.dumps(ARGUMENTS, ensure_ascii=False, separators=(",", ":")),
+        json.dumps(ARGUMENTS, ensure_ascii=False),
+        json.dumps(ARGUMENTS, ensure_ascii=False, indent=2),
+        json.dumps(ARGUMENTS, separators=(",", ":")),
+        json.dumps(ARGUMENTS),
+        '{ "city" : "Z\\u00fcrich", "tags" : ["a\\/b", "\\u003cc\\u003e"] }',
+        "{not json",
+    ]
+    calls = [
+        {"id": f"call_{number}", "type": "function", "function": {"name": "lookup", "arguments": text}}
+        for number, text in enumerate(spellings)
+    ]
+    calls.append({"id": "call_sql", "type": "custom", "custom": {"name": "sql", "input": "SELECT 1"}})
+    thought = "A thought that is long enough."
+    blocks = [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]},
+        {"type": "text", "text": "Yes."},
+    ]
+    token = {"token": "Yes", "logprob": -0.5, "bytes": [89, 101, 115]}
+    details = [{"type": "reasoning.text", "text": thought, "format": "plain", "index": 0}]
+    seen = []
+    for message, logprobs in [
+        ({"content": None, "tool_calls": calls}, None),
+        ({"content": blocks}, None),
+        ({"content": "Yes", "reasoning": thought, "reasoning_details": details}, None),
+        ({"content": "Yes"}, {"content": [{**token, "top_logprobs": [token]}], "refusal": None}),
+    ]:
+        choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
+        keys = {"choices": [{**choice, "logprobs": logprobs}], "provider": "Shop", "citations": ["a"]}
+        seen += _whole_and_streamed(world, CHAT, keys)
+    return seen
+
+
+def run_responses_items(world):
+    cited = {
+        "type": "url_citation",
+        "url": "https://shop.test",
+        "title": "Shop",
+        "start_index": 0,
+        "end_index": 1,
+    }
+    parts = [
+        {"type": "output_text", "text": "Yes.", "annotations": [cited], "logprobs": []},
+        {"type": "refusal", "refusal": "No."},
+    ]
+    done = {"status": "completed"}
+    output = [
+        {"id": "rs_0", "type": "reasoning", "summary": []},
+        {
+            "id": "rs_1",
+            "type": "reasoning",
+            "summary": [{"type": "summary_text", "text": "Short."}],
+            "content": [{"type": "reasoning_text", "text": "Long."}],
+        },
+        {"id": "msg_1", "type": "message", "role": "assistant", "content": parts, **done},
+        {
+            "id": "fc_1",
+            "type": "function_call",
+            "call_id": "call_1",
+            "name": "lookup",
+            "arguments": "{}",
+            **done,
+        },
+        {
+            "id": "ctc_1",
+            "type": "custom_tool_call",
+            "call_id": "call_2",
+            "name": "sql",
+            "input": "GO",
+            **done,
+        },
+        {"id": "mcp_1", "type": "mcp_call", "name": "find", "arguments": "{}", "output": "Found."},
+        {"id": "mcp_2", "type": "mcp_list_tools", "tools": [{"name": "find"}]},
+        {"id": "ci_1", "type": "code_interpreter_call", "code": "1+1", "outputs": [], **done},
+    ]
+    return _whole_and_streamed(world, RESPONSES, {"output": output, "completed_at": 1_767_225_601})
+
+
+def run_messages_blocks(world):
+    content = [
+        {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"},
+        {"type": "redacted_thinking", "data": "aGlkZGVu"},
+        {"type": "compaction", "content": "Earlier."},
+        {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": "shop"}},
+        {"type": "text", "text": "Yes.", "citations": [{"type": "char_location", "cited_text": "Y"}]},
+        {"type": "text", "text": "More."},
+        {"type": "tool_use", "id": "toolu_1", "name": "lookup", "input": {"order_id": 17}},
+    ]
+    usage = {
+        **USAGE,
+        "cache_creation": {"ephemeral_5m_input_tokens": 3},
+        "service_tier": "standard",
+        "inference_geo": "eu",
+        "server_tool_use": {"web_search_requests": 1},
+        "output_tokens_details": {"thinking_tokens": 2},
+        "iterations": [],
+    }
+    ending = {"stop_reason": "stop_sequence", "stop_sequence": "END", "stop_details": {"type": "none"}}
+    more = {"container": {"id": "box_1"}, "context_management": {"applied_edits": []}}
+    return _whole_and_streamed(world, MESSAGES, {"content": content, "usage": usage, **ending, **more})

@@ -1,0 +1,44 @@
+"""Cassettes that a released version recorded replay to the same objects today, with nothing real running."""
+
+import hashlib
+from pathlib import Path
+
+import pytest
+
+import agenttape
+from tests.compat.world import World
+
+HERE = Path(__file__).parent
+CASSETTES = sorted(HERE.glob("format*/*/*.yaml"))
+
+# Users have files like these. If one fails to replay, mend the code: never the file, and never its digest.
+DIGESTS = {
+    "format1/agents_runs": "4e371b17706bfc3b2fd3e8c6ef50fdf1",
+    "format1/http_clients": "9990ca84e51048fdbe565308046b0a0b",
+    "format1/langchain_runs": "981ecbac1d8d2cef23e5a10e42f078cf",
+    "format1/llamaindex_runs": "5f5625235e95b332d1d122c60df70e42",
+    "format1/sdks": "4294377d5d9bcc6ea7269ae39fdba9b6",
+    "format1/tools": "4977bbe5e380b15667d15c7e70d8a026",
+    "format1/wire_tables": "f4b23030f93e387462bacaf779b7a12a",
+}
+
+
+@pytest.mark.parametrize("path", CASSETTES, ids=lambda path: path.relative_to(HERE).as_posix())
+def test_a_frozen_cassette_replays_to_the_same_objects(path):
+    with World() as world:
+        replayed = world.play(f"{path.parent.name}/{path.stem}", path, "replay")
+    assert world.real_calls == []
+    assert replayed == path.with_suffix(".objects.json").read_text("utf-8")
+    assert "scripted replies" in agenttape.load(path).note
+
+
+def digest(folder):
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    total = hashlib.sha256()
+    for name in sorted(files):
+        total.update(name.encode() + hashlib.sha256(files[name].read_bytes()).digest())
+    return total.hexdigest()[:32]
+
+
+def test_no_frozen_file_was_changed_added_or_removed():
+    assert {each.relative_to(HERE).as_posix(): digest(each) for each in HERE.glob("format*/*")} == DIGESTS
