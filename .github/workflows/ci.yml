@@ -14,6 +14,9 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          # .ci/released takes the released code from the history.
+          fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
           # The last one becomes python3.
