@@ -12,7 +12,7 @@ import pytest
 import time_machine
 
 import agenttape
-from agenttape.tape.draws import draws
+from agenttape.runtime.freeze import draws
 from tests.freeze.programs import record, replay, send
 
 ID = "0b0e7f0c-52c1-4d0a-9f6e-3a1b2c3d4e5f"

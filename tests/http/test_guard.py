@@ -17,8 +17,8 @@ import urllib3
 
 import agenttape
 from agenttape import MismatchError, NetworkBlockedError, TapeWarning, use_cassette
+from agenttape.config.hosts import Hosts
 from agenttape.errors import UsageError
-from agenttape.tape.hosts import Hosts
 
 
 @pytest.fixture

@@ -19,7 +19,13 @@ if TYPE_CHECKING:
     from agenttape.cassette.event import Event as Event
     from agenttape.cassette.objects import register_codec as register_codec
     from agenttape.cassette.run import Cassette as Cassette
+    from agenttape.config.faults import Fault as Fault
+    from agenttape.config.limits import Limits as Limits
     from agenttape.drift import diff as diff
+    from agenttape.engine.engine import Tape as Tape
+    from agenttape.engine.fakes.mock_tool import MockTool as MockTool
+    from agenttape.engine.fakes.replies import Reply as Reply
+    from agenttape.engine.fakes.replies import ToolCall as ToolCall
     from agenttape.errors import CassetteError as CassetteError
     from agenttape.errors import LoopError as LoopError
     from agenttape.errors import MismatchError as MismatchError
@@ -29,14 +35,8 @@ if TYPE_CHECKING:
     from agenttape.errors import UnplayedError as UnplayedError
     from agenttape.errors import UsageError as UsageError
     from agenttape.matching.match import Match as Match
+    from agenttape.runtime.propagation import bind as bind
     from agenttape.storage.cassettes import load as load
-    from agenttape.tape.carriers import bind as bind
-    from agenttape.tape.faults import Fault as Fault
-    from agenttape.tape.limits import Limits as Limits
-    from agenttape.tape.mock_tool import MockTool as MockTool
-    from agenttape.tape.replies import Reply as Reply
-    from agenttape.tape.replies import ToolCall as ToolCall
-    from agenttape.tape.tape import Tape as Tape
 
 __version__ = "0.1.0"
 
@@ -44,21 +44,21 @@ _HOMES = {
     "Cassette": "cassette.run",
     "CassetteError": "errors",
     "Event": "cassette.event",
-    "Fault": "tape.faults",
-    "Limits": "tape.limits",
+    "Fault": "config.faults",
+    "Limits": "config.limits",
     "LoopError": "errors",
     "Match": "matching.match",
     "MismatchError": "errors",
-    "MockTool": "tape.mock_tool",
+    "MockTool": "engine.fakes.mock_tool",
     "NetworkBlockedError": "errors",
-    "Reply": "tape.replies",
-    "Tape": "tape.tape",
+    "Reply": "engine.fakes.replies",
+    "Tape": "engine.engine",
     "TapeError": "errors",
     "TapeWarning": "errors",
-    "ToolCall": "tape.replies",
+    "ToolCall": "engine.fakes.replies",
     "UnplayedError": "errors",
     "UsageError": "errors",
-    "bind": "tape.carriers",
+    "bind": "runtime.propagation",
     "diff": "drift",
     "env": "api.environment",
     "load": "storage.cassettes",

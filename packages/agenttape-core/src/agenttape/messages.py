@@ -10,7 +10,7 @@ from typing import Any
 
 from agenttape.cassette.render import render
 from agenttape.cassette.values import encode
-from agenttape.tape.replies import ToolCall
+from agenttape.engine.fakes.replies import ToolCall
 
 __all__ = ["assistant", "system", "tool", "user"]
 

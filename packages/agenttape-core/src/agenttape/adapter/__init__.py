@@ -5,7 +5,6 @@ wraps its framework's seams. Each wrapper describes the call as a `Call` and han
 """
 
 from agenttape import _clash  # noqa: F401
-from agenttape._keys import is_placeholder_key
 from agenttape.adapter.activation import register
 from agenttape.adapter.drivers import (
     acall,
@@ -28,11 +27,12 @@ from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
 from agenttape.cassette.values import BadValue, decode, encode, unkeepable
-from agenttape.tape.call import Call
-from agenttape.tape.exchange import Exchange
-from agenttape.tape.options import Arguments
-from agenttape.tape.patches import Patches
-from agenttape.tape.tape import Tape
+from agenttape.config.options import Arguments
+from agenttape.config.placeholder_keys import is_placeholder_key
+from agenttape.engine.call import Call
+from agenttape.engine.engine import Tape
+from agenttape.engine.exchange import Exchange
+from agenttape.runtime.patches import Patches
 
 __all__ = [
     "Arguments",

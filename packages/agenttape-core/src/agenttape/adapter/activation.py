@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from agenttape.errors import TapeError, TapeWarning
-from agenttape.tape import carriers, draws, guard, scope
-from agenttape.tape.patches import Patches
+from agenttape.runtime import freeze, guard, propagation, scope
+from agenttape.runtime.patches import Patches
 
 Install = Callable[[Patches], None]
 
@@ -53,7 +53,7 @@ def acquire() -> None:
         if _installed:
             return
         try:
-            for part in (carriers, guard, draws):
+            for part in (propagation, guard, freeze):
                 _add("agenttape", part.install)
             for point in _entry_points():
                 _add(point.name, lambda patches, point=point: point.load()(patches))  # type: ignore[misc]
@@ -73,7 +73,7 @@ def release() -> None:
     global _holders
     with _lock:
         _holders -= 1
-        if not _holders and not carriers.stragglers():
+        if not _holders and not propagation.stragglers():
             _undo()
 
 

@@ -13,13 +13,13 @@ from contextvars import copy_context
 from typing import Any, TypeVar, cast
 
 from agenttape.adapter.relay import Relay
+from agenttape.engine.answers import Answer
+from agenttape.engine.call import Call
+from agenttape.engine.engine import Tape
+from agenttape.engine.exchange import Exchange
 from agenttape.errors import TapeError
-from agenttape.tape import scope
-from agenttape.tape.answers import Answer
-from agenttape.tape.call import Call
-from agenttape.tape.exchange import Exchange
-from agenttape.tape.tape import Tape
-from agenttape.tape.waiting import sleep
+from agenttape.runtime import scope
+from agenttape.runtime.waiting import sleep
 
 T = TypeVar("T")
 Describe = Callable[[], Call]

@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Callable, Iterator
 
 from agenttape.errors import TapeWarning
-from agenttape.tape import scope
+from agenttape.runtime import scope
 
 _decided: dict[int, bool] = {}
 

@@ -7,11 +7,11 @@ from typing import Any, NoReturn
 
 from agenttape.adapter import drivers
 from agenttape.adapter.drivers import Describe
-from agenttape.tape import scope
-from agenttape.tape.options import Arguments, checked
-from agenttape.tape.precedence import decide
-from agenttape.tape.script import Scripted, checked_replies
-from agenttape.tape.tape import Tape
+from agenttape.config.options import Arguments, checked
+from agenttape.config.precedence import decide
+from agenttape.engine.engine import Tape
+from agenttape.engine.fakes.script import Scripted, checked_replies
+from agenttape.runtime import scope
 
 __tracebackhide__ = True
 

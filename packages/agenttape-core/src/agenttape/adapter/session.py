@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from agenttape import _keys, _pytest_run
 from agenttape.adapter import activation
+from agenttape.config import placeholder_keys, pytest_run
+from agenttape.config.options import Options
+from agenttape.config.precedence import decide
+from agenttape.engine.answers import Source
+from agenttape.engine.engine import Abort, Tape
 from agenttape.errors import TapeError
+from agenttape.runtime import guard, scope
 from agenttape.storage.cassettes import cassette_path
-from agenttape.tape import guard, scope
-from agenttape.tape.answers import Source
-from agenttape.tape.options import Options
-from agenttape.tape.precedence import decide
-from agenttape.tape.tape import Abort, Tape
 
 __tracebackhide__ = True
 
@@ -47,7 +47,7 @@ class Session:
             activation.acquire()
             stack.callback(activation.release)
             if options.mode not in ("record", "passthrough"):
-                stack.callback(_keys.withdraw, _keys.supply())
+                stack.callback(placeholder_keys.withdraw, placeholder_keys.supply())
             if options.offline:
                 guard.arm()
             if ambient:
@@ -87,8 +87,8 @@ class Session:
             try:
                 self.tape.close(raised=raised, failed=failed)
             finally:
-                if _pytest_run.current:
-                    _pytest_run.current.on_tape(self.tape)
+                if pytest_run.current:
+                    pytest_run.current.on_tape(self.tape)
 
     def end(self, raised: BaseException | None) -> None:
         """Close, and raise whatever is wrong with the run."""

@@ -9,13 +9,13 @@ import sys
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
 from typing import TypeVar, Unpack
 
-from agenttape import _pytest_run
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.session import Session
+from agenttape.config import pytest_run
+from agenttape.config.options import Arguments, checked
+from agenttape.engine.engine import Tape
 from agenttape.errors import TapeError
-from agenttape.tape import scope
-from agenttape.tape.options import Arguments, checked
-from agenttape.tape.tape import Tape
+from agenttape.runtime import scope
 
 T = TypeVar("T")
 
@@ -41,8 +41,8 @@ class WayIn:
             atexit.unregister(_close_all)
             atexit.register(_close_all)
         _open.append(self)
-        if _pytest_run.current:
-            _pytest_run.current.on_way_in(self)
+        if pytest_run.current:
+            pytest_run.current.on_way_in(self)
 
     @property
     def tape(self) -> Tape:

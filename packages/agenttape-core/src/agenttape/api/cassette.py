@@ -7,8 +7,8 @@ from typing import Unpack
 
 from agenttape.adapter.session import Session
 from agenttape.api.context import TapeContext
+from agenttape.config.options import Arguments, checked
 from agenttape.storage.cassettes import cassette_path
-from agenttape.tape.options import Arguments, checked
 
 
 def use_cassette(path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -> TapeContext:

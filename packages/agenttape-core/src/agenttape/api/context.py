@@ -11,9 +11,9 @@ from typing import Any, TypeVar, cast
 
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.session import Session
+from agenttape.engine.engine import Tape
 from agenttape.errors import UsageError
-from agenttape.tape.scope import Entered
-from agenttape.tape.tape import Tape
+from agenttape.runtime.scope import Entered
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,9 +7,9 @@ from typing import Any, Unpack
 
 from agenttape.adapter.session import Session
 from agenttape.api.context import TapeContext
+from agenttape.config.options import Arguments, checked
+from agenttape.engine.fakes.script import Scripted, checked_replies
 from agenttape.errors import UsageError
-from agenttape.tape.options import Arguments, checked
-from agenttape.tape.script import Scripted, checked_replies
 
 
 def use_script(

@@ -13,14 +13,14 @@ from typing import Any, Unpack
 from agenttape.adapter.drivers import run_apart
 from agenttape.api.cassette import use_cassette
 from agenttape.cassette.event import Json
-from agenttape.drift.words import printable
+from agenttape.config.options import Arguments, checked
+from agenttape.engine.engine import Tape
 from agenttape.errors import TapeWarning, UsageError, shown
 from agenttape.snapshots import aliases
 from agenttape.snapshots.applying import apply
 from agenttape.snapshots.snapshot import SHORT, Snapshot, redactor_for
 from agenttape.snapshots.store import FOLDER, file_stem
-from agenttape.tape.options import Arguments, checked
-from agenttape.tape.tape import Tape
+from agenttape.text import printable
 
 Case = Callable[..., Any]
 

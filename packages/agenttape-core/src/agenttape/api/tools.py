@@ -11,11 +11,11 @@ from typing import Any, TypeVar, overload
 from agenttape.adapter import drivers
 from agenttape.api.context import shape_of
 from agenttape.cassette.event import Json
-from agenttape.cassette.validate import suggest
 from agenttape.cassette.values import encode
+from agenttape.config.options import listed
+from agenttape.engine.call import Call
 from agenttape.errors import UsageError
-from agenttape.tape.call import Call
-from agenttape.tape.options import listed
+from agenttape.text import suggest
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -13,10 +13,10 @@ from typing import Any
 from agenttape.adapter import activation
 from agenttape.adapter.drivers import run_apart
 from agenttape.api.trial_report import Outcome, Report
+from agenttape.config.faults import Fault
+from agenttape.config.options import checked, listed
 from agenttape.errors import TapeWarning, UsageError
-from agenttape.tape.faults import Fault
-from agenttape.tape.options import checked, listed
-from agenttape.tape.waiting import Trial, trial
+from agenttape.runtime.waiting import Trial, trial
 
 
 def trials(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from agenttape.cassette import scalars
@@ -12,6 +12,7 @@ from agenttape.cassette.event import KINDS, Json
 from agenttape.cassette.run import FORMAT
 from agenttape.cassette.text import brief, dotted
 from agenttape.cassette.values import TAG, BadValue, decode
+from agenttape.text import suggest
 
 Path = tuple[str | int, ...]
 
@@ -32,12 +33,6 @@ class Invalid(Exception):
     def __init__(self, path: Sequence[str | int], cause: str) -> None:
         super().__init__(cause)
         self.path: Path = tuple(path)
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    known = list(known)
-    close = difflib.get_close_matches(word.lower(), known, n=1)
-    return f"did you mean {close[0]}?" if close else f"use one of {', '.join(known)}"
 
 
 def validate(document: Any) -> None:

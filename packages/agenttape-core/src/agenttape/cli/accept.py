@@ -8,9 +8,9 @@ import click
 
 from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, progress, say, say_json
 from agenttape.drift.files import baseline_of, candidates_in
-from agenttape.drift.words import printable
 from agenttape.errors import CassetteError, file_error, shown
 from agenttape.storage.cassettes import accept, cassette_path, load, new_path
+from agenttape.text import printable
 
 
 @click.command("accept")

@@ -15,9 +15,9 @@ from agenttape.cli.findings import Finding, examine
 from agenttape.cli.secrets import project_redactor
 from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, paint, progress, say, say_json
 from agenttape.drift.files import documents_in, is_cassette
-from agenttape.drift.words import counted, printable
 from agenttape.errors import shown
 from agenttape.storage.cassettes import cassette_path
+from agenttape.text import counted, printable
 
 _HOURS = {"hours": 1, "days": 24, "weeks": 24 * 7, "years": 24 * 365}
 

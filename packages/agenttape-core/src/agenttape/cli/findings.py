@@ -13,12 +13,12 @@ from agenttape.cassette.pack import payload_hash
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.text import canonical, dotted
 from agenttape.cassette.values import TAG
-from agenttape.drift.words import counted
 from agenttape.errors import CassetteError, shown
 from agenttape.matching.wording import called
 from agenttape.redaction import Redactor
 from agenttape.storage.cassettes import parse
 from agenttape.storage.documents import Document, read_bytes
+from agenttape.text import counted
 
 _MOST_SECRETS = 20  # Finding a line means reading the file again.
 _COMMENT = re.compile(r"(?:^|\s)#(.+)")

@@ -35,7 +35,7 @@ def command(cassette: Path | None, as_json: bool, watch_stdin: bool, **flags: An
 
     deck, opening = open_gateway(cassette, flags)
 
-    from agenttape.proxy.deck import say
+    from agenttape.proxy.command_session import say
     from agenttape.proxy.serve import until_stopped
 
     def announce(gateway: Gateway) -> None:

@@ -10,10 +10,10 @@ from agenttape.cassette.event import Json
 from agenttape.cassette.run import Cassette
 from agenttape.cli.secrets import redacted_run
 from agenttape.cli.terminal import json_option, paint, say, say_json
-from agenttape.drift.words import counted, duration, printable
 from agenttape.errors import shown
 from agenttape.matching.wording import called
 from agenttape.storage.cassettes import load
+from agenttape.text import counted, duration, printable
 from agenttape.viewer.transcript import Entry, Part, transcript
 
 _BAR = 24

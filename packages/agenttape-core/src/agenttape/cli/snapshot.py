@@ -15,7 +15,6 @@ import click
 from agenttape import snapshots
 from agenttape.cli.diff import fail_on_option, markdown_option, report
 from agenttape.cli.terminal import Failure, json_option, say, say_json
-from agenttape.drift.words import counted, printable
 from agenttape.errors import file_error, shown
 from agenttape.snapshots import Snapshot, Store, aliases
 from agenttape.snapshots.snapshot import MARK, SHORT
@@ -23,6 +22,7 @@ from agenttape.snapshots.store import FOLDER
 from agenttape.snapshots.taking import taken
 from agenttape.storage import yaml_writer
 from agenttape.storage.documents import SUFFIXES, Document, read_bytes
+from agenttape.text import counted, printable
 
 _store_option = click.option(
     "--store",

@@ -16,9 +16,9 @@ import click
 from agenttape.cli.terminal import Failure
 
 if TYPE_CHECKING:
-    from agenttape.proxy.deck import Deck
+    from agenttape.config.faults import Fault
+    from agenttape.proxy.command_session import Deck
     from agenttape.proxy.gateway import Gateway
-    from agenttape.tape.faults import Fault
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -114,10 +114,10 @@ def open_gateway(
 
 def open_deck(cassette: Path | None, flags: dict[str, Any]) -> Deck:
     """Open the tape. A match rule or a limit that no flag gives keeps its value from `[tool.agenttape]`."""
+    from agenttape.config.limits import Limits
+    from agenttape.config.settings import settings
     from agenttape.matching.match import Match
-    from agenttape.proxy.deck import Deck
-    from agenttape.tape.limits import Limits
-    from agenttape.tape.settings import settings
+    from agenttape.proxy.command_session import Deck
 
     script = flags["script"]
     if (cassette is None) == (script is None):
@@ -177,7 +177,7 @@ def _limit(name: str, text: str) -> int | None:
 
 
 def _fault(text: str) -> Fault:
-    from agenttape.tape.faults import Fault
+    from agenttape.config.faults import Fault
 
     target, _, rest = text.partition("=")
     error, *pairs = rest.split(",")

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import click
 
-from agenttape.drift.words import printable
 from agenttape.errors import CassetteError, shown
+from agenttape.text import printable
 
 FINDING = 1
 WRONG_CALL = 2
@@ -89,6 +89,6 @@ def paint(role: str, text: str) -> str:
 
 def project_setting(name: str, path: str | os.PathLike[str]) -> Any:
     """A key of the `[tool.agenttape]` that a cassette here would be replayed under."""
-    from agenttape.tape.settings import settings
+    from agenttape.config.settings import settings
 
     return settings(Path(os.path.abspath(path)), Path.cwd()).get(name)

@@ -11,10 +11,10 @@ from agenttape.cli.secrets import redacted_diff, redacted_run
 from agenttape.cli.terminal import project_setting, say
 from agenttape.drift import diff
 from agenttape.drift.files import is_cassette
-from agenttape.drift.words import printable
 from agenttape.errors import UsageError, shown
 from agenttape.storage.cassettes import load
 from agenttape.storage.documents import write_bytes
+from agenttape.text import printable
 from agenttape.viewer.page import SIGNATURE, page
 
 

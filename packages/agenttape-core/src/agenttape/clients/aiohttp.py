@@ -13,7 +13,7 @@ from agenttape.adapter import Json, Patches, begin, is_taping, refuse
 
 if TYPE_CHECKING:
     from agenttape.clients.http_relay import Body
-    from agenttape.wire.http import Head
+    from agenttape.protocols.http import Head
 
 __tracebackhide__ = True
 
@@ -51,7 +51,7 @@ def _requester(original: Any) -> Any:
 async def _tape(decompress: bool, request: Any, handler: Any) -> Any:
     from agenttape.clients.http_call import HttpCall, is_wanted
     from agenttape.clients.http_relay import arelay
-    from agenttape.wire import http
+    from agenttape.protocols import http
 
     url = str(request.url)
     streamed = not isinstance(request.body, bytes | sys.modules["aiohttp"].BytesPayload)

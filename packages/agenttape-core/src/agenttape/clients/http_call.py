@@ -15,10 +15,11 @@ from agenttape import wire
 from agenttape.adapter import Call, Exchange, Json
 from agenttape.cassette.values import BadValue
 from agenttape.errors import TapeError, TapeWarning
+from agenttape.protocols import http, http_routes
+from agenttape.protocols.http import Head, Reply, Request
 from agenttape.redaction import credentials
-from agenttape.tape import guard, hints, scope
-from agenttape.wire import http, http_routes, patch
-from agenttape.wire.http import Head, Reply, Request
+from agenttape.runtime import guard, hints, scope
+from agenttape.wire import patch
 
 __tracebackhide__ = True
 

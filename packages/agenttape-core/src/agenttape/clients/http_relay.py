@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 
 from agenttape.adapter import Exchange, asettle, settle
 from agenttape.clients.http_call import Playback, Recorder
-from agenttape.tape.waiting import sleep
-from agenttape.wire.http import Head
+from agenttape.protocols.http import Head
+from agenttape.runtime.waiting import sleep
 
 __tracebackhide__ = True
 

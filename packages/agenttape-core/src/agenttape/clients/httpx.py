@@ -11,7 +11,7 @@ from agenttape.adapter import Exchange, Json, Patches, begin, is_taping
 
 if TYPE_CHECKING:
     from agenttape.clients.http_relay import Body
-    from agenttape.wire.http import Head
+    from agenttape.protocols.http import Head
 
 __tracebackhide__ = True
 
@@ -89,7 +89,7 @@ def _is_wanted(httpx: Any, request: Any) -> bool:
 
 def _begin(httpx: Any, request: Any) -> Exchange | None:
     from agenttape.clients.http_call import HttpCall
-    from agenttape.wire.http import Request
+    from agenttape.protocols.http import Request
 
     # The stream, not `content`: an auth flow or a redirect may have replaced it.
     body = b"".join(request.stream) if isinstance(request.stream, httpx.ByteStream) else request.content
@@ -115,7 +115,7 @@ def _failure(httpx: Any, request: Any, error: Json, answering: bool) -> BaseExce
 
 
 def _head(response: Any) -> Head:
-    from agenttape.wire.http import Head
+    from agenttape.protocols.http import Head
 
     return Head(response.status_code, response.headers.multi_items(), response.reason_phrase)
 

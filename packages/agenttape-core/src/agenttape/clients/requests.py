@@ -13,7 +13,7 @@ from agenttape.adapter import Json, Patches, begin, is_taping
 
 if TYPE_CHECKING:
     from agenttape.clients.http_relay import Body
-    from agenttape.wire.http import Head
+    from agenttape.protocols.http import Head
 
 __tracebackhide__ = True
 
@@ -30,7 +30,7 @@ def _sender(original: Any) -> Any:
             return original(adapter, request, *args, **kwargs)
         from agenttape.clients.http_call import HttpCall, is_wanted
         from agenttape.clients.http_relay import relay
-        from agenttape.wire.http import Head, Request
+        from agenttape.protocols.http import Head, Request
 
         streamed = not isinstance(request.body, str | bytes | None)
         if not is_wanted(request.method, request.url, request.headers, streamed=streamed):

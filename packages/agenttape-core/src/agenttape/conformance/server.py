@@ -11,7 +11,7 @@ from typing import Any
 
 from agenttape import wire
 from agenttape.cassette.event import Json
-from agenttape.tape.replies import as_reply
+from agenttape.engine.fakes.replies import as_reply
 from agenttape.wire import sse
 
 HANG = object()

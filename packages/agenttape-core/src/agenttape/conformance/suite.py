@@ -12,12 +12,12 @@ import pytest
 
 from agenttape.api.environment import env
 from agenttape.api.script import use_script
+from agenttape.config.faults import Fault
 from agenttape.conformance.server import HANG, Server
 from agenttape.conformance.stage import KEY, Stage, functions_of
+from agenttape.engine.fakes.replies import ToolCall
 from agenttape.errors import MismatchError, UnplayedError
-from agenttape.tape import carriers
-from agenttape.tape.faults import Fault
-from agenttape.tape.replies import ToolCall
+from agenttape.runtime import propagation
 
 Tools = list[Callable[..., str]]
 
@@ -276,7 +276,7 @@ class AdapterSuite:
         stage.server.replies.extend([LOOKUP, ANSWER] * 3)
         with env(OPENAI_API_KEY=KEY):
             self._pieces(stage, "arun_agent")  # So that all which it imports late is imported.
-            if carriers.stragglers():
+            if propagation.stragglers():
                 pytest.skip(
                     "a thread from an earlier replay is alive, and the hooks stay for as long as it is"
                 )

@@ -8,9 +8,10 @@ from typing import Any, Literal
 from agenttape.cassette.event import Event, Json
 from agenttape.cassette.render import untyped
 from agenttape.cassette.text import brief
-from agenttape.drift.words import LONG, Mark, marked, printable, shortened
+from agenttape.drift.words import LONG, Mark, marked, shortened
 from agenttape.matching.differences import MISSING
 from agenttape.matching.wording import called
+from agenttape.text import printable
 
 Severity = Literal["breaking", "compatible", "wording"]
 SEVERITIES: tuple[Severity, ...] = ("breaking", "compatible", "wording")

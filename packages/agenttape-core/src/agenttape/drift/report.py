@@ -12,8 +12,8 @@ from pathlib import Path
 from agenttape.cassette.event import Event, Json
 from agenttape.cassette.run import Usage
 from agenttape.drift.change import SEVERITIES, Change
-from agenttape.drift.words import counted, duration, printable
 from agenttape.errors import shown
+from agenttape.text import counted, duration, printable
 
 _FIGURES = ("calls", "input_tokens", "output_tokens", "duration_ms")
 

@@ -1,9 +1,8 @@
-"""Recorded text for people to read: harmless in a terminal, and with its changed words marked."""
+"""Marks the words that changed between two texts."""
 
 from __future__ import annotations
 
 import operator
-import re
 from itertools import takewhile
 from typing import Literal
 
@@ -13,14 +12,6 @@ Mark = Literal["same", "removed", "added"]
 
 LONG = 100
 """Characters beyond which a value is not printed whole."""
-
-_UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
-_IN_TEXT, _IN_LINE = re.compile(f"[{_UNSAFE}]"), re.compile(f"[\t\n{_UNSAFE}]")
-
-
-def printable(text: str, *, lines: bool = False) -> str:
-    """Control characters written out as escapes. With `lines`, line ends and tabs stay."""
-    return (_IN_TEXT if lines else _IN_LINE).sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def marked(old: str, new: str) -> list[tuple[Mark, str]]:
@@ -54,11 +45,3 @@ def shortened(
             text = f"{head}...{tail}"
         short.append((mark, text))
     return short
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def duration(ms: float) -> str:
-    return f"{ms:.0f} ms" if ms < 999.5 else f"{ms / 1000:,.1f} s"

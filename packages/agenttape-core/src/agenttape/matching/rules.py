@@ -10,9 +10,9 @@ from typing import Any
 from agenttape.cassette.event import Json
 from agenttape.cassette.render import untyped
 from agenttape.cassette.text import map_text
-from agenttape.cassette.validate import suggest
 from agenttape.cassette.values import TAG
 from agenttape.errors import UsageError
+from agenttape.text import suggest
 
 _HEX = "[0-9a-fA-F]"
 _CLOCK = r"\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?"

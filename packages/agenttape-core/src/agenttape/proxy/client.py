@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from aiohttp import HttpVersion11, web
 from aiohttp.http_exceptions import HttpProcessingError
 
-from agenttape.wire.http import Head, Headers, Reply
+from agenttape.protocols.http import Head, Headers, Reply
 
 # They concern one connection, and are never passed on.
 _HOP_BY_HOP = frozenset(

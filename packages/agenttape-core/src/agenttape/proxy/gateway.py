@@ -16,16 +16,17 @@ from agenttape import wire
 from agenttape.adapter import Exchange, Json, asettle
 from agenttape.clients.http_call import HttpCall, Playback, Refusal, trouble
 from agenttape.errors import TapeError, UsageError
+from agenttape.protocols import http, http_json, rpc
+from agenttape.protocols.http import Reply
+from agenttape.protocols.http_routes import Rpc
 from agenttape.proxy.client import BadRequest, Client
-from agenttape.proxy.deck import Deck, say
+from agenttape.proxy.command_session import Deck, say
+from agenttape.proxy.mcp_server_requests import Questions, is_answer, is_question
 from agenttape.proxy.order import Order, is_step
-from agenttape.proxy.questions import Questions, is_answer, is_question
 from agenttape.proxy.refusals import PARSE_ERROR, json_reply, refusal, rpc_error
 from agenttape.proxy.relay import Relay
 from agenttape.proxy.upstreams import Upstream, Upstreams
-from agenttape.wire import http, http_json, rpc, sse
-from agenttape.wire.http import Reply
-from agenttape.wire.http_routes import Rpc
+from agenttape.wire import sse
 
 _PATIENCE = 5.0  # Seconds in which a client that left a stream when it was recorded must leave it again.
 _GRACE = 0.2  # Seconds that requests in flight get, once the proxy is told to stop.

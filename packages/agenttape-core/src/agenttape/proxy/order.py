@@ -11,10 +11,10 @@ from typing import Any
 
 from agenttape.adapter import Call, Exchange
 from agenttape.cassette.event import Event
+from agenttape.engine.engine import NotYet
 from agenttape.errors import TapeError
-from agenttape.proxy.deck import Deck
-from agenttape.tape.tape import NotYet
-from agenttape.wire import rpc
+from agenttape.protocols import rpc
+from agenttape.proxy.command_session import Deck
 
 _PATIENCE = 3.0  # Seconds in which no other request begins.
 

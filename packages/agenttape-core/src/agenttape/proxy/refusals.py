@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from agenttape.cassette.event import Json
-from agenttape.wire import http, rpc
-from agenttape.wire.http import Reply
-from agenttape.wire.http_routes import Model, Route, Rpc
+from agenttape.protocols import http, rpc
+from agenttape.protocols.http import Reply
+from agenttape.protocols.http_routes import Model, Route, Rpc
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600

@@ -11,12 +11,12 @@ from yarl import URL
 
 from agenttape.adapter import Exchange, untaped
 from agenttape.clients.http_call import HttpCall, Recorder, Refusal
+from agenttape.protocols import http
+from agenttape.protocols.http import Head
 from agenttape.proxy.client import DECOMPRESSED, Client
-from agenttape.proxy.deck import Deck
+from agenttape.proxy.command_session import Deck
 from agenttape.proxy.refusals import refusal
 from agenttape.proxy.upstreams import is_local
-from agenttape.wire import http
-from agenttape.wire.http import Head
 
 _CONNECT_SECONDS = 30
 

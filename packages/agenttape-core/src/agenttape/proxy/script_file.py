@@ -8,12 +8,12 @@ from typing import Any
 
 from agenttape.cassette import schema
 from agenttape.cassette.validate import Invalid, check
+from agenttape.config.options import Options
+from agenttape.engine.answers import Source
+from agenttape.engine.fakes.replies import Reply, ToolCall
+from agenttape.engine.fakes.script import Scripted
 from agenttape.errors import UsageError
 from agenttape.storage.documents import Document
-from agenttape.tape.answers import Source
-from agenttape.tape.options import Options
-from agenttape.tape.replies import Reply, ToolCall
-from agenttape.tape.script import Scripted
 
 
 class _Reply(schema.Model):

@@ -9,9 +9,9 @@ import os
 import signal
 from collections.abc import AsyncIterator, Callable, Sequence
 
-from agenttape import _keys
+from agenttape.config import placeholder_keys
 from agenttape.errors import TapeError, UsageError
-from agenttape.proxy.deck import Deck, on_signals
+from agenttape.proxy.command_session import Deck, on_signals
 from agenttape.proxy.gateway import Gateway
 from agenttape.proxy.lines import lines
 from agenttape.proxy.upstreams import Upstream
@@ -108,7 +108,7 @@ def _environment(deck: Deck, listening: Gateway) -> dict[str, str]:
             name: url for name in (f"{start}_API_BASE", f"{start}_API_URL") if name in environment
         }
         if keyless or not environment.get(f"{start}_API_KEY"):
-            environment[f"{start}_API_KEY"] = _keys.placeholder(f"{start}_API_KEY")
+            environment[f"{start}_API_KEY"] = placeholder_keys.placeholder(f"{start}_API_KEY")
     if any(name.lower() in ("http_proxy", "all_proxy") for name in environment):
         direct = environment.get("no_proxy") or environment.get("NO_PROXY")
         if direct != "*":

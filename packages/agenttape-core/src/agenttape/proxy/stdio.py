@@ -9,15 +9,15 @@ from typing import Any
 from agenttape.adapter import Exchange, Json, asettle
 from agenttape.cassette.values import BadValue
 from agenttape.errors import TapeError
-from agenttape.proxy.deck import Deck, on_signals
+from agenttape.protocols import http_json, rpc
+from agenttape.proxy.command_session import Deck, on_signals
 from agenttape.proxy.lines import LONGEST, Writer, lines
+from agenttape.proxy.mcp_server_requests import Questions, is_answer, is_question
 from agenttape.proxy.order import Order, is_step
-from agenttape.proxy.questions import Questions, is_answer, is_question
 from agenttape.proxy.refusals import INVALID_REQUEST, PARSE_ERROR, rpc_error
 from agenttape.proxy.stdio_call import StdioCall
 from agenttape.proxy.stdio_live import LiveCalls
 from agenttape.proxy.stdio_server import Server
-from agenttape.wire import http_json, rpc
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
 _LAST_WORDS = 0.5  # Seconds for which the server is still heard, once the client has left and nothing is due.

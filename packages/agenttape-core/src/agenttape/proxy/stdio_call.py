@@ -7,7 +7,8 @@ from typing import Any
 
 from agenttape.adapter import Call, Json
 from agenttape.cassette.values import BadValue
-from agenttape.wire import mcp, patch, rpc
+from agenttape.protocols import mcp, rpc
+from agenttape.wire import patch
 
 
 class Refused(Exception):

@@ -11,9 +11,9 @@ from typing import Any
 
 from agenttape.adapter import Exchange
 from agenttape.errors import TapeError
-from agenttape.proxy.questions import is_question
+from agenttape.protocols import rpc
+from agenttape.proxy.mcp_server_requests import is_question
 from agenttape.proxy.stdio_call import StdioCall
-from agenttape.wire import rpc
 
 
 @dataclass(eq=False)

@@ -9,10 +9,10 @@ import subprocess
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from agenttape.proxy.deck import Deck
+from agenttape.protocols import http_json, rpc
+from agenttape.proxy.command_session import Deck
 from agenttape.proxy.lines import LONGEST, lines
-from agenttape.proxy.questions import is_question
-from agenttape.wire import http_json, rpc
+from agenttape.proxy.mcp_server_requests import is_question
 
 _EXIT_SECONDS = 1.0
 _POLL_SECONDS = 0.25

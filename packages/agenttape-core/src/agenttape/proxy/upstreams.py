@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from agenttape.cassette.event import Event, Json
 from agenttape.errors import UsageError
-from agenttape.wire.http import dump_url
+from agenttape.protocols.http import dump_url
 
 _NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _LOOPBACK = re.compile(r"https?://(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?=/|$)")

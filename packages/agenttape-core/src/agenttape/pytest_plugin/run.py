@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from agenttape import _keys, _pytest_run
+from agenttape.config import placeholder_keys, pytest_run
 from agenttape.pytest_plugin import naming, prune, startup
 from agenttape.pytest_plugin.summary import Summary
 
 if TYPE_CHECKING:
     from agenttape.adapter.session import Session
     from agenttape.adapter.way_in import WayIn
-    from agenttape.tape.tape import Tape
+    from agenttape.engine.engine import Tape
 
 __tracebackhide__ = True
 
@@ -33,7 +33,7 @@ class TapePlugin:
         self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)
         live = ",".join(config.getoption("tape_live") or ()) or None
         started = self._worker["agenttape_started"] if self._worker else time.time()
-        self._run = _pytest_run.PytestRun(
+        self._run = pytest_run.PytestRun(
             config.getoption("tape_mode"), live, config.getoption("tape_locked"), started
         )
         self._summary = Summary()
@@ -49,18 +49,18 @@ class TapePlugin:
         ]  # Of the module, the test, and any wider fixture being set up.
         self._run.on_tape = self._tape_closed
         self._run.on_way_in = lambda way_in: self._way_ins[-1].append(way_in)
-        self._keys = _keys.supply(startup.check(config, self._run))
-        self._outer, _pytest_run.current = _pytest_run.current, self._run
+        self._keys = placeholder_keys.supply(startup.check(config, self._run))
+        self._outer, pytest_run.current = pytest_run.current, self._run
         if self._usage:
             config.pluginmanager.register(self._usage, "agenttape-prune")
 
     def pytest_unconfigure(self) -> None:
-        _pytest_run.current = self._outer
-        _keys.withdraw(self._keys)
+        pytest_run.current = self._outer
+        placeholder_keys.withdraw(self._keys)
 
     def taped(self, item: pytest.Item) -> Iterator[Tape]:
         from agenttape.adapter.session import Session
-        from agenttape.tape.options import checked
+        from agenttape.config.options import checked
 
         arguments: Any = naming.marker_arguments(item)
         arguments.pop("path", None)
@@ -235,12 +235,12 @@ def _put_first(item: Any, name: str) -> None:
 @contextlib.contextmanager
 def _on_current_tape(item: Any) -> Iterator[None]:
     """anyio, and pytest-asyncio with a shared loop, may run a test in a context older than its tape."""
-    scope = sys.modules.get("agenttape.tape.scope")
+    scope = sys.modules.get("agenttape.runtime.scope")
     function = getattr(item, "obj", None)
     if scope is None or not inspect.iscoroutinefunction(function):
         yield
         return
-    from agenttape.tape.carriers import carrying
+    from agenttape.runtime.propagation import carrying
 
     item.obj = carrying(function, scope.variable.get())
     try:

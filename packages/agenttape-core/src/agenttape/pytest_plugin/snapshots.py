@@ -12,8 +12,8 @@ import pytest
 from agenttape.pytest_plugin import naming
 
 if TYPE_CHECKING:
+    from agenttape.engine.engine import Tape
     from agenttape.snapshots import Snapshot
-    from agenttape.tape.tape import Tape
 
 __tracebackhide__ = True
 
@@ -126,7 +126,7 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
                 how = "replayed" if found[f"{_NAME}_replayed"] else "not replayed"
                 rows[report.nodeid] = f"{word}  {found[f'{_NAME}_hash'][:12]}  {how}  {found[_NAME]}"
     if rows:
-        from agenttape.drift.words import printable
+        from agenttape.text import printable
 
         terminalreporter.section("agenttape snapshots")
         for test, row in sorted(rows.items()):

@@ -8,8 +8,8 @@ from typing import Any
 
 import pytest
 
-from agenttape import _keys
-from agenttape._pytest_run import PytestRun, is_locked
+from agenttape.config import placeholder_keys
+from agenttape.config.pytest_run import PytestRun, is_locked
 
 
 def check(config: pytest.Config, run: PytestRun) -> tuple[str, ...]:
@@ -18,9 +18,9 @@ def check(config: pytest.Config, run: PytestRun) -> tuple[str, ...]:
     mode = run.mode or os.environ.get("AGENTTAPE_MODE", "").strip()
     live = run.live or os.environ.get("AGENTTAPE_LIVE")
     if mode or live:
+        from agenttape.config.options import mode_named
+        from agenttape.config.selectors import Selectors
         from agenttape.errors import UsageError
-        from agenttape.tape.options import mode_named
-        from agenttape.tape.selectors import Selectors
 
         try:
             mode = mode and mode_named(mode, "AGENTTAPE_MODE")
@@ -39,7 +39,7 @@ def check(config: pytest.Config, run: PytestRun) -> tuple[str, ...]:
                     f"{what} is refused: tapes are locked (AGENTTAPE_LOCKED or --tape-locked)"
                 )
     keys = project.get("placeholder_keys", False)
-    return _keys.USUAL if keys is True else tuple(keys or ())
+    return placeholder_keys.USUAL if keys is True else tuple(keys or ())
 
 
 def allows_real(config: pytest.Config, run: PytestRun) -> bool:
@@ -53,7 +53,7 @@ def _project(config: pytest.Config) -> dict[str, Any]:
     files = (folder / "pyproject.toml" for start in starts for folder in (start, *start.parents))
     if not any(file.is_file() and b"tool.agenttape" in file.read_bytes() for file in files):
         return {}
-    from agenttape._settings import table
+    from agenttape.config.pyproject import table
     from agenttape.errors import UsageError
 
     try:

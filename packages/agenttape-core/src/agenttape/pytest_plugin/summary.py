@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agenttape.tape.tape import Tape
+    from agenttape.engine.engine import Tape
 
 _MOST_CHANGES = 12
 

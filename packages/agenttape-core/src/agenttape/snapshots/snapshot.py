@@ -12,10 +12,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from agenttape._settings import table
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import canonical, dotted, unnumbered
 from agenttape.cassette.values import BadValue, decode, encode
+from agenttape.config.pyproject import table
 from agenttape.errors import UsageError
 from agenttape.redaction import Redactor
 from agenttape.snapshots import parts

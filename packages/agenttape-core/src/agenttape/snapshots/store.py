@@ -11,12 +11,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agenttape.cassette.text import brief
-from agenttape.cassette.validate import Invalid, check, check_typed, suggest
+from agenttape.cassette.validate import Invalid, check, check_typed
 from agenttape.errors import UsageError, shown
 from agenttape.snapshots.parts import PARTS
 from agenttape.snapshots.snapshot import FORMAT, MARK, Snapshot, label, labels, redactor_for
 from agenttape.storage.cassettes import locked
 from agenttape.storage.documents import Document, write_document
+from agenttape.text import suggest
 
 BASELINE = "baseline"
 FOLDER = "snapshots"

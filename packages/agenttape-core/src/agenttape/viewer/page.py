@@ -12,7 +12,7 @@ from string import Template
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.text import map_text
 from agenttape.drift import Diff
-from agenttape.drift.words import printable
+from agenttape.text import printable
 from agenttape.viewer.data import page_data
 
 SIGNATURE = '<meta name="generator" content="AgentTape">'

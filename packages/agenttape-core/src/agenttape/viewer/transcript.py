@@ -12,9 +12,9 @@ from agenttape.cassette.render import STYLES, render
 from agenttape.cassette.values import TAG
 from agenttape.drift.masks import Masks
 from agenttape.drift.steps import Said, Step, Steps
-from agenttape.drift.words import counted
 from agenttape.matching.keys import Reducer
 from agenttape.matching.match import Match
+from agenttape.text import counted
 
 _DATA_URL = re.compile(r"(data:[\w/.+-]+;base64,)[A-Za-z0-9+/=]{200,}")
 _BINARY = ("bytes", "bytearray", "float32", "float64", "numpy")

@@ -12,14 +12,14 @@
 from __future__ import annotations
 
 from agenttape.wire import patch, sse
-from agenttape.wire.anthropic import Messages
 from agenttape.wire.arguments import parse_arguments, spell, spelling_of
-from agenttape.wire.chat import Chat
+from agenttape.wire.chat_api.codec import Chat
 from agenttape.wire.codec import Codec
 from agenttape.wire.embeddings import Embeddings
 from agenttape.wire.messages import anthropic_messages, chat_messages, responses_messages
+from agenttape.wire.messages_api.codec import Messages
 from agenttape.wire.neutral import neutral_call, neutral_content, neutral_params, neutral_tool
-from agenttape.wire.responses import Responses
+from agenttape.wire.responses_api.codec import Responses
 
 __all__ = [
     "CHAT",

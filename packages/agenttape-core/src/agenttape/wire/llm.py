@@ -13,11 +13,12 @@ from typing import Any, ClassVar
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import canonical, digest
-from agenttape.wire import patch, repeats, sse
+from agenttape.wire import patch, sse
 from agenttape.wire.codec import Codec
-from agenttape.wire.grammar import DONE, ENVELOPE, OTHER, Folded, Grammar, is_json
-from agenttape.wire.layout import Path
-from agenttape.wire.skeleton import Teller
+from agenttape.wire.templates import repeats
+from agenttape.wire.templates.grammar import DONE, ENVELOPE, OTHER, Folded, Grammar, is_json
+from agenttape.wire.templates.layout import Path
+from agenttape.wire.templates.skeleton import Teller
 
 CREATED = 1_767_225_600
 """The time of a reply that was never recorded."""

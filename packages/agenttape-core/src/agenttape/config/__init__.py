@@ -1,0 +1,1 @@
+"""What a tape is told: its arguments, the settings, the flags, and which of them wins."""

@@ -1,0 +1,78 @@
+"""Deciding a tape's options: the argument, else the pytest flag, else the variable, else the settings."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+from agenttape.config import pytest_run
+from agenttape.config.hosts import Hosts
+from agenttape.config.limits import Limits
+from agenttape.config.options import Options, frozen, listed, mode_named
+from agenttape.config.selectors import Selectors
+from agenttape.config.settings import settings
+from agenttape.errors import UsageError, shown
+from agenttape.matching.match import Match
+
+
+def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Options:
+    """`path` is None for a script."""
+    project = settings(Path.cwd(), *([path.parent] if path else []))
+    merged = project | given
+    mode, live = ("script", given.get("live")) if path is None else _mode(path, given, project, inside_replay)
+    selectors = Selectors(live)
+    if pytest_run.is_locked(pytest_run.current, project):
+        mode = "replay" if mode in ("once", "extend") else mode
+        if selectors or mode in ("record", "passthrough"):
+            asked = f'mode "{mode}"' if mode in ("record", "passthrough") else "live"
+            raise UsageError(
+                f"{shown(path) if path else 'the script'}: {asked} is refused, because tapes are locked "
+                "(AGENTTAPE_LOCKED or --tape-locked) and nothing real may run"
+            )
+    if path and mode == "once":
+        mode = "replay" if os.path.exists(path) else "record"
+    return Options(
+        path=path,
+        mode=mode,
+        match=merged.get("match") or Match(),
+        live=selectors,
+        freeze=frozen(merged.get("freeze", True)),
+        own_packages=listed(project.get("own_packages")),
+        redact=(*listed(project.get("redact")), *listed(given.get("redact"))),
+        faults=listed(given.get("faults")),
+        latency=merged.get("latency", 0),
+        limits=merged.get("limits") or Limits(),
+        allow_hosts=Hosts(listed(merged.get("allow_hosts"))),
+        fix=_fix(given),
+        own_match="match" in given,
+        own_live="live" in given,
+    )
+
+
+def _mode(path: Path, given: dict[str, Any], project: dict[str, Any], inside_replay: bool) -> tuple[str, Any]:
+    written = mode_named(given["mode"]) if "mode" in given else None
+    if written == "replay" or (inside_replay and written is None):
+        return "replay", given.get("live")
+    run = pytest_run.current
+    asked = None
+    if run and run.mode:
+        asked = mode_named(run.mode, "--tape-mode")
+    elif variable := os.environ.get("AGENTTAPE_MODE", "").strip():
+        asked = mode_named(variable, "AGENTTAPE_MODE")
+    if written in ("record", "passthrough") or inside_replay:
+        asked = None
+    mode = asked or written or mode_named(project.get("mode", "replay"))
+    if "live" in given or inside_replay:
+        return mode, given.get("live")
+    return mode, (run and run.live) or os.environ.get("AGENTTAPE_LIVE") or project.get("live")
+
+
+def _fix(given: dict[str, Any]) -> str:
+    run = pytest_run.current
+    if "mode" in given and mode_named(given["mode"]) == "replay":
+        return 'record it with mode="record"'
+    if run and run.test:
+        return f"pytest --tape-mode=record {shlex.quote(run.test())}"
+    return 'record it with AGENTTAPE_MODE=record or mode="record"'

@@ -1,0 +1,1 @@
+"""One run: decides whether each call is served or real, and keeps what happened."""

@@ -1,0 +1,289 @@
+"""One call in progress. It holds all policy and does no I/O; the drivers do the waiting and the running."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from agenttape.cassette.event import Fields, Json
+from agenttape.cassette.values import BadValue, decode, encode
+from agenttape.engine import state
+from agenttape.engine.answers import Answer, Question
+from agenttape.engine.call import Call
+from agenttape.engine.encoder import stored_response
+from agenttape.engine.fakes import faults
+from agenttape.errors import TapeError
+from agenttape.matching.wording import cited
+from agenttape.runtime import scope
+from agenttape.runtime.waiting import count_time
+
+if TYPE_CHECKING:
+    from agenttape.engine.engine import Tape
+
+T = TypeVar("T")
+
+__tracebackhide__ = True
+
+_BODIES = ("tool", "retrieval")
+_PATIENCE = 5.0  # Seconds that a call which was cancelled when recorded waits, beyond its time, for the same.
+
+
+class Exchange:
+    """A call is a sequence of items and an ending: done, raised or abandoned.
+
+    If `live`, run the real call inside `running()` and report how it goes with `finish`, or with `add` and
+    `finish_stream`. Otherwise wait with `settle` or `asettle`, then take `result()` or `chunks()`.
+    """
+
+    def __init__(
+        self,
+        tape: Tape,
+        question: Question,
+        answer: Answer | None,
+        outer: Exchange | None,
+        fault: faults.Fault | None,
+    ) -> None:
+        self.tape, self.question, self.outer = tape, question, outer
+        self.call, self.event = question.call, question.event
+        self.live = answer is None
+        self.answer = answer or Answer()
+        self.ended = False
+        self.overlapped = False
+        """Whether another call could change the same context meanwhile."""
+        self._fault = fault if fault and fault.spoils else None
+        self._kept: list[Any] | None = None
+        self._before = state.snapshot(self.call.state) if self.live and self.call.state is not None else None
+        self._began = time.perf_counter()
+
+    def covers(self, call: Call) -> bool:
+        """Whether a call made inside this one is only a part of it, such as the request beneath a model call."""
+        if call.kind in ("http", "rpc") or (call.kind == self.call.kind and call.name == self.call.name):
+            return True
+        return self.call.kind not in _BODIES and call.kind not in _BODIES
+
+    def lingers(self) -> bool:
+        """Work that a tool's body left running is still the tool's. A client's own threads are not."""
+        return not self.ended or self.call.kind in _BODIES
+
+    # A live call.
+
+    @property
+    def held(self) -> bool:
+        """A fault is to spoil this live answer: read it whole, then give the program `result()` or `chunks()`."""
+        return self.live and self._fault is not None
+
+    @property
+    def streaming(self) -> bool:
+        return self._kept is not None
+
+    def running(self) -> _Running:
+        """The scope of the real call, or of one pull on its stream. An exception in it ends the exchange."""
+        return _Running(self)
+
+    def add(self, chunk: Any) -> None:
+        """The real stream has yielded a chunk."""
+        if not self.ended:
+            self._kept = self._kept or []
+            self._kept.append(self._recording(self.call.keep, chunk))
+
+    def finish(self, result: Any) -> None:
+        """The real call has returned."""
+        self._end(lambda: self.call.dump(result))
+
+    def finish_stream(self, returned: Any = None) -> None:
+        """`returned` is a generator's own return value."""
+        more = {} if returned is None else {"result": returned}
+        self._end(lambda: self.call.dump_stream(self._kept or []) | more)
+
+    def fail(self, error: BaseException) -> None:
+        """The real call has raised, or was cancelled."""
+        if isinstance(error, self.call.signals):
+            self.tape.forget(self)
+        elif isinstance(error, GeneratorExit):
+            self.abandon()
+        elif isinstance(error, Exception | SystemExit):
+            self._end(error=error)
+        else:
+            self.abandon("cancelled")
+
+    def abandon(self, how: str = "closed") -> None:
+        """The reader left (`closed`), or the call was `cancelled` while it waited."""
+        if self.ended or not self.live:
+            return
+        kept = self._kept
+        if kept is not None and self.call.is_whole(kept):
+            self.finish_stream()
+        else:
+            self._end(None if kept is None else lambda: self.call.dump_stream(kept), abandoned=how)
+
+    def _end(
+        self,
+        dump: Callable[[], Json] | None = None,
+        error: BaseException | None = None,
+        abandoned: str | None = None,
+    ) -> None:
+        duration = (time.perf_counter() - self._began) * 1000
+        with self.tape.lock:
+            if self.ended:
+                return
+            self._recording(self._store, dump, error)
+            self.ended = True
+            self.event.duration_ms, self.event.abandoned = duration, abandoned
+            self.tape.ended(self)
+
+    def _store(self, dump: Callable[[], Json] | None, error: BaseException | None) -> None:
+        event, redactor = self.event, self.tape.redactor
+        redactor.read_environment()
+        if dump:
+            self.answer = Answer(stored_response(event.kind, dump()))
+            event.response = Fields(redactor.value(self.answer.response))
+            if self._fault:
+                self.answer = faults.spoil(self._fault, event.kind, self.answer)
+        if error is not None:
+            stored = encode(self.call.dump_error(error))
+            if self._kept:
+                stored["partial"] = stored_response(event.kind, self.call.dump_stream(self._kept))
+            event.error = Fields(redactor.value(stored))
+        if self._before is not None:
+            version = self.tape.next_version() if self.overlapped else None
+            event.context = redactor.value(state.changes(self._before, self.call.state, version)) or None
+            for change in event.context or ():
+                # The last step of a path is a field's name, which may say that its value is secret.
+                if "set" in change and isinstance(name := change["path"][-1], str):
+                    change["set"] = redactor.named(name, change["set"])
+
+    def _recording(self, step: Callable[..., T], *args: Any) -> T | None:
+        """A fault in keeping an outcome fails the tape, or a framework could swallow it and lose the event."""
+        try:
+            return step(*args)
+        except TapeError as error:
+            self.tape.forget(self)
+            raise self.tape.stick(error) from None
+        except Exception as error:
+            self.tape.forget(self)
+            if self.tape.options.mode == "passthrough":
+                return None
+            raise self.tape.unrecordable(self.call, error, "outcome") from (
+                None if type(error) is BadValue else error
+            )
+
+    # A served call.
+
+    def delay(self) -> float:
+        """The seconds to wait before answering."""
+        seconds, latency = (self.answer.duration_ms or 0) / 1000, self.tape.options.latency
+        return 0 if count_time(seconds * (latency or 1)) else seconds * latency
+
+    def turns(self) -> Iterator[None]:
+        """Yields for as long as the event loop should run first, so that calls end in their recorded order."""
+        return self.tape.turns(self.answer)
+
+    def patience(self) -> float:
+        """The seconds to wait, once all is delivered, to be cancelled as the recorded call was."""
+        return (
+            (self.answer.duration_ms or 0) / 1000 + _PATIENCE if self.answer.abandoned == "cancelled" else 0
+        )
+
+    def accept(self, answer: Answer) -> None:
+        """Take the final answer, which a script may only now have made."""
+        if self._fault:
+            self.tape.spare(answer)
+            answer = faults.spoil(self._fault, self.event.kind, answer)
+        self.answer = answer
+        self.tape.served(self)
+        if answer.context and self.call.state is not None:
+            with self.tape.lock:
+                self._replaying(state.apply, answer.context, self.call.state, self.tape.versions)
+
+    def result(self) -> Any:
+        """What the call returns. Raises what it raised."""
+        if self.answer.error is not None or self.answer.abandoned:
+            raise self.ending()
+        return self._replaying(lambda: self.call.load(decode(self.answer.response)))
+
+    def chunks(self) -> Iterator[Any]:
+        """What the stream yields. After the last one, raise `ending()` if there is one."""
+        answer = self.answer
+        response = answer.response if answer.error is None else answer.error.get("partial")
+        if response is not None:
+            load = (
+                self.call.load_stream
+                if answer.error is None and not answer.abandoned
+                else self.call.load_partial
+            )
+            chunks, done = self._replaying(lambda: iter(load(decode(response)))), object()
+            while (chunk := self._replaying(next, chunks, done)) is not done:
+                yield chunk
+
+    def returned(self) -> Any:
+        """A generator's own return value."""
+        response = self.answer.response or {}
+        return self._replaying(decode, response.get("result")) if "items" in response else None
+
+    @property
+    def fails(self) -> bool:
+        return self.answer.error is not None or self.answer.abandoned is not None
+
+    def ending(self) -> BaseException:
+        """The exception that ends a call which `fails`."""
+        answer = self.answer
+        if answer.exception is not None:
+            return answer.exception
+        if answer.error is None:
+            return self.tape.overrun(self)
+        stored = {key: value for key, value in answer.error.items() if key != "partial"}
+        try:
+            error = self._replaying(lambda: self.call.load_error(decode(stored)))
+        except TapeError:
+            raise
+        except Exception as fault:
+            raise self.tape.unreadable(self, BadValue(f"its error cannot be built: {fault!r}")) from fault
+        if answer.origin is not None:
+            note = f"Replayed from {self.tape.label}, {cited(answer.origin)}."
+            vars(error)["__notes__"] = [*vars(error).get("__notes__", ()), note]
+        return error
+
+    def _replaying(self, step: Callable[..., T], *args: Any) -> T:
+        with self.serving():
+            return step(*args)
+
+    def serving(self) -> _Serving:
+        """A fault in making an answer fails the tape, or a framework could swallow it."""
+        return _Serving(self)
+
+
+class _Serving:
+    __slots__ = ("_exchange",)
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+
+    def __enter__(self) -> None: ...
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        if isinstance(error, TapeError):
+            self._exchange.tape.stick(error)
+        elif isinstance(error, BadValue):
+            raise self._exchange.tape.unreadable(self._exchange, error) from None
+
+
+class _Running:
+    __slots__ = ("_entered", "_exchange")
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._entered = scope.Entered(scope.Frame(exchange.tape, exchange))
+
+    def __enter__(self) -> None:
+        self._entered.__enter__()
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        self._entered.__exit__()
+        if (
+            error is not None
+            and not isinstance(error, StopIteration | StopAsyncIteration)
+            and not sys.is_finalizing()
+        ):
+            self._exchange.fail(error)

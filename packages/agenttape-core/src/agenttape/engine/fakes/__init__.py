@@ -1,0 +1,1 @@
+"""Answers that were never recorded: scripts, mock tools and injected faults."""

@@ -1,0 +1,114 @@
+"""The calls that a run has made, as events."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from agenttape.cassette.event import Event, Fields
+from agenttape.cassette.run import Cassette, Usage
+from agenttape.engine.answers import Answer
+
+
+@dataclass
+class Totals:
+    replayed: int = 0
+    recorded: int = 0
+    tokens_saved: int = 0
+    seconds_saved: float = 0
+
+
+class Log:
+    def __init__(self, recorded: Cassette | None, in_recorded_order: bool) -> None:
+        self._events: list[Event] = []
+        self._began = time.perf_counter()
+        self._last: dict[Hashable, Event] = {}
+        self._numbered = 0
+        self._in_recorded_order = in_recorded_order
+        self._ranks = {event.seq: rank for rank, event in enumerate(recorded.events if recorded else ())}
+        self._children: dict[int, list[Event]] = defaultdict(list)
+        for event in recorded.events if recorded else ():
+            if event.parent is not None:
+                self._children[event.parent].append(event)
+        self.origins: dict[Event, Event] = {}
+        """The recorded event that each served call played."""
+        self.live: set[Event] = set()
+        self.injected: set[Event] = set()
+        """Calls that a fault answered. They are never saved."""
+        self.totals = Totals()
+
+    def next_seq(self) -> int:
+        self._numbered += 1
+        return self._numbered
+
+    def events(self) -> list[Event]:
+        """Parallel calls begin in any order, so a plain replay lists them as its cassette does."""
+        if not self._in_recorded_order:
+            return list(self._events)
+        rank, ranked = -1, []
+        for event in self._events:
+            rank = self._ranks[self.origins[event].seq] if event in self.origins else rank
+            ranked.append((rank, event))
+        return [event for _, event in sorted(ranked, key=lambda pair: pair[0])]
+
+    def previous(self, lane: Hashable) -> Event | None:
+        """The recorded event that this lane played last."""
+        last = self._last.get(lane)
+        return last and self.origins.get(last)
+
+    def add(self, event: Event, lane: Hashable, answer: Answer | None, injected: bool) -> None:
+        event.started_ms = (time.perf_counter() - self._began) * 1000
+        self._events.append(event)
+        if injected:
+            self.injected.add(event)
+            return
+        if event.kind != "embedding":
+            event.after = (self._last[lane].seq,) if lane in self._last else ()
+            self._last[lane] = event
+        if answer is None:
+            self.live.add(event)
+        elif answer.origin:
+            self._adopt(event, answer.origin)
+
+    def _adopt(self, event: Event, origin: Event) -> None:
+        """A served call brings along the calls that its body made, as it did when it was recorded."""
+        self.origins[event] = origin
+        event.locate, event.hash, event.optional = (
+            origin.locate,
+            origin.hash,
+            event.optional or origin.optional,
+        )
+        renumbered: dict[int, int] = {}
+        for child in self._children.get(origin.seq, ()):
+            after = tuple(renumbered[seq] for seq in child.after if seq in renumbered)
+            copy = dataclasses.replace(
+                child, seq=self.next_seq(), parent=event.seq, after=after, started_ms=None
+            )
+            renumbered[child.seq] = copy.seq
+            self._events.append(copy)
+            self.totals.tokens_saved += Usage.of([child]).total_tokens
+            self._adopt(copy, child)
+
+    def served(self, event: Event, answer: Answer) -> None:
+        event.response = None if answer.response is None else Fields(answer.response)
+        event.error = None if answer.error is None else Fields(answer.error)
+        event.abandoned, event.context, event.duration_ms = (
+            answer.abandoned,
+            answer.context,
+            answer.duration_ms,
+        )
+        event.started_ms = answer.origin.started_ms if answer.origin else None
+        if self._ranks and event not in self.injected:
+            self.totals.replayed += 1
+            self.totals.tokens_saved += Usage.of([event]).total_tokens
+            self.totals.seconds_saved += (answer.duration_ms or 0) / 1000
+
+    def remove(self, event: Event) -> None:
+        if event in self.live:
+            self.live.remove(event)
+            self._events.remove(event)
+            for lane in [lane for lane, last in self._last.items() if last is event]:
+                del self._last[lane]

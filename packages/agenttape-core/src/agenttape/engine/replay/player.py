@@ -1,0 +1,255 @@
+"""A recording as a source of answers."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable
+
+from agenttape.cassette.event import Event, Fields
+from agenttape.cassette.resolve import resolve
+from agenttape.cassette.run import Cassette
+from agenttape.cassette.values import encode, unkeepable
+from agenttape.config.options import Options
+from agenttape.engine.answers import Answer, Question, Source
+from agenttape.engine.replay.embeddings import Embeddings
+from agenttape.engine.replay.misses import Misses
+from agenttape.engine.replay.playlist import Playlist
+from agenttape.errors import MismatchError, TapeError
+from agenttape.matching import loose
+from agenttape.matching.echo import Echoes
+from agenttape.matching.keys import Reduced, Reducer
+from agenttape.redaction import Redactor
+
+__tracebackhide__ = True
+
+
+class Player(Source):
+    def __init__(self, cassette: Cassette, options: Options, reducer: Reducer, redactor: Redactor) -> None:
+        self._cassette, self._options, self._reducer, self._redactor = cassette, options, reducer, redactor
+        self._extending = options.mode == "extend"
+        self._partial = bool(options.live) and not self._extending
+        self._ordered = options.match.order == "strict" and not self._partial
+        self._skippable = options.match.unplayed == "allow"
+        self.playlist = Playlist(cassette.events, reducer)
+        self.embeddings = Embeddings(cassette.events, reducer)
+        self._echoes = Echoes()
+        self._secrets: dict[str, str] = {}  # This run's placeholder numbers, and the cassette's for each.
+        self._spare: list[Event] = []
+        self._passed: dict[
+            int, Event
+        ] = {}  # Events that the run went past, and the one that it played instead.
+        self._stand_ins: dict[
+            int, Event
+        ] = {}  # For a live call's seq, the recorded event that it stands for.
+        self._replaced: dict[int, Fields] = {}
+        self._early: tuple[Question, Event, list[Event], TapeError] | None = None
+        self._went_live = self._stale = False
+
+    def answer(self, question: Question, *, peek: bool = False) -> Answer | None:
+        event = question.event
+        named = self._options.live.picks(event.kind, event.name)
+        if named and self._partial:
+            if not peek:
+                self._stand_in_for(question)
+            return None
+        lookup = self._embedded if event.kind == "embedding" else self._recorded
+        answer = lookup(question, peek)
+        if answer or peek:
+            return answer
+        if self._extending and (named or event.kind != "tool"):
+            self._went_live = True
+            return None
+        raise self._misses().missing(question)
+
+    def is_early(self, question: Question) -> bool:
+        due = (
+            self.answer(question, peek=True) if self._ordered and question.event.kind != "embedding" else None
+        )
+        return bool(due and due.origin and self.playlist.awaited(due.origin, question.previous))
+
+    def _embedded(self, question: Question, peek: bool) -> Answer | None:
+        return self.embeddings.answer(question.event, peek)
+
+    def _recorded(self, question: Question, peek: bool) -> Answer | None:
+        if self._stale and question.event.turn:
+            self._resolve_again()
+        found = self._find(question, question.reduced)
+        if found is None and self._echoes:
+            found = self._find(question, self._reducer.reduce(self._echoes.to_recorded(question.event)))
+        found = found or self._find_loosely(question) or self._find_with_defaults(question)
+        if found is None:
+            found = next(
+                (each for each in self._spare if each in self.playlist.equal(question.reduced.key)), None
+            )
+            if found is None:
+                return None
+            if not peek:
+                self._spare.remove(found)
+        elif not peek:
+            self._keep_order(question, found)
+            self.playlist.play(found)
+            self._bind(self.playlist.reduced[found.seq], question.reduced)
+        response, error, context = self._echoes.to_now([found.response, found.error, found.context])
+        return Answer(response, error, found.abandoned, context, found.duration_ms, origin=found)
+
+    def _find(self, question: Question, reduced: Reduced) -> Event | None:
+        waiting = self.playlist.waiting(reduced.key, question.event.head.get("answers"), question.previous)
+        return self._first_ready(question, (event for event in waiting if self._same_secrets(event, reduced)))
+
+    def _find_loosely(self, question: Question) -> Event | None:
+        now, playlist = question.event, self.playlist
+        length = now.turn and now.turn.length
+        alike = [
+            event
+            for event in playlist.loose
+            if event.seq not in playlist.played
+            and playlist.reduced[event.seq].key[:3] == question.reduced.key[:3]
+            and playlist.reduced[event.seq].key != question.reduced.key
+            and (event.turn and event.turn.length) == length
+        ]
+        view = question.reduced.view() if alike else {}
+        found = self._first_ready(
+            question, (each for each in alike if loose.fits(playlist.reduced[each.seq].view(), view, []))
+        )
+        if found:
+            secrets: list[str] = []
+            loose.fits(playlist.reduced[found.seq].view(), view, secrets)
+            for secret in secrets:
+                self._redactor.learn(secret)
+        return found
+
+    def _find_with_defaults(self, question: Question) -> Event | None:
+        now, defaults = question.event, question.call.defaults
+        if not defaults:
+            return None
+        filler = {name: encode(value) for name, value in defaults.items() if not unkeepable(value)}
+
+        def key(event: Event) -> object:
+            arguments = event.head.get("arguments")
+            filled = filler | arguments if isinstance(arguments, dict) else arguments
+            return self._reducer.reduce(
+                dataclasses.replace(event, head={**event.head, "arguments": filled})
+            ).key
+
+        wanted = key(now)
+        alike = self.playlist.unplayed(lambda event: event.name == now.name and event.head != now.head)
+        return self._first_ready(question, (event for event in alike if key(event) == wanted))
+
+    def _first_ready(self, question: Question, events: Iterable[Event]) -> Event | None:
+        """The first event whose turn has come; failing that the first, so that the order can be reported."""
+        first = None
+        for event in events:
+            if not (
+                self._ordered
+                and (event.seq in self._passed or self.playlist.awaited(event, question.previous))
+            ):
+                return event
+            if first is None or (first.seq in self._passed and event.seq not in self._passed):
+                first = event
+        return first
+
+    def _keep_order(self, question: Question, event: Event) -> None:
+        if not self._ordered:
+            return
+        awaited = self.playlist.awaited(event, question.previous)
+        if event.seq in self._passed:
+            error = self._misses().late(question, event, self._passed[event.seq])
+        elif awaited and not self._skippable:
+            error = self._misses().early(question, event, awaited)
+        else:
+            self._passed.update((each.seq, event) for each in awaited)
+            return
+        self._early = self._early or (question, event, awaited, error)
+        # A run that extends its cassette may have been reordered on purpose. That shows when it ends.
+        if not self._extending:
+            raise error
+
+    def _same_secrets(self, event: Event, now: Reduced) -> bool:
+        """One secret of this run cannot stand for two different ones of the recording."""
+        if not now.masked:
+            return True
+        bound = dict(self._secrets)
+        return all(
+            bound.setdefault(new, old) == old
+            for old, new in _secret_pairs(self.playlist.reduced[event.seq], now)
+        )
+
+    def _bind(self, recorded: Reduced, now: Reduced) -> None:
+        if now.masked:
+            if recorded.key == now.key:
+                self._secrets.update((new, old) for old, new in _secret_pairs(recorded, now))
+            for old, new in zip(recorded.pieces(), now.pieces(), strict=False):
+                self._echoes.learn(old.fuzzy, new.fuzzy)
+
+    def spare(self, answer: Answer) -> None:
+        if answer.origin:
+            self._spare.append(answer.origin)
+
+    def _stand_in_for(self, question: Question) -> None:
+        now = question.event
+        recorded = next(self.playlist.waiting(question.reduced.key), None)
+        if recorded is None:
+            alike = self.playlist.unplayed(
+                lambda e: e.kind == now.kind and self._options.live.picks(e.kind, e.name)
+            )
+            recorded = next((each for each in alike if each.name == now.name or now.kind == "llm"), None)
+        if recorded:
+            self.playlist.play(recorded)
+            self._stand_ins[now.seq] = recorded
+
+    def observe(self, question: Question) -> None:
+        """From here on, a reference to the live call means its new value."""
+        now = question.event
+        recorded = self._stand_ins.pop(now.seq, None)
+        if (
+            recorded
+            and now.response is not None
+            and now.kind in ("llm", "tool")
+            and now.response != recorded.response
+        ):
+            self._replaced[recorded.seq] = now.response
+            self._stale = True
+
+    def _resolve_again(self) -> None:
+        events = resolve(self._cassette.stored, self._replaced)
+        for event, original in zip(events, self._cassette.events, strict=True):
+            event.locate = original.locate
+        self.playlist, self._stale = Playlist(events, self._reducer, self.playlist.played), False
+
+    def reconsider(self, error: TapeError, question: Question) -> None:
+        if self._early and self._early[3] is error:
+            first, event, awaited, _ = self._early
+            if late := next(
+                (each for each in awaited if each in self.playlist.equal(question.reduced.key)), None
+            ):
+                error.args = self._misses().late(question, late, event, first.number).args
+                self._early = None
+
+    def unplayed(self) -> list[Event]:
+        """The events that had to be played and were not."""
+        texts = {event.seq: event for event in reversed(self.embeddings.unasked())}
+        events = {event.seq: event for event in self.playlist.unplayed()} | texts
+        return [
+            events[e.seq]
+            for e in self._cassette.events
+            if e.seq in events and not e.optional and e.parent is None
+        ]
+
+    def verdict(self) -> TapeError | None:
+        if self._went_live or self._partial:
+            return None
+        if self._early:
+            return self._early[3]
+        unplayed = [] if self._skippable else self.unplayed()
+        return self._misses().unplayed(unplayed) if unplayed else None
+
+    def overrun(self, number: int, event: Event) -> MismatchError:
+        return self._misses().overrun(number, event)
+
+    def _misses(self) -> Misses:
+        return Misses(self._options, self.playlist, self.embeddings, self._reducer, self._redactor)
+
+
+def _secret_pairs(recorded: Reduced, now: Reduced) -> list[tuple[str, str]]:
+    pieces = zip(recorded.pieces(), now.pieces(), strict=False)
+    return [pair for old, new in pieces for pair in zip(old.secrets, new.secrets, strict=False)]

@@ -1,0 +1,1 @@
+"""HTTP, JSON-RPC and MCP messages, to and from events. Pure functions."""

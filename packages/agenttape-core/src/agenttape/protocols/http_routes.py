@@ -1,0 +1,242 @@
+"""What kind of event an HTTP request is: a model call, JSON-RPC, or plain HTTP."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from agenttape import wire
+from agenttape.cassette.event import Json
+from agenttape.protocols import http, http_body, http_json, mcp, rpc
+from agenttape.protocols.http import EVENTS, JSON, Head, Reply, Request
+from agenttape.wire import patch, sse
+
+
+def classify(request: Request) -> Route:
+    body = http.dump_body(request)
+    asked: Any = body.get("json")
+    path = urlsplit(request.url).path
+    if request.method == "POST" and rpc.is_call(asked):
+        return (Tool if mcp.is_tool_call(asked) else Rpc)(request, asked)
+    codec = wire.find(request.method, path, asked)
+    # Other services have an /embeddings or a /responses too.
+    if (
+        codec
+        and asked
+        and ({"model", "messages"} & asked.keys() or "/v1/" in path or "/deployments/" in path)
+    ):
+        return Model(request, asked, codec, path)
+    return Route(request, body)
+
+
+class Route:
+    """One request as an event's `kind`, `name` and `request`, and the translation of its reply.
+
+    As it stands, this class is plain HTTP.
+    """
+
+    kind = "http"
+    provider: str | None = None
+
+    def __init__(self, sent: Request, body: Json) -> None:
+        self.sent = sent
+        self.name = f"{sent.method} {http.address(sent.url)[0]}"
+        self.request: Json = {"method": sent.method, "url": http.dump_url(sent.url), **body}
+
+    def streams(self, head: Head) -> bool:
+        """Whether a part of this reply can be stored. If not, it must be read whole."""
+        return True
+
+    def is_whole(self, reply: Reply) -> bool:
+        """Whether a reader that stopped here had seen all that matters."""
+        return http.is_whole(reply, self.sent.method)
+
+    def dump(self, reply: Reply, *, partial: bool = False) -> Json:
+        return http.dump_response(reply, self.sent.method, partial=partial)
+
+    def load(self, response: Json, *, partial: bool = False) -> Reply:
+        return http.load_response(response, self.sent.method, partial=partial)
+
+    def dump_error(self, reply: Reply) -> Json | None:
+        """The `error`, if this reply is stored as one."""
+        return None
+
+    def load_error(self, error: Json) -> Reply | None:
+        """The reply that reports an `error`; after a `partial`, its last chunks. None for a failed connection."""
+        return http.load_error(error) if error.get("status") else None
+
+
+class Rpc(Route):
+    kind = "rpc"
+
+    def __init__(self, sent: Request, asked: Any) -> None:
+        self.sent, self.asked = sent, asked
+        self.name, self.request = rpc.dump_request(asked, http.dump_url(sent.url))
+
+    def streams(self, head: Head) -> bool:
+        return http.media_type(head.headers) == EVENTS
+
+    def is_whole(self, reply: Reply) -> bool:
+        received = self._received(reply, True) or []
+        return super().is_whole(reply) or (bool(received) and rpc.is_answered(received, self.asked))
+
+    def _received(self, reply: Reply, partial: bool) -> list[Any] | None:
+        """The messages in a reply; None if it holds anything else."""
+        if self.streams(reply.head):
+            bodies = [event.data.encode() for event in _events(reply, partial) if event.data]
+        else:
+            bodies = [body] if (body := _body(reply)) else []
+        received = [http_json.parse(body) for body in bodies]
+        messages = [message for each in received for message in (each if type(each) is list else [each])]
+        fit = all(type(message) is dict and message.get("jsonrpc") == "2.0" for message in messages)
+        return received if fit else None
+
+    def dump(self, reply: Reply, *, partial: bool = False) -> Json:
+        received = self._received(reply, partial)
+        if received is None:
+            return {"native": {"http": {"reply": super().dump(reply, partial=partial)}}}
+        response = rpc.dump_response(received, self.asked)
+        head, usual = http.dump_head(http.decoded(reply).head), http.dump_head(self._usual(bool(received)))
+        if head != usual or "messages" in response:
+            response["native"] = {**response.get("native", {}), "http": head}
+        return response
+
+    def _usual(self, answers: bool) -> Head:
+        return Head(200, [("content-type", JSON)]) if answers else Head(202)
+
+    def load(self, response: Json, *, partial: bool = False) -> Reply:
+        stored = http.native_of(response)
+        if "reply" in stored:
+            return super().load(stored["reply"], partial=partial)
+        messages = rpc.load_response(response, self.asked)
+        if not stored:
+            streamed = partial or (len(messages) > 1 and EVENTS in http.header(self.sent.headers, "accept"))
+            stored = http.dump_head(_STREAM if streamed else self._usual(bool(messages)))
+        bodies = [http_json.write(message) for message in messages]
+        if self.streams(head := http.load_head(stored)):
+            return Reply(head, [sse.write(sse.Event(body.decode(), "message")) for body in bodies])
+        if isinstance(self.asked, list) and len(messages) > 1:
+            # Errors that name no id stand in a batch's one list.
+            bodies = [
+                http_json.write([m for each in messages for m in (each if type(each) is list else [each])])
+            ]
+        return super().load({**stored, "body": bodies[-1] if bodies else b""})
+
+
+class Tool(Rpc):
+    """An MCP `tools/call`."""
+
+    kind = "tool"
+
+    def __init__(self, sent: Request, asked: Json) -> None:
+        self.sent, self.asked = sent, asked
+        self.name, self.request = mcp.dump_request(asked)
+
+    def dump(self, reply: Reply, *, partial: bool = False) -> Json:
+        return mcp.dump_response(super().dump(reply, partial=partial))
+
+    def load(self, response: Json, *, partial: bool = False) -> Reply:
+        return super().load(mcp.load_response(response, self.asked), partial=partial)
+
+    def dump_error(self, reply: Reply) -> Json | None:
+        return mcp.dump_error(super().dump(reply))
+
+    def load_error(self, error: Json) -> Reply | None:
+        if error.get("status") or "type" in error:
+            return super().load_error(error)
+        return super().load(mcp.load_error(error))
+
+
+class Model(Route):
+    def __init__(self, sent: Request, asked: Json, codec: wire.Codec, path: str) -> None:
+        self.sent, self.asked, self.codec, self.provider = sent, asked, codec, codec.provider
+        self.kind, self.name, self.request = codec.dump_request(asked, path)
+
+    def streams(self, head: Head) -> bool:
+        return self.kind == "llm" and head.status == 200 and http.media_type(head.headers) == EVENTS
+
+    def is_whole(self, reply: Reply) -> bool:
+        return self.codec.is_whole(_events(reply, True), self.asked)
+
+    def dump(self, reply: Reply, *, partial: bool = False) -> Json:
+        streamed = self.streams(reply.head)
+        if streamed:
+            parser = sse.Parser()
+            events = parser.feed(_body(reply)) + ([] if partial else parser.close(exact=True))
+            failed = next((n for n, event in enumerate(events) if self.codec.dump_error_event(event)), None)
+            response = self.codec.dump_stream(events[:failed], self.asked, partial=partial)
+        else:
+            response = self.codec.dump_reply(http_json.parse(_body(reply)), self.asked)
+        response = self.codec.dump_headers(response, dict(reply.head.headers))
+        if streamed != bool(self.asked.get("stream")):
+            response = {**response, "native": {**response.get("native", {}), "http": {"streamed": streamed}}}
+        return response
+
+    def load(self, response: Json, *, partial: bool = False) -> Reply:
+        head = {"headers": self.codec.load_headers(response)}
+        if self.kind == "llm" and http.native_of(response).get("streamed", self.asked.get("stream")):
+            events = self.codec.load_sse(response, self.asked, partial=partial)
+            return Reply(http.load_head(head, _EVENTS_IN_UTF8), [sse.write(event) for event in events])
+        if partial:
+            return Reply(http.load_head(head, JSON))
+        return super().load({**head, "json": self.codec.load_reply(response, self.asked)})
+
+    def dump_error(self, reply: Reply) -> Json | None:
+        if self.streams(reply.head):
+            return self._failure_in(_events(reply, False))
+        body = _body(reply)
+        if reply.head.status == 200 and isinstance(parsed := http_json.parse(body), dict):
+            if self.kind == "llm":
+                return None
+            with suppress(*patch.MISSHAPEN):
+                if len(self.codec.dump_reply(parsed, self.asked)["vectors"]) == len(self.request["texts"]):
+                    return None
+        # A refusal, a redirect, or a page that is not the API's at all.
+        error = self.codec.dump_error(reply.head.status, http.dump_head(reply.head).get("headers", {}), body)
+        headers = {
+            name: ", ".join(v) if type(v) is list else v for name, v in error.pop("headers", {}).items()
+        }
+        usual = not isinstance(error["body"], str) and http.media_type(reply.head.headers) == JSON
+        if not usual and (content_type := http.header(reply.head.headers, "content-type")):
+            headers["content-type"] = content_type
+        return {**error, "headers": headers} if headers else error
+
+    def load_error(self, error: Json) -> Reply | None:
+        if error.get("status"):
+            status, headers, body = self.codec.load_error(error)
+            if content_type := (error.get("headers") or {}).get("content-type"):
+                headers["content-type"] = content_type
+            return super().load({"status": status, "headers": headers, "body": body})
+        if error.get("body") is None:
+            return None
+        event, native = self.codec.load_error_event(error), http.native_of(error)
+        last = sse.write(event._replace(event=native.get("event", event.event)))
+        return Reply(
+            http.load_head({}, _EVENTS_IN_UTF8), [last, *http_body.load_events(native.get("later", ()))]
+        )
+
+    def _failure_in(self, events: list[sse.Event]) -> Json | None:
+        for at, event in enumerate(events, 1):
+            if error := self.codec.dump_error_event(event):
+                native: Json = (
+                    {} if event.event == self.codec.load_error_event(error).event else {"event": event.event}
+                )
+                if later := [
+                    {k: v for k, v in each._asdict().items() if v is not None} for each in events[at:]
+                ]:
+                    native["later"] = later
+                return {**error, "native": {"http": native}} if native else error
+        return None
+
+
+_EVENTS_IN_UTF8 = f"{EVENTS}; charset=utf-8"
+_STREAM = Head(200, [("content-type", EVENTS)])
+
+
+def _body(reply: Reply) -> bytes:
+    return b"".join(http.decoded(reply).chunks)
+
+
+def _events(reply: Reply, partial: bool) -> list[sse.Event]:
+    return sse.Parser().feed(_body(reply)) if partial else sse.parse(_body(reply))

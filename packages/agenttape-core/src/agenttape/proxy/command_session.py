@@ -1,0 +1,113 @@
+"""The tape of a command: opening it, stopping on a signal, and turning its end into an exit status."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from agenttape.adapter import Call, Exchange, begin
+from agenttape.adapter.session import Session
+from agenttape.config.options import Arguments, checked
+from agenttape.engine.engine import Abort
+from agenttape.errors import TapeError
+from agenttape.text import printable
+
+# The engine's advice names Python's arguments.
+_AS_FLAGS = (
+    (r'(?<=or |th )mode="record"', "--mode record"),
+    (r'match=Match\((order|unplayed)="(\w+)"\)', r"--\1 \2"),
+    (r"limits=Limits\((calls|repeats)=(\d+)\)", r"--max-\1 \2"),
+    (r'(?<=: )live=(?=")', "--live "),
+    (r'tools=\{"(.*?)": result\}', r"add \1 to the script's `tools`"),
+)
+
+
+class Deck:
+    """An open tape. It covers the whole process, so that in replay the network guard does too."""
+
+    def __init__(self, cassette: Path | None, script: Path | None, arguments: Arguments) -> None:
+        source = None
+        if script:
+            from agenttape.proxy.script_file import read_script
+
+            source = read_script(script)
+        try:
+            self._session = Session(cassette, checked({**arguments, "freeze": False}), script=source)
+        except TapeError as error:
+            raise type(error)(worded(error)) from None
+        self.tape = self._session.tape
+        self._said = ""
+
+    def begin(self, call: Call) -> Exchange | None:
+        try:
+            return begin(lambda: call)
+        except Abort:
+            assert self.tape.error
+            raise self.tape.error.with_traceback(None) from None
+
+    def failed(self, error: TapeError) -> str:
+        """Fail the tape. Returns the message for the client; the first one is also printed."""
+        message = f"{type(error).__name__}: {worded(error)}"
+        self.tape.stick(error)
+        if not self._said:
+            self._said = message
+            say(message)
+        return message
+
+    def broke(self, what: str, error: BaseException) -> str:
+        """As `failed`, for a fault of our own. Its exception may hold a request's URL and headers."""
+        return self.failed(TapeError(self.tape.redactor.text(f"{what}: {type(error).__name__}: {error}")))
+
+    def warn(self, message: str) -> str:
+        """Print a problem that does not fail the tape. Returns the message for the client."""
+        message = self.tape.redactor.text(message)
+        say(message)
+        return f"agenttape: {message}"
+
+    def close(self, *, raised: bool = False, failed: bool = False) -> bool:
+        """Save, and print what is wrong with the run. Returns whether nothing is.
+
+        `raised`: the program ended badly, so events are bound to be unplayed. `failed`: its test did.
+        """
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            self._session.close(raised=raised, failed=failed)
+            error = self.tape.error if raised else self.tape.verdict()
+        for each in caught:
+            say(str(each.message))
+        if error and (message := f"{type(error).__name__}: {worded(error)}") != self._said:
+            say(message)
+        return error is None
+
+
+def worded(error: BaseException) -> str:
+    message = str(error)
+    for argument, flag in _AS_FLAGS:
+        message = re.sub(argument, flag, message)
+    return message
+
+
+def say(message: str) -> None:
+    # Whoever was listening may have gone, and the recording must still be saved.
+    with contextlib.suppress(OSError):
+        print(f"agenttape: {printable(message, lines=True)}", file=sys.stderr, flush=True)
+
+
+def on_signals(action: Callable[[int], Any]) -> None:
+    """Call `action` in the running loop, instead of dying, on a signal that asks the process to end."""
+    loop = asyncio.get_running_loop()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        number = getattr(signal, name, None)
+        if number is None or (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
+            continue
+        try:
+            loop.add_signal_handler(number, action, number)
+        except NotImplementedError:
+            signal.signal(number, lambda number, _: loop.call_soon_threadsafe(action, number))

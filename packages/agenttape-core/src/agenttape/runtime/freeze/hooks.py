@@ -1,0 +1,157 @@
+"""Hooking the sources of values. A hook hands the user's draws to their tape, and lets all others pass."""
+
+from __future__ import annotations
+
+import random
+import sys
+import threading
+import uuid
+from collections.abc import Callable
+from types import FrameType, FunctionType
+from typing import TYPE_CHECKING, Any
+
+from agenttape.runtime import scope
+from agenttape.runtime.freeze import clock
+from agenttape.runtime.freeze.sites import site_of
+from agenttape.runtime.patches import Patches
+
+if TYPE_CHECKING:
+    from agenttape.runtime.freeze.draws import Draws
+
+SHARED: Any = vars(random)["_inst"]  # The generator behind the functions of `random`.
+
+_lock = threading.RLock()
+_patches: Patches | None = None
+_armed: set[str] = set()
+_uuid4: FunctionType | None = None
+
+
+def install(patches: Patches) -> None:
+    """Nothing is hooked until a tape needs it. It then stays for as long as any tape is open."""
+    global _patches
+    _patches = patches
+    patches.on_undo(_armed.clear)
+
+
+def arm(kinds: frozenset[str]) -> list[object]:
+    """Hook these sources. Returns the user's own fake clocks that are running."""
+    hooks: dict[str, Callable[[Patches], None]] = {"births": _births, "uuid": _uuids, "random": _numbers}
+    hooks["time"] = lambda patches: clock.hook(patches, _time)
+    wanted = {"births", *kinds}
+    if "time" in kinds and clock.freezes():
+        hooks["freezegun"] = lambda patches: clock.hook_freezegun(patches, _time)
+        wanted.add("freezegun")
+    with _lock:
+        assert _patches
+        for name in wanted - _armed:
+            hooks[name](_patches)
+            _armed.add(name)
+    return [*clock.trips(), *clock.freezes()]
+
+
+def _draws() -> Draws | None:
+    frame = scope.variable.get()
+    if frame is None or frame.tape is None or (frame.inside and frame.inside.lingers()):
+        return None
+    return frame.tape.draws
+
+
+def _time(nanoseconds: int, caller: FrameType | None, fake: object) -> int:
+    if (site := site_of(caller)) is None or (draws := _draws()) is None or "time" not in draws.kinds:
+        return nanoseconds
+    if fake is not None and fake not in draws.outer_clocks:
+        return nanoseconds
+    assert caller
+    return draws.time(site, caller, nanoseconds // 1000) * 1000
+
+
+def _uuids(patches: Patches) -> None:
+    """The function's code is swapped, so that those who imported it or hold it as a factory are reached."""
+    global _uuid4
+    if isinstance(uuid.uuid4, FunctionType) and uuid.uuid4.__globals__ is vars(uuid):
+        _uuid4 = uuid.uuid4
+    if _uuid4 is None:  # The user has mocked it.
+        return
+    function, code = _uuid4, _uuid4.__code__
+    real = FunctionType(code, vars(uuid))
+
+    def hook() -> Any:
+        draws = _draws()
+        if draws and "uuid" in draws.kinds:
+            caller = sys._getframe(1).f_back
+            if caller and (site := site_of(caller)):
+                return draws.uuid(site, caller, real())
+        return real()
+
+    def uuid4() -> Any:
+        target: Any = "the hook"
+        return target()
+
+    # It runs with the globals of `uuid`, so the hook travels as a constant.
+    constants = tuple(hook if each == "the hook" else each for each in uuid4.__code__.co_consts)
+    function.__code__ = uuid4.__code__.replace(co_consts=constants)
+    patches.on_undo(lambda: setattr(function, "__code__", code))
+
+
+def _drawn(real: Any, below: int | None) -> Any:
+    draws = _draws()
+    if draws and "random" in draws.kinds:
+        caller = sys._getframe(1).f_back
+        if caller and (site := site_of(caller)):
+            return draws.number(site, caller, real, below)
+    return real
+
+
+def _numbers(patches: Patches) -> None:
+    """Every function of `random` ends in one of three. The real one always runs, to keep the generator in step."""
+    real_below = vars(random.Random)["_randbelow"]
+
+    def fraction() -> Any:
+        return _drawn(random.Random.random(SHARED), None)
+
+    def getrandbits(k: int, /) -> Any:
+        return _drawn(random.Random.getrandbits(SHARED, k), 1 << k)
+
+    def below(n: int) -> Any:
+        # The bits that this draws are asked for from here, so they count as a library's.
+        return _drawn(real_below(SHARED, n), n)
+
+    for name, hook in (("random", fraction), ("getrandbits", getrandbits), ("_randbelow", below)):
+        if name not in vars(SHARED):
+            patches.set(SHARED, name, hook)
+        if getattr(vars(random).get(name), "__self__", None) is SHARED:  # Unless the user has mocked it.
+            patches.set(random, name, hook)
+
+
+def _births(patches: Patches) -> None:
+    def tasks(create_task: Any) -> Any:
+        def noting(*args: Any, **kwargs: Any) -> Any:
+            task = create_task(*args, **kwargs)
+            if (draws := _draws()) and draws.kinds:
+                draws.strands.note_task(task)
+            return task
+
+        return noting
+
+    def threads(start: Any) -> Any:
+        def noting(thread: threading.Thread) -> Any:
+            if (draws := _draws()) and draws.kinds:
+                draws.strands.note_thread(thread)
+            return start(thread)
+
+        return noting
+
+    def jobs(submit: Any) -> Any:
+        def noting(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+            draws = _draws()
+            return submit(
+                pool, draws.strands.job(function) if draws and draws.kinds else function, *args, **kwargs
+            )
+
+        return noting
+
+    patches.wrap(threading.Thread, "start", threads)
+    patches.when_imported("asyncio", lambda module: patches.wrap(module.BaseEventLoop, "create_task", tasks))
+    patches.when_imported(
+        "concurrent.futures.thread", lambda module: patches.wrap(module.ThreadPoolExecutor, "submit", jobs)
+    )

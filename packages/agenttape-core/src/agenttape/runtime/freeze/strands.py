@@ -1,0 +1,81 @@
+"""Naming tasks, threads and pool jobs by the order of their births, which timing does not change."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from agenttape.runtime.lanes import running_task
+
+
+class Strand:
+    """`ask-2/work-0` is the first `work` that the third `ask` started. The code that opened the tape has no name.
+
+    Each function is counted apart, so that the tasks and threads which libraries start now and then, such as
+    to close a client that was collected, shift nothing.
+    """
+
+    __slots__ = ("_counts", "_tasks", "name")
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self._tasks: dict[str, list[weakref.ref[Any]]] = {}
+        self._counts: dict[str, int] = {}
+
+    def task(self, task: Any) -> Strand:
+        work = _name(task.get_coro())
+        earlier = self._tasks.setdefault(work, [])
+        while earlier and ((last := earlier[-1]()) is None or last.done()):
+            earlier.pop()
+        if not earlier:  # Tasks that run one after another share a name, however many a framework makes.
+            self._counts.pop(work, None)
+        earlier.append(weakref.ref(task))
+        return self.child(work)
+
+    def child(self, work: str) -> Strand:
+        number = self._counts[work] = self._counts.get(work, -1) + 1
+        # A task that keeps handing over to a new one must not grow its name for ever.
+        return Strand(f"{self.name}/{work}-{number}".lstrip("/")[:300])
+
+
+def _name(work: Any) -> str:
+    name = getattr(work, "__name__", None)
+    return name.strip("<>_") if isinstance(name, str) else type(work).__name__
+
+
+class Strands:
+    """The strands of one tape."""
+
+    def __init__(self) -> None:
+        self._root = Strand()
+        self._born: weakref.WeakKeyDictionary[Any, Strand] = weakref.WeakKeyDictionary()
+        self._local = threading.local()
+
+    def current(self) -> Strand:
+        task = running_task()
+        return (
+            (task is not None and self._born.get(task))
+            or getattr(self._local, "job", None)
+            or self._born.get(threading.current_thread())
+            or self._root
+        )
+
+    def note_task(self, task: Any) -> None:
+        self._born[task] = self.current().task(task)
+
+    def note_thread(self, thread: threading.Thread) -> None:
+        self._born[thread] = self.current().child(_name(getattr(thread, "_target", None) or thread))
+
+    def job(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        strand = self.current().child(_name(function))
+
+        def job(*args: Any, **kwargs: Any) -> Any:
+            self._local.job = strand
+            try:
+                return function(*args, **kwargs)
+            finally:
+                self._local.job = None
+
+        return job

@@ -1,0 +1,182 @@
+"""Carrying the tape into threads and pools, and keeping it from being lost in other processes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+import warnings
+import weakref
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+from agenttape.errors import TapeError, TapeWarning
+from agenttape.runtime import lanes, scope
+from agenttape.runtime.patches import Patches
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Threads, jobs and tasks begun in a replay. While one lives, the hooks stay, so that it can be refused.
+_begun: weakref.WeakSet[Any] = weakref.WeakSet()
+_begun_lock = threading.RLock()
+
+
+def bind(function: F) -> F:
+    """Carry the current tape to a worker that was not started inside it: `queue.put(agenttape.bind(job))`.
+
+    Each call of the result counts as one pool job.
+    """
+    return carrying(function, scope.current() or scope.OUTSIDE)
+
+
+def carrying(function: F, frame: scope.Frame | None) -> F:
+    return cast("F", functools.wraps(function)(_bound(function, frame)))
+
+
+def _bound(function: F, frame: scope.Frame | None) -> F:
+    if inspect.iscoroutinefunction(function):
+
+        async def awaited(*args: Any, **kwargs: Any) -> Any:
+            with scope.Entered(frame):
+                return await function(*args, **kwargs)
+
+        return cast("F", awaited)
+
+    def job(*args: Any, **kwargs: Any) -> Any:
+        with scope.Entered(frame), lanes.Job():
+            return function(*args, **kwargs)
+
+    return cast("F", job)
+
+
+def stragglers() -> bool:
+    with _begun_lock:
+        begun = list(_begun)
+    return any(each.is_alive() if isinstance(each, threading.Thread) else not each.done() for each in begun)
+
+
+def _watch(worker: Any, frame: scope.Frame | None) -> None:
+    if frame and frame.tape and frame.tape.options.offline:
+        with _begun_lock:
+            _begun.add(worker)
+
+
+def install(patches: Patches) -> None:
+    patches.wrap(threading.Thread, "start", _start_thread)
+    patches.when_imported("concurrent.futures.thread", lambda module: _pools(patches, module))
+    patches.when_imported(
+        "asyncio", lambda module: patches.wrap(module.BaseEventLoop, "create_task", _create_task)
+    )
+    patches.when_imported("anyio._backends._asyncio", lambda module: _anyio(patches, module))
+    patches.when_imported("multiprocessing.pool", lambda module: _multiprocessing_pools(patches, module))
+    for module, cls, name in (
+        ("multiprocessing.process", "BaseProcess", "start"),
+        ("concurrent.futures.process", "ProcessPoolExecutor", "submit"),
+    ):
+        patches.when_imported(module, functools.partial(_processes, patches, cls, name))
+
+
+def _start_thread(start: Any) -> Any:
+    def carry(thread: threading.Thread) -> Any:
+        frame = scope.variable.get()
+        if frame is not None and thread.ident is None:
+            run, own = thread.run, vars(thread).get("run")
+
+            def once() -> None:
+                vars(thread).pop("run") if own is None else vars(thread).update(run=own)
+                with scope.Entered(frame):
+                    run()
+
+            vars(thread)["run"] = once
+            _watch(thread, frame)
+        return start(thread)
+
+    return carry
+
+
+def _pools(patches: Patches, module: ModuleType) -> None:
+    def make(submit: Any) -> Any:
+        def carry(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+            frame = scope.variable.get()
+            # A worker that this job causes to start belongs to no tape: it will serve other jobs too.
+            with scope.Entered(None):
+                future = submit(pool, _bound(function, frame), *args, **kwargs)
+            _watch(future, frame)
+            return future
+
+        return carry
+
+    def callbacks(add: Any) -> Any:
+        def carry(future: Any, fn: Any) -> Any:
+            frame = scope.variable.get()
+            return add(future, fn if frame is None else _bound(fn, frame))
+
+        return carry
+
+    patches.wrap(module.ThreadPoolExecutor, "submit", make)
+    patches.wrap(module._base.Future, "add_done_callback", callbacks)
+
+
+def _anyio(patches: Patches, module: ModuleType) -> None:
+    """anyio carries the context to its workers by itself, but each job needs a lane."""
+    backend = getattr(module, "AsyncIOBackend", None)
+    if backend is None:
+        return
+    run = backend.run_sync_in_worker_thread
+
+    async def carry(function: Any, *args: Any, **kwargs: Any) -> Any:
+        job = _bound(function, scope.variable.get())
+        with scope.Entered(None):
+            return await run(job, *args, **kwargs)
+
+    patches.set(backend, "run_sync_in_worker_thread", staticmethod(carry))
+
+
+def _create_task(create_task: Any) -> Any:
+    def noting(*args: Any, **kwargs: Any) -> Any:
+        task = create_task(*args, **kwargs)
+        if frame := scope.variable.get():
+            lanes.note_birth(task)
+            _watch(task, frame)
+        return task
+
+    return noting
+
+
+def _multiprocessing_pools(patches: Patches, module: ModuleType) -> None:
+    def make(original: Any) -> Any:
+        def carry(pool: Any, func: Any, *args: Any, **kwargs: Any) -> Any:
+            if not isinstance(pool, module.ThreadPool):
+                _refuse_process()
+                return original(pool, func, *args, **kwargs)
+            return original(pool, _bound(func, scope.variable.get()), *args, **kwargs)
+
+        return carry
+
+    for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
+        patches.wrap(module.Pool, name, make)
+
+
+def _processes(patches: Patches, cls: str, name: str, module: ModuleType) -> None:
+    def make(original: Any) -> Any:
+        def refusing(*args: Any, **kwargs: Any) -> Any:
+            _refuse_process()
+            return original(*args, **kwargs)
+
+        return refusing
+
+    patches.wrap(getattr(module, cls), name, make)
+
+
+def _refuse_process() -> None:
+    tape = scope.responsible()
+    if tape is None or tape.closed or tape.mode == "passthrough":
+        return
+    message = (
+        "work was handed to another process, whose tools would run for real in replay, so a replay refuses it. "
+        "Use threads, or start the process inside an @agenttape.tool."
+    )
+    if tape.mode != "record":
+        raise tape.stick(TapeError(message))
+    warnings.warn(message, TapeWarning, stacklevel=3)

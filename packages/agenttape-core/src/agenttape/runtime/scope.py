@@ -1,0 +1,102 @@
+"""Which tape a piece of code belongs to."""
+
+from __future__ import annotations
+
+import threading
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agenttape.errors import TapeError
+
+if TYPE_CHECKING:
+    from agenttape.engine.engine import Tape
+    from agenttape.engine.exchange import Exchange
+
+
+class Frame(NamedTuple):
+    tape: Tape | None
+    """None marks code that is known to belong to no tape."""
+    inside: Exchange | None = None
+    """The real call whose body is running."""
+
+
+OUTSIDE = Frame(None)
+
+variable: ContextVar[Frame | None] = ContextVar("agenttape", default=None)
+ambient: tuple[Tape, ...] = ()
+"""The open tapes that cover code which carries no tape of its own, such as a thread started earlier."""
+_lock = threading.Lock()
+
+
+def register(tape: Tape) -> None:
+    global ambient
+    with _lock:
+        ambient = (*ambient, tape)
+
+
+def unregister(tape: Tape) -> None:
+    global ambient
+    with _lock:
+        ambient = tuple(each for each in ambient if each is not tape)
+
+
+def candidates() -> list[Tape]:
+    """The tapes that code with none of its own might belong to: of nested ones, the innermost."""
+    tapes = ambient
+    return [tape for tape in tapes if not any(other.outer is tape for other in tapes)]
+
+
+def current() -> Frame | None:
+    """The caller's tape, or None. A caller that might belong to several is refused, and fails them all."""
+    frame = variable.get()
+    if frame is not None:
+        return frame if frame.tape is not None else None
+    if not ambient:
+        return None
+    tapes = candidates()
+    if len(tapes) < 2:
+        return Frame(tapes[0]) if tapes else None
+    error = TapeError(
+        f"a call came from the thread {threading.current_thread().name}, which belongs to none of the "
+        f"{len(tapes)} open tapes, and did not run. Hand that thread agenttape.bind(function)."
+    )
+    for tape in tapes:
+        tape.stick(error)
+    raise error
+
+
+def responsible() -> Tape | None:
+    """The caller's tape; but none inside a real call, whose body replay never enters."""
+    frame = current()
+    return frame.tape if frame and not frame.inside else None
+
+
+def enclosing(inside: Exchange | None) -> Exchange | None:
+    """The innermost real call that its work still belongs to."""
+    while inside and not inside.lingers():
+        inside = inside.outer
+    return inside
+
+
+def own_tape() -> Tape | None:
+    """The open tape that the caller carries."""
+    frame = variable.get()
+    return frame.tape if frame and frame.tape and not frame.tape.closed else None
+
+
+class Entered:
+    """Puts the code of a `with` block in a frame."""
+
+    __slots__ = ("_before", "_frame")
+
+    def __init__(self, frame: Frame | None) -> None:
+        self._frame = frame
+
+    def __enter__(self) -> None:
+        self._before = variable.get()
+        variable.set(self._frame)
+
+    def __exit__(self, *_: Any) -> None:
+        # Not `reset`: a fixture or a generator may leave in another context than it entered in.
+        if variable.get() is self._frame:
+            variable.set(self._before)

@@ -1,1 +1,0 @@
-"""One run: its modes, its scope, and the engine that answers its calls."""
