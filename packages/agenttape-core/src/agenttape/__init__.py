@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from agenttape.config.faults import Fault as Fault
     from agenttape.config.limits import Limits as Limits
     from agenttape.drift import diff as diff
-    from agenttape.engine.engine import Tape as Tape
     from agenttape.engine.fakes.mock_tool import MockTool as MockTool
     from agenttape.engine.fakes.replies import Reply as Reply
     from agenttape.engine.fakes.replies import ToolCall as ToolCall
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
     from agenttape.matching.match import Match as Match
     from agenttape.runtime.propagation import bind as bind
     from agenttape.storage.cassettes import load as load
+    from agenttape.tape import Tape as Tape
 
 __version__ = "0.1.0"
 
@@ -52,7 +52,7 @@ _HOMES = {
     "MockTool": "engine.fakes.mock_tool",
     "NetworkBlockedError": "errors",
     "Reply": "engine.fakes.replies",
-    "Tape": "engine.engine",
+    "Tape": "tape",
     "TapeError": "errors",
     "TapeWarning": "errors",
     "ToolCall": "engine.fakes.replies",

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agenttape import adapter
 from agenttape.adapter import Json
-from agenttape.adapter.recall import Recall, copied, equal, exacting, is_plain
+from agenttape.adapter.recall import Recall, copied, equal, is_plain, strict_eq
 from agenttape_langchain import settings
 from agenttape_langchain.messages import neutral_messages
 
@@ -33,7 +33,7 @@ def _look(messages: list[Any]) -> list[Json]:
 def _keep(message: Any) -> list[Json]:
     fields = message.__dict__
     sent = {key: fields[key] for key in _CONTAINERS if key in fields}
-    return [fields | exacting(copied(sent))] if is_plain(fields["content"]) else []
+    return [fields | strict_eq(copied(sent))] if is_plain(fields["content"]) else []
 
 
 _heads: deque[tuple[Any, Head]] = deque(maxlen=8)
@@ -56,7 +56,7 @@ def head(model: Any, stop: Any, kwargs: Json) -> Head:
         [stop, kwargs, settings.reported(model, stop, kwargs)]
     ):
         made = made._replace(request=copied(made.request))
-        _heads.appendleft((exacting(copied(source)), made))
+        _heads.appendleft((strict_eq(copied(source)), made))
     return made
 
 

@@ -22,7 +22,7 @@ from pydantic import BaseModel
 
 from agenttape import wire
 from agenttape.adapter import Json, unkeepable
-from agenttape.adapter.recall import Recall, copied, exacting, is_plain
+from agenttape.adapter.recall import Recall, copied, is_plain, strict_eq
 
 # An LLM's other fields hold its key, its address and its client, so only these are read.
 _SETTINGS = (
@@ -118,7 +118,7 @@ def _keep(message: ChatMessage) -> list[Json]:
     if not (message.role == "assistant" and ToolCallBlock in kinds):
         read.append(message.additional_kwargs)
     keepable = kinds <= {TextBlock, ToolCallBlock, ThinkingBlock} and is_plain(read)
-    return list(exacting(copied(_look([message])))) if keepable else []
+    return list(strict_eq(copied(_look([message])))) if keepable else []
 
 
 conversations = Recall(_look, _keep)

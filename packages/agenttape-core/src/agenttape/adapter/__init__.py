@@ -1,11 +1,15 @@
 """What an adapter is made of. docs/adapters.md shows a whole one.
 
-An adapter is a function `install(patches)`, named by an entry point in the group `agenttape.adapters`. It
-wraps its framework's seams. Each wrapper describes the call as a `Call` and hands it to a driver.
+An adapter is a `Seams`, named by an entry point in the group `agenttape.adapters`. It declares where its
+framework makes model and tool calls, and describes each of those as a `Call`. A plain function
+`install(patches)` is an adapter too.
 """
 
 from agenttape import _clash  # noqa: F401
 from agenttape.adapter.activation import register
+from agenttape.adapter.adapter_errors import InvalidCall
+from agenttape.adapter.context_streams import aenter, enter
+from agenttape.adapter.credentials import credentials_of
 from agenttape.adapter.drivers import (
     acall,
     aiterate,
@@ -20,9 +24,11 @@ from agenttape.adapter.drivers import (
     settle,
     untaped,
 )
+from agenttape.adapter.openai_objects import openai_object
 from agenttape.adapter.relay import Relay
-from agenttape.adapter.routers import is_router, routing
+from agenttape.adapter.routers import is_made_of, is_router, routing
 from agenttape.adapter.script import Script
+from agenttape.adapter.seams import Attribute, Hook, Needs, Refusal, Seam, Seams, Subclasses
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
@@ -30,33 +36,46 @@ from agenttape.cassette.values import BadValue, decode, encode, unkeepable
 from agenttape.config.options import Arguments
 from agenttape.config.placeholder_keys import is_placeholder_key
 from agenttape.engine.call import Call
-from agenttape.engine.engine import Tape
 from agenttape.engine.exchange import Exchange
 from agenttape.runtime.patches import Patches
+from agenttape.tape import Tape
 
 __all__ = [
     "Arguments",
+    "Attribute",
     "BadValue",
     "Call",
     "Exchange",
+    "Hook",
+    "InvalidCall",
     "Json",
+    "Needs",
     "Patches",
+    "Refusal",
     "Relay",
     "Script",
+    "Seam",
+    "Seams",
+    "Subclasses",
     "Tape",
     "WayIn",
     "acall",
+    "aenter",
     "aiterate",
     "asettle",
     "begin",
     "call",
+    "credentials_of",
     "current_tape",
     "decode",
     "encode",
+    "enter",
+    "is_made_of",
     "is_placeholder_key",
     "is_router",
     "is_taping",
     "iterate",
+    "openai_object",
     "raise_stuck",
     "refuse",
     "register",

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from agenttape.errors import TapeError, TapeWarning
-from agenttape.runtime import freeze, guard, propagation, scope
+from agenttape.runtime import guard, propagation, scope
+from agenttape.runtime.freeze import hooks as freeze_hooks
 from agenttape.runtime.patches import Patches
 
 Install = Callable[[Patches], None]
@@ -53,7 +54,7 @@ def acquire() -> None:
         if _installed:
             return
         try:
-            for part in (propagation, guard, freeze):
+            for part in (propagation, guard, freeze_hooks):
                 _add("agenttape", part.install)
             for point in _entry_points():
                 _add(point.name, lambda patches, point=point: point.load()(patches))  # type: ignore[misc]
@@ -73,7 +74,7 @@ def release() -> None:
     global _holders
     with _lock:
         _holders -= 1
-        if not _holders and not propagation.stragglers():
+        if not _holders and not propagation.has_live_workers():
             _undo()
 
 

@@ -1,4 +1,4 @@
-"""The four drivers: call, await, iterate and async iterate. They serve every adapter.
+"""The drivers, one for each kind of function: call, await, iterate and async iterate. They serve every adapter.
 
 Each takes `describe`, which makes the `Call` and is called only inside a tape, and `real`, which makes the
 real call and is called only if that is to happen.
@@ -12,17 +12,19 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from typing import Any, TypeVar, cast
 
+from agenttape.adapter.adapter_errors import InvalidCall, failed_description
 from agenttape.adapter.relay import Relay
 from agenttape.engine.answers import Answer
 from agenttape.engine.call import Call
-from agenttape.engine.engine import Tape
+from agenttape.engine.engine import Engine
 from agenttape.engine.exchange import Exchange
 from agenttape.errors import TapeError
 from agenttape.runtime import scope
 from agenttape.runtime.waiting import sleep
+from agenttape.tape import Tape
 
 T = TypeVar("T")
-Describe = Callable[[], Call]
+Describe = Callable[[], Call | None]
 
 __tracebackhide__ = True
 
@@ -74,7 +76,11 @@ def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
         described = describe()
     except TapeError as error:
         raise frame.tape.stick(error) from None
-    return frame.tape.begin(described, frame.inside)
+    except InvalidCall as invalid:
+        raise invalid.__cause__ or invalid from None
+    except Exception as error:
+        raise failed_description(frame.tape, error) from error
+    return None if described is None else cast("Engine", frame.tape).begin(described, frame.inside)
 
 
 def settle(exchange: Exchange) -> None:
@@ -148,15 +154,23 @@ def _iterate(
     exchange = _begin(frame or scope.current(), describe)
     if exchange is None:
         return (yield from real())
-    if exchange.live:
-        with exchange.running():
-            stream = real()
-        returned = yield from _Recorder(exchange).over(stream)
-        exchange.finish_stream(returned)
-        if not exchange.held:
-            return returned
-    else:
+    if not exchange.live:
         settle(exchange)
+        return (yield from served(exchange))
+    with exchange.running():
+        stream = real()
+    return (yield from recorded(exchange, stream))
+
+
+def recorded(exchange: Exchange, stream: Iterable[T]) -> Generator[T, Any, Any]:
+    """Passes a real stream on, and records it."""
+    returned = yield from _Recorder(exchange).over(stream)
+    exchange.finish_stream(returned)
+    return (yield from served(exchange)) if exchange.held else returned
+
+
+def served(exchange: Exchange) -> Generator[Any, Any, Any]:
+    """The stream of a call that has its answer."""
     for chunk in exchange.chunks():
         if (yield chunk) is not None:
             _Recorder(exchange).sending()
@@ -170,14 +184,22 @@ def aiterate(
     describe: Describe, real: Callable[[], AsyncIterable[T] | Awaitable[AsyncIterable[T]]]
 ) -> AsyncGenerator[T, Any]:
     """As `iterate`. `real` may also return an awaitable of the stream."""
-    relay = _Recorder(None)
     frame = scope.current()
+    return arelayed(lambda: _begin(frame or scope.current(), describe), real)
+
+
+def arelayed(
+    get_exchange: Callable[[], Exchange | None],
+    real: Callable[[], AsyncIterable[T] | Awaitable[AsyncIterable[T]]],
+) -> AsyncGenerator[T, Any]:
+    """Serves an async stream, or passes the real one on and records it."""
+    relay = _Recorder(None)
 
     async def open_stream() -> AsyncIterable[T]:
-        exchange = relay.exchange = _begin(frame or scope.current(), describe)
+        exchange = relay.exchange = get_exchange()
         if exchange and not exchange.live:
             await asettle(exchange)
-            return _served(exchange)
+            return aserved(exchange)
         with relay.around():
             made = real()
             stream = made if isinstance(made, AsyncIterable) else await made
@@ -186,12 +208,13 @@ def aiterate(
             async for chunk in stream:
                 exchange.add(chunk)
         exchange.finish_stream()
-        return _served(exchange)
+        return aserved(exchange)
 
     return relay.aover(open_stream, relay.done)
 
 
-async def _served(exchange: Exchange) -> AsyncGenerator[Any, Any]:
+async def aserved(exchange: Exchange) -> AsyncGenerator[Any, Any]:
+    """As `served`, in async code."""
     for chunk in exchange.chunks():
         yield chunk
     if exchange.fails:

@@ -12,9 +12,9 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Json
-from agenttape.cassette.values import Settled, exacting
+from agenttape.cassette.values import Settled, strict_eq
 
-__all__ = ["Recall", "copied", "equal", "exacting", "is_plain", "settled"]
+__all__ = ["Recall", "copied", "equal", "is_plain", "settled", "strict_eq"]
 
 _CONVERSATIONS = 16
 
@@ -31,7 +31,7 @@ class Recall:
     """Remembers the translations of a framework's message objects, which must be one neutral message each.
 
     `look` gives the live mappings that hold all the state of some messages, such as their `__dict__`. `keep`
-    gives `exacting` copies of one message's mappings, or none if it could change without making them unequal.
+    gives `strict_eq` copies of one message's mappings, or none if it could change without making them unequal.
     """
 
     def __init__(self, look: Callable[[list[Any]], list[Json]], keep: Callable[[Any], list[Json]]) -> None:

@@ -41,8 +41,9 @@ class Relay:
             except BaseException as error:
                 self.leaving()
                 if isinstance(error, GeneratorExit) or not hasattr(chunks, "throw"):
-                    with self.around():
-                        getattr(chunks, "close", tuple)()
+                    if hasattr(chunks, "close"):
+                        with self.around():
+                            chunks.close()
                     raise
                 method, arguments = "throw", (error,)
 

@@ -9,6 +9,7 @@ import contextlib
 import warnings
 import weakref
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from agenttape.errors import TapeWarning
 from agenttape.runtime import scope
@@ -23,6 +24,31 @@ def is_router(component: object, holds_others: Callable[[], bool]) -> bool:
         _decided[key] = holds_others()
         weakref.finalize(component, _decided.pop, key, None)
     return _decided[key]
+
+
+def is_made_of(component: object, parts: tuple[type, ...]) -> bool:
+    """Whether a component is a router: a field of it holds one of these `parts`, or a list or dict with one."""
+    return is_router(component, lambda: any(_is_part(each, parts) for each in _held(component)))
+
+
+def fields_of(component: object) -> dict[str, Any]:
+    """An object's attributes, with a pydantic model's private ones."""
+    return {**getattr(component, "__dict__", {}), **(getattr(component, "__pydantic_private__", None) or {})}
+
+
+def _held(component: object) -> Iterator[object]:
+    for field in fields_of(component).values():
+        if isinstance(field, dict):
+            yield from field.values()
+        elif isinstance(field, list | tuple):
+            yield from field
+        elif field is not component:
+            yield field
+
+
+def _is_part(value: object, parts: tuple[type, ...]) -> bool:
+    # Not `isinstance`, which is slow for abstract classes.
+    return any(part in type(value).__mro__ for part in parts)
 
 
 @contextlib.contextmanager

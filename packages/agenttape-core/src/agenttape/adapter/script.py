@@ -9,7 +9,7 @@ from agenttape.adapter import drivers
 from agenttape.adapter.drivers import Describe
 from agenttape.config.options import Arguments, checked
 from agenttape.config.precedence import decide
-from agenttape.engine.engine import Tape
+from agenttape.engine.engine import Engine
 from agenttape.engine.fakes.script import Scripted, checked_replies
 from agenttape.runtime import scope
 
@@ -25,7 +25,7 @@ class Script:
 
     def __init__(self, replies: Any, *, repeat_last: bool = True, **arguments: Any) -> None:
         options = decide(None, checked(Arguments(**arguments)), False)  # type: ignore[typeddict-item]
-        self.tape = Tape(options, script=Scripted(checked_replies(replies), {}, repeat_last, options))
+        self.tape = Engine(options, script=Scripted(checked_replies(replies), {}, repeat_last, options))
         self._frame = scope.Frame(self.tape)
 
     def call(self, describe: Describe) -> Any:

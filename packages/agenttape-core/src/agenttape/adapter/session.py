@@ -12,9 +12,10 @@ from agenttape.config import placeholder_keys, pytest_run
 from agenttape.config.options import Options
 from agenttape.config.precedence import decide
 from agenttape.engine.answers import Source
-from agenttape.engine.engine import Abort, Tape
+from agenttape.engine.engine import Abort, Engine
 from agenttape.errors import TapeError
 from agenttape.runtime import guard, scope
+from agenttape.runtime.freeze import hooks as freeze_hooks
 from agenttape.storage.cassettes import cassette_path
 
 __tracebackhide__ = True
@@ -23,7 +24,7 @@ __tracebackhide__ = True
 class Session:
     """An open tape.
 
-    An `ambient` tape also covers code that carries no tape, such as a thread started earlier. With `patient`,
+    An `ambient` tape also covers code that carries no tape, such as a thread started earlier. With `defer_errors`,
     a cassette that cannot be read fails the first call and the end, and not the opening.
     """
 
@@ -34,13 +35,13 @@ class Session:
         *,
         script: Callable[[Options], Source] | None = None,
         ambient: bool = True,
-        patient: bool = False,
+        defer_errors: bool = False,
     ) -> None:
         frame, outer = scope.variable.get(), scope.own_tape()
         inside_replay = bool(frame and outer and outer.options.offline)
         options = decide(None if script else cassette_path(path or ""), arguments, inside_replay)
-        self.tape = tape = Tape(options, outer, script and script(options))
-        if tape.error and not patient:
+        self.tape = tape = Engine(options, outer, script and script(options))
+        if tape.error and not defer_errors:
             raise tape.error
         self.frame = scope.Frame(tape)
         with ExitStack() as stack:
@@ -53,7 +54,7 @@ class Session:
             if ambient:
                 scope.register(tape)
                 stack.callback(scope.unregister, tape)
-            tape.draws.open(options.own_packages)
+            freeze_hooks.start(tape.draws, options.own_packages)
             self._stack = stack.pop_all()
 
     def entered(self) -> scope.Entered:

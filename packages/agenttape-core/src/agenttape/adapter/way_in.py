@@ -13,9 +13,9 @@ from agenttape.adapter.relay import Relay
 from agenttape.adapter.session import Session
 from agenttape.config import pytest_run
 from agenttape.config.options import Arguments, checked
-from agenttape.engine.engine import Tape
 from agenttape.errors import TapeError
 from agenttape.runtime import scope
+from agenttape.tape import Tape
 
 T = TypeVar("T")
 
@@ -50,6 +50,10 @@ class WayIn:
         return self._session.tape
 
     @property
+    def _was_used(self) -> bool:
+        return self._session.tape.asked
+
+    @property
     def is_current(self) -> bool:
         """Whether the caller is on this tape already, as a step inside one of its runs is."""
         frame = scope.variable.get()
@@ -64,7 +68,7 @@ class WayIn:
         if self.tape.closed:
             return
         self._raised |= raised is not None and not isinstance(raised, GeneratorExit)
-        self.tape.save(raised=self._raised)
+        self._session.tape.save(raised=self._raised)
         self._reported = self.tape.error
         if self.tape.error and (error := self._session.judge(raised)):
             raise error
@@ -120,7 +124,7 @@ class WayIn:
         """What is wrong with the runs so far, if nobody has been told."""
         if self._reported and self._reported is self.tape.error:
             return None
-        return self.tape.error if self._raised else self.tape.verdict()
+        return self.tape.error if self._raised else self._session.tape.verdict()
 
 
 def _close_all() -> None:

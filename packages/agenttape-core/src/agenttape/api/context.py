@@ -9,11 +9,13 @@ from contextlib import aclosing, contextmanager
 from types import TracebackType
 from typing import Any, TypeVar, cast
 
+from agenttape.adapter import drivers
+from agenttape.adapter.kinds import driver_for
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.session import Session
-from agenttape.engine.engine import Tape
 from agenttape.errors import UsageError
 from agenttape.runtime.scope import Entered
+from agenttape.tape import Tape
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -75,8 +77,13 @@ class TapeContext:
                     async for item in items:
                         yield item
 
-        wrappers = {"call": plain, "await": awaited, "iterate": generator, "aiterate": async_generator}
-        return cast("F", functools.wraps(function)(wrappers[shape_of(function)]))
+        wrappers: dict[object, Callable[..., Any]] = {
+            drivers.call: plain,
+            drivers.acall: awaited,
+            drivers.iterate: generator,
+            drivers.aiterate: async_generator,
+        }
+        return cast("F", functools.wraps(function)(wrappers[driver_for(function, managers=False)]))
 
 
 @contextmanager
@@ -87,13 +94,3 @@ def _ending(session: Session) -> Iterator[Session]:
         session.end(error)
         raise
     session.end(None)
-
-
-def shape_of(function: Callable[..., Any]) -> str:
-    routine = inspect.isroutine(function) or isinstance(function, functools.partial)
-    target = function if routine else type(function).__call__
-    if inspect.isasyncgenfunction(target):
-        return "aiterate"
-    if inspect.isgeneratorfunction(target):
-        return "iterate"
-    return "await" if inspect.iscoroutinefunction(target) else "call"

@@ -14,12 +14,13 @@ from agenttape.adapter.drivers import run_apart
 from agenttape.api.cassette import use_cassette
 from agenttape.cassette.event import Json
 from agenttape.config.options import Arguments, checked
-from agenttape.engine.engine import Tape
+from agenttape.engine.engine import Engine
 from agenttape.errors import TapeWarning, UsageError, shown
 from agenttape.snapshots import aliases
 from agenttape.snapshots.applying import apply
 from agenttape.snapshots.snapshot import SHORT, Snapshot, redactor_for
 from agenttape.snapshots.store import FOLDER, file_stem
+from agenttape.tape import Tape
 from agenttape.text import printable
 
 Case = Callable[..., Any]
@@ -112,7 +113,7 @@ def run(
 
 
 def was_replayed(tape: Tape | None) -> bool:
-    if tape is None or tape.mode not in ("replay", "extend") or tape.log.live:
+    if not isinstance(tape, Engine) or tape.mode not in ("replay", "extend") or tape.log.live:
         return False
     return tape.path is not None and tape.path.exists()
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import copy
-import functools
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, overload
 
-from agenttape.adapter import drivers
-from agenttape.api.context import shape_of
+from agenttape.adapter.adapter_errors import InvalidCall
+from agenttape.adapter.kinds import driven, driver_for
 from agenttape.cassette.event import Json
 from agenttape.cassette.values import encode
 from agenttape.config.options import listed
@@ -59,23 +58,7 @@ def tool(function: Any = None, /, *, name: str | None = None, ignore: Iterable[s
         function, name or getattr(function, "__name__", type(function).__name__), listed(ignore)
     )
 
-    def plain(*args: Any, **kwargs: Any) -> Any:
-        return drivers.call(lambda: describe(args, kwargs), lambda: function(*args, **kwargs))
-
-    async def awaited(*args: Any, **kwargs: Any) -> Any:
-        return await drivers.acall(lambda: describe(args, kwargs), lambda: function(*args, **kwargs))
-
-    def streamed(wrapped: Any, instance: Any, args: Any, kwargs: Any) -> Any:
-        args = args if instance is None else (instance, *args)
-        return getattr(drivers, shape)(lambda: describe(args, kwargs), lambda: function(*args, **kwargs))
-
-    shape = shape_of(function)
-    if shape in ("call", "await"):
-        return functools.wraps(function)(plain if shape == "call" else awaited)
-    import wrapt
-
-    # Still a generator function to `inspect`, but the stream knows its tape from the call on, not the first pull.
-    return wrapt.FunctionWrapper(function, streamed)
+    return driven(function, describe, driver_for(function, managers=False))
 
 
 def _describer(function: Any, name: str, ignore: tuple[str, ...]) -> Callable[[Any, Any], Call]:
@@ -98,7 +81,10 @@ def _describer(function: Any, name: str, ignore: tuple[str, ...]) -> Callable[[A
     skipped = {*ignore, *(first for first in names[:1] if first in ("self", "cls"))}
 
     def describe(args: Any, kwargs: Any) -> Call:
-        arguments = dict(signature.bind(*args, **kwargs).arguments)
+        try:
+            arguments = dict(signature.bind(*args, **kwargs).arguments)
+        except TypeError as error:
+            raise InvalidCall from error
         arguments.update(arguments.pop(spread, {}) if spread else {})
         call = _FunctionCall(
             "tool", name, {"arguments": {k: v for k, v in arguments.items() if k not in skipped}}

@@ -16,7 +16,7 @@ from agenttape.api.trial_report import Outcome, Report
 from agenttape.config.faults import Fault
 from agenttape.config.options import checked, listed
 from agenttape.errors import TapeWarning, UsageError
-from agenttape.runtime.waiting import Trial, trial
+from agenttape.runtime.trial import Trial, trial
 
 
 def trials(

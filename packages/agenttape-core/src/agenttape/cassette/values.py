@@ -52,13 +52,13 @@ class _Bit:
         return type(other) is type(self.value) and other == self.value
 
 
-def exacting(value: Any) -> Any:
+def strict_eq(value: Any) -> Any:
     """A stand-in for `value` in `==`, to which true is not 1 and false is not 0. Most values are their own."""
     cls = type(value)
     if cls is dict or cls is Settled or cls is list:
         made = value
         for key, item in enumerate(value) if cls is list else value.items():
-            if type(item) is not str and (stand_in := exacting(item)) is not item:
+            if type(item) is not str and (stand_in := strict_eq(item)) is not item:
                 made = value.copy() if made is value else made
                 made[key] = stand_in
         return made

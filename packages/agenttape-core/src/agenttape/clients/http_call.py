@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from agenttape import wire
@@ -48,7 +48,7 @@ def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bo
         return True
     if not inside:
         return method == "POST" and not streamed  # An allowed host frees no model call, and no MCP tool.
-    if streamed or inside.covers(_MODEL_CALL):
+    if streamed or cast("Exchange", inside).covers(_MODEL_CALL):
         return False
     return wire.find(method, urlsplit(url).path) is not None
 

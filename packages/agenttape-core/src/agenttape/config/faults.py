@@ -10,7 +10,7 @@ from agenttape.errors import UsageError
 from agenttape.text import suggest
 
 _RAISING = ("rate_limit", "timeout", "server_error", "disconnect")
-_SPOILING = ("truncate", "malformed_json")
+_CORRUPTING = ("truncate", "malformed_json")
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class Fault:
     def __post_init__(self) -> None:
         if not Selectors(self.target):
             raise UsageError('a fault needs a target, such as "llm" or "tool:search_*"')
-        if not (is_exception(self.error) or self.error in (*_RAISING, *_SPOILING)):
+        if not (is_exception(self.error) or self.error in (*_RAISING, *_CORRUPTING)):
             raise UsageError(
-                f"unknown fault {self.error!r}: {suggest(str(self.error), _RAISING + _SPOILING)}"
+                f"unknown fault {self.error!r}: {suggest(str(self.error), _RAISING + _CORRUPTING)}"
             )
         for name, value in (("nth", self.nth), ("times", 1 if self.times is None else self.times)):
             if type(value) is not int or value < 1:
@@ -52,9 +52,9 @@ class Fault:
         return f"{name} on {self.target}"
 
     @property
-    def spoils(self) -> bool:
+    def corrupts(self) -> bool:
         """Whether it damages an answer, and does not raise in its place."""
-        return self.error in _SPOILING
+        return self.error in _CORRUPTING
 
 
 def is_exception(value: Any) -> bool:

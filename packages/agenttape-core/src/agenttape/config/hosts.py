@@ -49,6 +49,8 @@ def _plain(host: str) -> str:
 
 
 class Hosts:
+    """The parsed entries of `allow_hosts`."""
+
     def __init__(self, entries: Iterable[str] = ()) -> None:
         self._entries = []
         for entry in entries:

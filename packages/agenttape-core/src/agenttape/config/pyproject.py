@@ -12,6 +12,8 @@ from agenttape.errors import UsageError, shown
 
 
 class Table:
+    """The raw `[tool.agenttape]` table, with its file for error messages."""
+
     def __init__(self, file: Path, text: str, values: dict[str, Any]) -> None:
         self.file, self.text, self.values = file, text, values
         keys = values.get("placeholder_keys", False)

@@ -11,6 +11,8 @@ from agenttape.text import suggest
 
 
 class Selectors:
+    """A list of selectors, each a kind of call with an optional pattern for its name."""
+
     def __init__(self, given: str | Iterable[str] | None = None) -> None:
         if isinstance(given, str):
             given = [part.strip() for part in given.split(",") if part.strip()]

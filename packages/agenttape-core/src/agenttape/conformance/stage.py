@@ -13,7 +13,7 @@ from typing import Any
 from agenttape.api.cassette import use_cassette
 from agenttape.api.environment import env
 from agenttape.conformance.server import Server
-from agenttape.engine.engine import Tape
+from agenttape.tape import Tape
 
 KEY = "sk-conformance-0123456789abcdef"
 

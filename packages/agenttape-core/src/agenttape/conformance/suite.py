@@ -276,7 +276,7 @@ class AdapterSuite:
         stage.server.replies.extend([LOOKUP, ANSWER] * 3)
         with env(OPENAI_API_KEY=KEY):
             self._pieces(stage, "arun_agent")  # So that all which it imports late is imported.
-            if propagation.stragglers():
+            if propagation.has_live_workers():
                 pytest.skip(
                     "a thread from an earlier replay is alive, and the hooks stay for as long as it is"
                 )

@@ -8,16 +8,21 @@ from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json
 from agenttape.engine.call import Call
-from agenttape.errors import TapeError
+from agenttape.errors import MismatchError, TapeError
 from agenttape.matching.keys import Reduced
+from agenttape.matching.wording import called
 
 
-class Question(NamedTuple):
+class PendingCall(NamedTuple):
+    """A call that has begun, in the forms that a source needs to answer it."""
+
     number: int
+    """Its place among the run's calls, from 1."""
     call: Call
     event: Event
     """The call's request, typed and redacted."""
     reduced: Reduced
+    """The parts of the request that are compared."""
     previous: Event | None
     """The recorded event that this task, thread or pool job played last."""
 
@@ -40,24 +45,28 @@ class Answer:
 
 
 class Source:
-    """As it stands, the real world: it answers nothing."""
+    """Base class for sources of answers. By default it has none, so every call runs for real."""
 
-    def answer(self, question: Question, *, peek: bool = False) -> Answer | None:
+    def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
         """None lets the call run for real. With `peek`, nothing is used up."""
         return None
 
-    def is_early(self, question: Question) -> bool:
+    def is_early(self, pending: PendingCall) -> bool:
         """Whether the call is recorded, but after one that is still unplayed."""
         return False
 
-    def spare(self, answer: Answer) -> None:
-        """A fault spoilt this answer, so a retry may ask for it once more."""
+    def allow_retry(self, answer: Answer) -> None:
+        """A fault corrupted this answer, so a retry may ask for it once more."""
 
-    def observe(self, question: Question) -> None:
-        """A call that ran for real has ended; its outcome is in `question.event`."""
+    def observe(self, pending: PendingCall) -> None:
+        """A call that ran for real has ended; its outcome is in `pending.event`."""
 
-    def reconsider(self, error: TapeError, question: Question) -> None:
+    def reconsider(self, error: TapeError, pending: PendingCall) -> None:
         """The program went on after this error. Its next calls may tell better what went wrong."""
+
+    def overrun(self, pending: PendingCall, answer: Answer) -> TapeError:
+        """The error for a program that wants more of an abandoned answer than there is."""
+        return MismatchError(f"{called(pending.event)} was abandoned before it had an answer")
 
     def verdict(self) -> TapeError | None:
         """What is wrong with the run, should it end now."""

@@ -14,7 +14,7 @@ class Call:
 
     Requests and responses have the shapes in docs/format.md. They may hold any value that the format
     can keep: the engine copies, types and redacts them, and hands back Python values of its own.
-    As it stands, this class is a tool call that returns or yields Python values.
+    By default it is a tool call that returns or yields Python values.
     """
 
     provider: str | None = None
@@ -62,6 +62,13 @@ class Call:
     def load_partial(self, response: Json) -> Iterable[Any]:
         """As `load_stream`, for a stream that failed or was abandoned: no closing chunks are made up."""
         return self.load_stream(response)
+
+    def entered(self, chunks: Any, real: Any) -> Any:
+        """What the `with` block of a context-manager stream gets. It must be read through `chunks`.
+
+        `real` is the framework's own stream object, or None when the call is served.
+        """
+        return chunks
 
     def is_whole(self, kept: list[Any]) -> bool:
         """Whether a reader that stopped after these chunks had seen the whole stream."""

@@ -10,14 +10,17 @@ from typing import Any
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest
-from agenttape.cassette.values import BadValue, Settled, Vector, encode, exacting
+from agenttape.cassette.values import BadValue, Settled, Vector, encode, strict_eq
 from agenttape.engine.call import Call
 from agenttape.redaction import Redactor
+from agenttape.wire import finish
 
 _CONVERSATIONS = 32
 
 
-class Intake:
+class RequestEncoder:
+    """Makes an event of each request. It holds the engine's one cache of conversations."""
+
     def __init__(self, redactor: Redactor, recorded: list[Event]) -> None:
         self.redactor = redactor
         self._learned = redactor.learned
@@ -57,7 +60,7 @@ class Intake:
             if copy == head:
                 return clean
         copy = encode(head)
-        self._heads.appendleft((exacting(copy), self.redactor.value(copy)))
+        self._heads.appendleft((strict_eq(copy), self.redactor.value(copy)))
         return self._heads[0][1]
 
     def _turn(self, messages: list[Json]) -> Turn | None:
@@ -65,7 +68,7 @@ class Intake:
         for index in range(len(copies), len(messages)):
             message = messages[index]
             if self._recorded and (turn := self._as_recorded(turns[-1] if turns else None, message)):
-                copies.append(exacting(message if type(message) is Settled else turn.message))
+                copies.append(strict_eq(message if type(message) is Settled else turn.message))
                 turns.append(turn)
                 continue
             try:
@@ -76,7 +79,7 @@ class Intake:
             clean = self.redactor.value(copy)
             if clean.get("echoed"):
                 clean["echoed"] = [_fingerprint(block) for block in clean["echoed"]]
-            copies.append(exacting(message if type(message) is Settled else copy))
+            copies.append(strict_eq(message if type(message) is Settled else copy))
             turns.append(Turn(turns[-1] if turns else None, {k: v for k, v in clean.items() if v or v == 0}))
         self._conversations.appendleft((copies, turns))
         return turns[-1] if turns else None
@@ -115,7 +118,7 @@ def stored_response(kind: str, response: Json) -> Json:
         response = {**response, "vectors": [Vector(vector) for vector in response["vectors"]]}
     if kind == "llm":
         response = {key: value for key, value in response.items() if value}
-        if response.get("finish_reason") == ("tool_calls" if "tool_calls" in response else "stop"):
+        if response.get("finish_reason") == finish.implied(response):
             del response["finish_reason"]
     return dict(encode(response))
 

@@ -1,26 +1,25 @@
-"""The tape: one run, and the engine that decides each of its calls."""
+"""The engine, which decides each call of a run."""
 
 from __future__ import annotations
 
 import contextlib
-import threading
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, cast
 
 from agenttape.cassette.event import Event
-from agenttape.cassette.run import Cassette, Run
-from agenttape.cassette.text import PLACEHOLDER, canonical, dotted
+from agenttape.cassette.run import Cassette
+from agenttape.cassette.text import PLACEHOLDER, canonical
 from agenttape.cassette.values import BadValue, encode
 from agenttape.config.hosts import parse_host
 from agenttape.config.options import Options
-from agenttape.engine.answers import Answer, Question, Source
+from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.call import Call
-from agenttape.engine.encoder import Intake
+from agenttape.engine.encoder import RequestEncoder
 from agenttape.engine.exchange import Exchange
 from agenttape.engine.fakes import faults
+from agenttape.engine.ledger import Ledger
 from agenttape.engine.log import Log
 from agenttape.engine.recording import Recording
 from agenttape.engine.replay.pacing import Pacing
@@ -28,19 +27,15 @@ from agenttape.engine.replay.player import Player
 from agenttape.engine.watchdog import Watchdog
 from agenttape.errors import (
     CassetteError,
-    MismatchError,
     TapeError,
     TapeWarning,
     UnplayedError,
-    file_error,
-    shown,
 )
 from agenttape.matching.keys import Reducer
 from agenttape.matching.wording import called
 from agenttape.redaction import Redactor
 from agenttape.runtime import lanes, scope
-from agenttape.runtime.freeze import Draws
-from agenttape.runtime.waiting import trial
+from agenttape.runtime.freeze.draws import Draws
 
 if TYPE_CHECKING:
     from agenttape.drift import Diff
@@ -59,18 +54,15 @@ class NotYet(Exception):
     """A `patient` call came before its turn. The tape is as it was."""
 
 
-class Tape(Run):
-    """One run. Its `events` are the calls made so far, whether real or served."""
+class Engine(scope.ScopedTape):
+    """The working side of a `Tape`: it decides whether each call is served or real, and ends the run."""
 
-    def __init__(self, options: Options, outer: Tape | None = None, script: Source | None = None) -> None:
-        self.options, self.outer = options, outer
-        self.lock = threading.RLock()
-        self.closed = False
-        self.error: TapeError | None = None
-        """The first error, which every later call raises again."""
+    def __init__(
+        self, options: Options, outer: scope.ScopedTape | None = None, script: Source | None = None
+    ) -> None:
+        super().__init__(options, outer)
         self.winding_down = False
         """Calls from now on are recorded as optional: they come after a test's verdict."""
-        self.versions: dict[Any, int] = {}
         self.recording = Recording(options)
         try:
             recorded = self.recording.read()
@@ -91,21 +83,20 @@ class Tape(Run):
         self.log = Log(recorded, plain)
         kinds = frozenset() if options.mode in ("script", "passthrough") else options.freeze
         try:
-            self.draws = Draws(kinds, recorded, kept=options.mode != "replay" or bool(options.live))
+            self.draws = Draws(kinds, recorded, kept=not self.sealed, extending=options.mode == "extend")
         except CassetteError as error:
             self.draws, self.error = Draws(frozenset(), None), error
         self.injector = faults.Injector(options.faults, "")
-        self.trial = trial.get()
         if running := self.trial:
             running.tapes.append(self)
             self.injector = faults.Injector(
                 options.faults + running.faults, f"{running.seed} {len(running.tapes)}"
             )
-        self._intake = Intake(self.redactor, recorded.events if recorded else [])
-        self._pacing = Pacing(recorded.events if recorded and not (options.latency or options.live) else [])
+        self._encoder = RequestEncoder(self.redactor, recorded.events if recorded else [])
+        pacing = Pacing(recorded.events if recorded and not (options.latency or options.live) else [])
+        self._ledger = Ledger(self, self.log, self._source, pacing)
         self._watchdog = Watchdog(options.limits)
-        self._running: set[Exchange] = set()
-        self.calls = self._version = 0
+        self._running: list[Exchange] = []
         self._retries: Counter[Hashable] = Counter()
 
     @property
@@ -115,48 +106,26 @@ class Tape(Run):
             return self.log.events()
 
     @property
-    def path(self) -> Path | None:
-        """The cassette's file. A script has none."""
-        return self.options.path
-
-    @property
-    def mode(self) -> str:
-        """The mode in force. `once` has become `record` or `replay`."""
-        return self.options.mode
-
-    @property
-    def sealed(self) -> bool:
-        """Whether every call is compared with a recording, and none can run for real."""
-        return self.mode == "replay" and not self.options.live
-
-    @property
-    def label(self) -> str:
-        return shown(self.path) if self.path else "the script"
-
-    @property
     def drift(self) -> Diff:
         """How this run differs from the cassette that it started from. False if it does not."""
         with self.lock:
-            return self.recording.drift(self)
+            return self.recording.drift(self._ledger)
 
     @property
     def asked(self) -> bool:
         """Whether the run has tried to make any call."""
         return bool(self.calls or self._retries)
 
-    def __repr__(self) -> str:
-        return f"<Tape {self.label}: {self.mode}>"
-
-    def begin(self, call: Call, inside: Exchange | None = None) -> Exchange | None:
+    def begin(self, call: Call, body: scope.Body | None = None) -> Exchange | None:
         """Decide a call. None means that it is none of the tape's business, and runs as it is."""
-        inside = scope.enclosing(inside)
+        inside = cast("Exchange | None", scope.enclosing(body))
         if inside and inside.covers(call):
             return None
         if call.host and (address := parse_host(call.host)) and self.options.allow_hosts.allow(*address):
             return None
         with self.lock:
             if self.closed:
-                self._refuse_straggler(call)
+                self._refuse_late_call(call)
                 return None
             lane = (call.lane or lanes.current(), inside and inside.event.seq)
             if self.error:
@@ -166,57 +135,58 @@ class Tape(Run):
             except BadValue as error:
                 if self.mode == "passthrough":
                     return None
-                raise self.unrecordable(call, error, "request") from None
+                raise self._ledger.unrecordable(call, error, "request") from None
             except TapeError as error:
                 self.stick(error)
                 raise
 
     def _begin(self, call: Call, inside: Exchange | None, lane: Hashable) -> Exchange:
-        question = self._question(call, inside, lane)
-        if call.patient and self._source.is_early(question):
+        pending = self._pending(call, inside, lane)
+        if call.patient and self._source.is_early(pending):
             self.calls -= 1
             raise NotYet
-        event = question.event
-        self._watchdog.check(question.number, event, question.reduced, lane)
+        event = pending.event
+        self._watchdog.check(pending.number, event, pending.reduced, lane)
         fault = self.injector.pick(call)
-        injected = fault is not None and not fault.spoils
+        injected = fault is not None and not fault.corrupts
         answer: Answer | None
         if fault and injected:
-            due = self._source.answer(question, peek=True) if fault.error == "disconnect" else None
+            due = self._source.answer(pending, peek=True) if fault.error == "disconnect" else None
             answer = faults.failure(fault, call, due.response if due else None)
         else:
-            answer = self._source.answer(question)
+            answer = self._source.answer(pending)
         if answer is None:
-            self._check_placeholders(question)
-        exchange = Exchange(self, question, answer, inside, fault)
+            self._check_placeholders(pending)
+        exchange = Exchange(self._ledger, pending, answer, inside, fault)
         self.log.add(event, lane, answer, injected)
         if exchange.live:
             if self.mode == "extend":
                 self.draws.go_live()
+            self._running = [other for other in self._running if not other.ended]
             for other in self._running if call.state is not None else ():
                 if other.call.state is not None:
                     other.overlapped = exchange.overlapped = True
-            self._running.add(exchange)
+            self._running.append(exchange)
         return exchange
 
-    def _question(self, call: Call, inside: Exchange | None, lane: Hashable) -> Question:
+    def _pending(self, call: Call, inside: Exchange | None, lane: Hashable) -> PendingCall:
         self.calls += 1
-        event = self._intake.event(self.log.next_seq(), call)
+        event = self._encoder.event(self.log.next_seq(), call)
         event.parent = inside.event.seq if inside else None
         event.optional = self.winding_down
-        return Question(self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
+        return PendingCall(self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
 
-    def _check_placeholders(self, question: Question) -> None:
+    def _check_placeholders(self, pending: PendingCall) -> None:
         if self.recording.first_placeholder > 1 and (
-            found := PLACEHOLDER.search(canonical(encode(question.call.request)))
+            found := PLACEHOLDER.search(canonical(encode(pending.call.request)))
         ):
             raise TapeError(
-                f"call {question.number}, {called(question.event)}, would go out for real with {found[0]} in it, "
+                f"call {pending.number}, {called(pending.event)}, would go out for real with {found[0]} in it, "
                 f"a placeholder from {self.label} that stands for a secret. It did not run. Make the call that "
                 f"returned the secret live too, or: {self.options.fix}"
             )
 
-    def _refuse_straggler(self, call: Call) -> None:
+    def _refuse_late_call(self, call: Call) -> None:
         if self.mode in ("record", "passthrough") and not scope.ambient:
             return
         message = (
@@ -235,64 +205,8 @@ class Tape(Run):
             return Abort(f"the program keeps retrying after: {self.error}")
         if self._retries[None] < 50:
             with contextlib.suppress(BadValue):
-                self._source.reconsider(self.error, self._question(call, None, lane))
+                self._source.reconsider(self.error, self._pending(call, None, lane))
         return self.error.with_traceback(None) if self._retries[None] > 3 else self.error
-
-    def stick(self, error: TapeError) -> TapeError:
-        """Fail the tape, unless it has failed already. Returns the error to raise."""
-        with self.lock:
-            self.error = self.error or error
-            return self.error
-
-    # What exchanges report and ask.
-
-    def ended(self, exchange: Exchange) -> None:
-        self._running.discard(exchange)
-        self.log.totals.recorded += self.mode in ("record", "extend")
-        self._source.observe(exchange.question)
-
-    def forget(self, exchange: Exchange) -> None:
-        with self.lock:
-            exchange.ended = True
-            self._running.discard(exchange)
-            self.log.remove(exchange.event)
-
-    def served(self, exchange: Exchange) -> None:
-        with self.lock:
-            self.log.served(exchange.event, exchange.answer)
-            if exchange.answer.origin:
-                self._pacing.ended(exchange.answer.origin)
-
-    def turns(self, answer: Answer) -> Iterator[None]:
-        return self._pacing.turns(answer.origin) if answer.origin else iter(())
-
-    def spare(self, answer: Answer) -> None:
-        with self.lock:
-            self._source.spare(answer)
-
-    def next_version(self) -> int:
-        self._version += 1
-        return self._version
-
-    def overrun(self, exchange: Exchange) -> TapeError:
-        origin = exchange.answer.origin
-        if isinstance(self._source, Player) and origin:
-            return self.stick(self._source.overrun(exchange.question.number, origin))
-        return self.stick(MismatchError(f"{called(exchange.event)} was abandoned before it had an answer"))
-
-    def unrecordable(self, call: Call, error: Exception, part: str) -> TapeError:
-        path = error.path[:8] if isinstance(error, BadValue) else []
-        cause = self.redactor.text(str(error) if isinstance(error, BadValue) else repr(error))
-        fix = "Return plain data, or teach the type with agenttape.register_codec."
-        if path[:1] == ["arguments"] and len(path) > 1:
-            fix = f'Leave it out with @agenttape.tool(ignore=["{path[1]}"]), or use agenttape.register_codec.'
-        where = f"{dotted(path) or f'the {part}'} of {call.kind} {call.name}"
-        return self.stick(CassetteError(f"{self.label}: {where} cannot be recorded: {cause}. {fix}"))
-
-    def unreadable(self, exchange: Exchange, error: BadValue) -> TapeError:
-        origin = exchange.answer.origin
-        cause = f"{called(exchange.event)} cannot be replayed: {error}"
-        return self.stick(file_error(self.path or self.label, origin.line if origin else None, cause))
 
     # The end.
 
@@ -313,7 +227,7 @@ class Tape(Run):
     def save(self, *, raised: bool = False, failed: bool = False) -> None:
         """Write what is recorded so far. `raised`: the block did. `failed`: the test did."""
         with self.lock:
-            self.recording.save(self, raised=raised, failed=failed or self.error is not None)
+            self.recording.save(self._ledger, raised=raised, failed=failed or self.error is not None)
 
     def close(self, *, raised: bool = False, failed: bool = False) -> None:
         with self.lock:

@@ -5,22 +5,21 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from agenttape.cassette.event import Fields, Json
 from agenttape.cassette.values import BadValue, decode, encode
+from agenttape.config.faults import Fault
 from agenttape.engine import state
-from agenttape.engine.answers import Answer, Question
+from agenttape.engine.answers import Answer, PendingCall
 from agenttape.engine.call import Call
 from agenttape.engine.encoder import stored_response
 from agenttape.engine.fakes import faults
+from agenttape.engine.ledger import Ledger
 from agenttape.errors import TapeError
 from agenttape.matching.wording import cited
 from agenttape.runtime import scope
 from agenttape.runtime.waiting import count_time
-
-if TYPE_CHECKING:
-    from agenttape.engine.engine import Tape
 
 T = TypeVar("T")
 
@@ -39,20 +38,20 @@ class Exchange:
 
     def __init__(
         self,
-        tape: Tape,
-        question: Question,
+        ledger: Ledger,
+        pending: PendingCall,
         answer: Answer | None,
         outer: Exchange | None,
-        fault: faults.Fault | None,
+        fault: Fault | None,
     ) -> None:
-        self.tape, self.question, self.outer = tape, question, outer
-        self.call, self.event = question.call, question.event
+        self._ledger, self.tape, self.pending, self.outer = ledger, ledger.tape, pending, outer
+        self.call, self.event = pending.call, pending.event
         self.live = answer is None
         self.answer = answer or Answer()
         self.ended = False
         self.overlapped = False
         """Whether another call could change the same context meanwhile."""
-        self._fault = fault if fault and fault.spoils else None
+        self._fault = fault if fault and fault.corrupts else None
         self._kept: list[Any] | None = None
         self._before = state.snapshot(self.call.state) if self.live and self.call.state is not None else None
         self._began = time.perf_counter()
@@ -71,7 +70,7 @@ class Exchange:
 
     @property
     def held(self) -> bool:
-        """A fault is to spoil this live answer: read it whole, then give the program `result()` or `chunks()`."""
+        """A fault is to corrupt this live answer: read it whole, then give the program `result()` or `chunks()`."""
         return self.live and self._fault is not None
 
     @property
@@ -100,7 +99,7 @@ class Exchange:
     def fail(self, error: BaseException) -> None:
         """The real call has raised, or was cancelled."""
         if isinstance(error, self.call.signals):
-            self.tape.forget(self)
+            self._forget()
         elif isinstance(error, GeneratorExit):
             self.abandon()
         elif isinstance(error, Exception | SystemExit):
@@ -131,7 +130,11 @@ class Exchange:
             self._recording(self._store, dump, error)
             self.ended = True
             self.event.duration_ms, self.event.abandoned = duration, abandoned
-            self.tape.ended(self)
+            self._ledger.ended(self.pending)
+
+    def _forget(self) -> None:
+        self.ended = True
+        self._ledger.forget(self.pending)
 
     def _store(self, dump: Callable[[], Json] | None, error: BaseException | None) -> None:
         event, redactor = self.event, self.tape.redactor
@@ -140,14 +143,14 @@ class Exchange:
             self.answer = Answer(stored_response(event.kind, dump()))
             event.response = Fields(redactor.value(self.answer.response))
             if self._fault:
-                self.answer = faults.spoil(self._fault, event.kind, self.answer)
+                self.answer = faults.corrupt(self._fault, event.kind, self.answer)
         if error is not None:
             stored = encode(self.call.dump_error(error))
             if self._kept:
                 stored["partial"] = stored_response(event.kind, self.call.dump_stream(self._kept))
             event.error = Fields(redactor.value(stored))
         if self._before is not None:
-            version = self.tape.next_version() if self.overlapped else None
+            version = self._ledger.next_version() if self.overlapped else None
             event.context = redactor.value(state.changes(self._before, self.call.state, version)) or None
             for change in event.context or ():
                 # The last step of a path is a field's name, which may say that its value is secret.
@@ -159,13 +162,13 @@ class Exchange:
         try:
             return step(*args)
         except TapeError as error:
-            self.tape.forget(self)
+            self._forget()
             raise self.tape.stick(error) from None
         except Exception as error:
-            self.tape.forget(self)
+            self._forget()
             if self.tape.options.mode == "passthrough":
                 return None
-            raise self.tape.unrecordable(self.call, error, "outcome") from (
+            raise self._ledger.unrecordable(self.call, error, "outcome") from (
                 None if type(error) is BadValue else error
             )
 
@@ -178,7 +181,7 @@ class Exchange:
 
     def turns(self) -> Iterator[None]:
         """Yields for as long as the event loop should run first, so that calls end in their recorded order."""
-        return self.tape.turns(self.answer)
+        return self._ledger.turns(self.answer)
 
     def patience(self) -> float:
         """The seconds to wait, once all is delivered, to be cancelled as the recorded call was."""
@@ -189,13 +192,13 @@ class Exchange:
     def accept(self, answer: Answer) -> None:
         """Take the final answer, which a script may only now have made."""
         if self._fault:
-            self.tape.spare(answer)
-            answer = faults.spoil(self._fault, self.event.kind, answer)
+            self._ledger.allow_retry(answer)
+            answer = faults.corrupt(self._fault, self.event.kind, answer)
         self.answer = answer
-        self.tape.served(self)
+        self._ledger.served(self.pending, answer)
         if answer.context and self.call.state is not None:
             with self.tape.lock:
-                self._replaying(state.apply, answer.context, self.call.state, self.tape.versions)
+                self._replaying(state.apply, answer.context, self.call.state, self._ledger.versions)
 
     def result(self) -> Any:
         """What the call returns. Raises what it raised."""
@@ -232,14 +235,9 @@ class Exchange:
         if answer.exception is not None:
             return answer.exception
         if answer.error is None:
-            return self.tape.overrun(self)
+            return self._ledger.overrun(self.pending, answer)
         stored = {key: value for key, value in answer.error.items() if key != "partial"}
-        try:
-            error = self._replaying(lambda: self.call.load_error(decode(stored)))
-        except TapeError:
-            raise
-        except Exception as fault:
-            raise self.tape.unreadable(self, BadValue(f"its error cannot be built: {fault!r}")) from fault
+        error = self._replaying(lambda: self.call.load_error(decode(stored)))
         if answer.origin is not None:
             note = f"Replayed from {self.tape.label}, {cited(answer.origin)}."
             vars(error)["__notes__"] = [*vars(error).get("__notes__", ()), note]
@@ -247,7 +245,16 @@ class Exchange:
 
     def _replaying(self, step: Callable[..., T], *args: Any) -> T:
         with self.serving():
-            return step(*args)
+            try:
+                return step(*args)
+            except Exception as error:
+                if isinstance(error, (TapeError, BadValue, *self.call.signals)):
+                    raise
+                raise self.unreadable(repr(error)) from error
+
+    def unreadable(self, cause: object) -> TapeError:
+        """Fails the tape over an answer that cannot be built. The error names the file and the line."""
+        return self._ledger.unreadable(self.pending, self.answer, cause)
 
     def serving(self) -> _Serving:
         """A fault in making an answer fails the tape, or a framework could swallow it."""
@@ -266,7 +273,7 @@ class _Serving:
         if isinstance(error, TapeError):
             self._exchange.tape.stick(error)
         elif isinstance(error, BadValue):
-            raise self._exchange.tape.unreadable(self._exchange, error) from None
+            raise self._exchange.unreadable(error) from None
 
 
 class _Running:

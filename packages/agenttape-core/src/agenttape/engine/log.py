@@ -15,6 +15,8 @@ from agenttape.engine.answers import Answer
 
 @dataclass
 class Totals:
+    """What a run replayed, recorded and saved, for pytest's summary."""
+
     replayed: int = 0
     recorded: int = 0
     tokens_saved: int = 0
@@ -22,6 +24,8 @@ class Totals:
 
 
 class Log:
+    """Keeps a run's events in order, and knows which were real, served or injected."""
+
     def __init__(self, recorded: Cassette | None, in_recorded_order: bool) -> None:
         self._events: list[Event] = []
         self._began = time.perf_counter()

@@ -15,6 +15,7 @@ from agenttape.cassette.event import Event, Fields, Turn
 from agenttape.cassette.run import Cassette
 from agenttape.config import pytest_run
 from agenttape.config.options import Options
+from agenttape.engine.ledger import Ledger
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
 from agenttape.redaction import Redactor
 from agenttape.storage import blobs, cassettes
@@ -22,10 +23,11 @@ from agenttape.storage.documents import check_writable, write_bytes
 
 if TYPE_CHECKING:
     from agenttape.drift import Diff
-    from agenttape.engine.engine import Tape
 
 
 class Recording:
+    """Reads a tape's cassette, and decides whether the run replaces it or goes to `NAME.new.yaml`."""
+
     def __init__(self, options: Options) -> None:
         self._options = options
         self._original: bytes | None = None  # The file as this tape found it.
@@ -51,9 +53,9 @@ class Recording:
             return None
         if self._original is None:
             new = cassettes.new_path(path)
-            hint = f" A failed run left {shown(new)}, which `agenttape accept` promotes." * os.path.exists(
-                new
-            )
+            hint = ""
+            if os.path.exists(new):
+                hint = f" A failed run left {shown(new)}, which `agenttape accept` promotes."
             raise file_error(
                 path, None, f"the cassette does not exist. To make it: {self._options.fix}{hint}"
             )
@@ -62,40 +64,44 @@ class Recording:
         self.first_placeholder = 1 + max(map(int, numbers), default=0)
         return self._recorded
 
-    def drift(self, tape: Tape) -> Diff:
+    def drift(self, ledger: Ledger) -> Diff:
         from agenttape.drift import diff
 
-        run = Cassette(self._run(tape), draws=tape.draws.export()[0])
+        run = Cassette(self._run(ledger), draws=ledger.tape.draws.export()[0])
         return diff(self._baseline() or Cassette([]), run, match=self._options.match)
 
-    def save(self, tape: Tape, *, raised: bool, failed: bool) -> None:
+    def save(self, ledger: Ledger, *, raised: bool, failed: bool) -> None:
         path, mode = self._options.path, self._options.mode
         if path is None or mode == "passthrough" or os.getpid() != self._process:
             return
         if mode == "replay":
-            if self._options.live and self._recorded and tape.log.live and self.drift(tape):
-                self._divert(path, self._cassette(tape, self._run(tape)), "")
+            if self._options.live and self._recorded and ledger.log.live and self.drift(ledger):
+                self._divert(path, self._cassette(ledger, self._run(ledger)), "")
             return
-        if not tape.log.live and (raised or failed or (mode == "extend" and self._recorded)):
+        if not ledger.log.live and (raised or failed or (mode == "extend" and self._recorded)):
             return
         with cassettes.locked(path):
-            self._write(path, tape, raised, failed)
+            self._write(path, ledger, raised, failed)
 
-    def _write(self, path: Path, tape: Tape, raised: bool, failed: bool) -> None:
+    def _write(self, path: Path, ledger: Ledger, raised: bool, failed: bool) -> None:
         current = cassettes.content_of(path)
         moved = current != self._written
         shared = self._options.match.unplayed == "allow" and current is not None
         first_save = self._options.mode == "record" and self._written is self._original
         if shared and (moved or (first_save and _recorded_in_this_run(path))):
             self._others, self._original, moved = cassettes.parse(path, current), current, False
-        cassette = self._cassette(tape, self._events(tape))
+        cassette = self._cassette(ledger, self._events(ledger))
         replacing = self._original is not None
         reason = ""
         if failed:
             reason = "the run failed"
         elif replacing and raised:
             reason = "its block raised"
-        elif replacing and not any(map(_succeeded, tape.log.live)) and (tape.log.live or self._had_events()):
+        elif (
+            replacing
+            and not any(map(_succeeded, ledger.log.live))
+            and (ledger.log.live or self._had_events())
+        ):
             reason = "none of its calls succeeded"
         elif moved:
             reason = "another run wrote the cassette meanwhile"
@@ -120,7 +126,10 @@ class Recording:
 
     def _restore(self, path: Path) -> None:
         blobs.write(path, self._swept)
-        path.unlink() if self._original is None else write_bytes(path, self._original)
+        if self._original is None:
+            path.unlink()
+        else:
+            write_bytes(path, self._original)
         self._written = self._original
 
     def _divert(self, path: Path, cassette: Cassette, reason: str) -> None:
@@ -154,35 +163,37 @@ class Recording:
         baseline = self._baseline()
         return baseline is None or bool(baseline.events)
 
-    def _run(self, tape: Tape) -> list[Event]:
-        ended = (e for e in tape.events if e.response is not None or e.error is not None or e.abandoned)
-        return [event for event in ended if event not in tape.log.injected]
+    def _run(self, ledger: Ledger) -> list[Event]:
+        ended = (
+            e for e in ledger.tape.events if e.response is not None or e.error is not None or e.abandoned
+        )
+        return [event for event in ended if event not in ledger.log.injected]
 
-    def _events(self, tape: Tape) -> list[Event]:
+    def _events(self, ledger: Ledger) -> list[Event]:
         """The run; and, where the cassette is extended or shared, what it held besides."""
-        run = self._run(tape)
+        run = self._run(ledger)
         if self._others:
-            return _joined(self._others.events, [event for event in run if event in tape.log.live], False)
+            return _joined(self._others.events, [event for event in run if event in ledger.log.live], False)
         if self._options.mode != "extend" or self._recorded is None:
             return run
-        played = {origin.seq for origin in tape.log.origins.values()}
+        played = {origin.seq for origin in ledger.log.origins.values()}
         rest = [event for event in self._recorded.events if event.seq not in played]
         return _joined(rest, run, optional=self._options.match.unplayed == "error")
 
-    def _cassette(self, tape: Tape, events: list[Event]) -> Cassette:
-        draws, offset = tape.draws.export()
+    def _cassette(self, ledger: Ledger, events: list[Event]) -> Cassette:
+        draws, offset = ledger.tape.draws.export()
         for kind, sites in (self._others.draws if self._others else {}).items():
             draws[kind] = sites | draws.get(kind, {})
         has_note = re.search(rb'(?m)^\s{0,2}"?note"?:', self._original or b"")
         baseline = self._baseline() if has_note else None
         return Cassette(
-            _redacted(events, tape.redactor),
+            _redacted(events, ledger.tape.redactor),
             recorded_at=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
-            note=tape.redactor.text(baseline.note) if baseline and baseline.note else None,
+            note=ledger.tape.redactor.text(baseline.note) if baseline and baseline.note else None,
             utc_offset=offset or (self._others.utc_offset if self._others else None),
             # Site by site: a function's name, such as `refresh_token`, is no field's.
             draws={
-                kind: {site: tape.redactor.value(values) for site, values in sites.items()}
+                kind: {site: ledger.tape.redactor.value(values) for site, values in sites.items()}
                 for kind, sites in draws.items()
             },
         )

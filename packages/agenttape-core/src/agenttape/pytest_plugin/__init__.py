@@ -11,7 +11,7 @@ from agenttape.pytest_plugin import _needs  # noqa: F401
 from agenttape.pytest_plugin.run import KEY, TapePlugin
 
 if TYPE_CHECKING:
-    from agenttape.engine.engine import Tape
+    from agenttape.tape import Tape
 
 _MODES = ("replay", "record", "once", "extend", "passthrough", "none", "all", "new_episodes")
 

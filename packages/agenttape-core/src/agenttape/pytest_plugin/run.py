@@ -20,7 +20,7 @@ from agenttape.pytest_plugin.summary import Summary
 if TYPE_CHECKING:
     from agenttape.adapter.session import Session
     from agenttape.adapter.way_in import WayIn
-    from agenttape.engine.engine import Tape
+    from agenttape.engine.engine import Engine
 
 __tracebackhide__ = True
 
@@ -41,7 +41,7 @@ class TapePlugin:
         self._session: Session | None = None
         self._failed = False
         self._sharing = 0  # Above 0 while a fixture that tests share is set up or torn down.
-        self._closed: list[Tape] = []  # The tapes that the running test has closed.
+        self._closed: list[Engine] = []  # The tapes that the running test has closed.
         self._recorded: dict[Path, str] = {}
         self._reported: BaseException | None = None
         self._way_ins: list[list[WayIn]] = [
@@ -58,13 +58,13 @@ class TapePlugin:
         pytest_run.current = self._outer
         placeholder_keys.withdraw(self._keys)
 
-    def taped(self, item: pytest.Item) -> Iterator[Tape]:
+    def taped(self, item: pytest.Item) -> Iterator[Engine]:
         from agenttape.adapter.session import Session
         from agenttape.config.options import checked
 
         arguments: Any = naming.marker_arguments(item)
         arguments.pop("path", None)
-        self._session = session = Session(naming.cassette_for(item), checked(arguments), patient=True)
+        self._session = session = Session(naming.cassette_for(item), checked(arguments), defer_errors=True)
         self._check_sharing(session.tape, item)
         try:
             with session.entered():
@@ -76,7 +76,7 @@ class TapePlugin:
         if (error := session.tape.error) and error is not self._reported and not self._failed:
             raise error
 
-    def _check_sharing(self, tape: Tape, item: pytest.Item) -> None:
+    def _check_sharing(self, tape: Engine, item: pytest.Item) -> None:
         from agenttape.errors import TapeWarning
 
         if tape.path and tape.mode == "record" and tape.options.match.unplayed == "error":
@@ -171,7 +171,7 @@ class TapePlugin:
             self._way_ins.pop()
             fixturedef.addfinalizer(lambda: share(1))
 
-    def _tape_closed(self, tape: Tape) -> None:
+    def _tape_closed(self, tape: Engine) -> None:
         if self._run.test is not None and not self._sharing:
             self._closed.append(tape)
         else:
@@ -194,7 +194,7 @@ class TapePlugin:
         # A handler made at import belongs to no one test. Under xdist each worker sees only some of its runs.
         for way_in in self._way_ins[0]:
             try:
-                way_in.close_unattended(failed=bool(session.testsfailed) or not way_in.tape.asked)
+                way_in.close_unattended(failed=bool(session.testsfailed) or not way_in._was_used)
             except Exception as error:
                 self._summary.errors.append(f"{type(error).__name__}: {error}")
         if self._summary.errors and not session.exitstatus:

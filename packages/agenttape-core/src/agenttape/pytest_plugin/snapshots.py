@@ -12,8 +12,8 @@ import pytest
 from agenttape.pytest_plugin import naming
 
 if TYPE_CHECKING:
-    from agenttape.engine.engine import Tape
     from agenttape.snapshots import Snapshot
+    from agenttape.tape import Tape
 
 __tracebackhide__ = True
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agenttape.engine.engine import Tape
+    from agenttape.engine.engine import Engine
 
 _MOST_CHANGES = 12
 
@@ -20,7 +20,7 @@ class Summary:
         self.errors: list[str] = []
         self.diverted: list[str] = []
 
-    def add(self, tape: Tape) -> None:
+    def add(self, tape: Engine) -> None:
         from agenttape.errors import shown
 
         if tape.path is None:

@@ -5,15 +5,12 @@ from __future__ import annotations
 import contextlib
 import socket
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agenttape.config.hosts import Hosts, is_address
 from agenttape.errors import NetworkBlockedError
 from agenttape.runtime import hints, propagation, scope
 from agenttape.runtime.patches import Patches
-
-if TYPE_CHECKING:
-    from agenttape.engine.engine import Tape
 
 __tracebackhide__ = True
 
@@ -98,13 +95,18 @@ def _check_lookup(host: Any, port: Any = None) -> None:
         _addresses.setdefault(name, set())
 
 
-def _guarded() -> list[Tape]:
+def _guarded() -> list[scope.ScopedTape]:
     frame = scope.variable.get()
     if frame is None:
         return [tape for tape in scope.candidates() if tape.options.offline and not tape.closed]
     tape, inside = frame
     inside = scope.enclosing(inside)
-    if tape is None or inside or not tape.options.offline or (tape.closed and not propagation.stragglers()):
+    if (
+        tape is None
+        or inside
+        or not tape.options.offline
+        or (tape.closed and not propagation.has_live_workers())
+    ):
         return []
     return [tape]
 

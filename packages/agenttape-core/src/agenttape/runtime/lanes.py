@@ -14,6 +14,8 @@ _of_task: weakref.WeakKeyDictionary[Any, Lane] = weakref.WeakKeyDictionary()
 
 
 class Lane:
+    """One task, thread or pool job. Its calls come in an order that the program fixed."""
+
     __slots__ = ("used_at",)
 
     def __init__(self) -> None:

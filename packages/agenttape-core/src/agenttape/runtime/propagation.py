@@ -1,4 +1,7 @@
-"""Carrying the tape into threads and pools, and keeping it from being lost in other processes."""
+"""The one set of hooks that notices a new thread, task or pool job.
+
+They carry the tape into it, name it for its draws, and keep the tape from being lost in another process.
+"""
 
 from __future__ import annotations
 
@@ -13,13 +16,14 @@ from typing import Any, TypeVar, cast
 
 from agenttape.errors import TapeError, TapeWarning
 from agenttape.runtime import lanes, scope
+from agenttape.runtime.freeze.task_paths import TaskPaths
 from agenttape.runtime.patches import Patches
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Threads, jobs and tasks begun in a replay. While one lives, the hooks stay, so that it can be refused.
-_begun: weakref.WeakSet[Any] = weakref.WeakSet()
-_begun_lock = threading.RLock()
+_workers: weakref.WeakSet[Any] = weakref.WeakSet()
+_workers_lock = threading.RLock()
 
 
 def bind(function: F) -> F:
@@ -50,16 +54,22 @@ def _bound(function: F, frame: scope.Frame | None) -> F:
     return cast("F", job)
 
 
-def stragglers() -> bool:
-    with _begun_lock:
-        begun = list(_begun)
-    return any(each.is_alive() if isinstance(each, threading.Thread) else not each.done() for each in begun)
+def has_live_workers() -> bool:
+    """Whether a thread, job or task that a replay began is still running."""
+    with _workers_lock:
+        workers = list(_workers)
+    return any(each.is_alive() if isinstance(each, threading.Thread) else not each.done() for each in workers)
 
 
 def _watch(worker: Any, frame: scope.Frame | None) -> None:
     if frame and frame.tape and frame.tape.options.offline:
-        with _begun_lock:
-            _begun.add(worker)
+        with _workers_lock:
+            _workers.add(worker)
+
+
+def _task_paths() -> TaskPaths | None:
+    draws = scope.draws()
+    return draws.task_paths if draws and draws.kinds else None
 
 
 def install(patches: Patches) -> None:
@@ -81,10 +91,15 @@ def _start_thread(start: Any) -> Any:
     def carry(thread: threading.Thread) -> Any:
         frame = scope.variable.get()
         if frame is not None and thread.ident is None:
+            if paths := _task_paths():
+                paths.note_thread(thread)
             run, own = thread.run, vars(thread).get("run")
 
             def once() -> None:
-                vars(thread).pop("run") if own is None else vars(thread).update(run=own)
+                if own is None:
+                    del vars(thread)["run"]
+                else:
+                    vars(thread)["run"] = own
                 with scope.Entered(frame):
                     run()
 
@@ -99,6 +114,8 @@ def _pools(patches: Patches, module: ModuleType) -> None:
     def make(submit: Any) -> Any:
         def carry(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
             frame = scope.variable.get()
+            if paths := _task_paths():
+                function = paths.job(function)
             # A worker that this job causes to start belongs to no tape: it will serve other jobs too.
             with scope.Entered(None):
                 future = submit(pool, _bound(function, frame), *args, **kwargs)
@@ -138,6 +155,8 @@ def _create_task(create_task: Any) -> Any:
         task = create_task(*args, **kwargs)
         if frame := scope.variable.get():
             lanes.note_birth(task)
+            if paths := _task_paths():
+                paths.note_task(task)
             _watch(task, frame)
         return task
 

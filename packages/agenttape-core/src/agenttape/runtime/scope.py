@@ -4,43 +4,75 @@ from __future__ import annotations
 
 import threading
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
+from agenttape.config.options import Options
 from agenttape.errors import TapeError
+from agenttape.runtime.freeze.draws import Draws
+from agenttape.runtime.trial import trial
+from agenttape.tape import Tape
 
-if TYPE_CHECKING:
-    from agenttape.engine.engine import Tape
-    from agenttape.engine.exchange import Exchange
+
+class ScopedTape(Tape):
+    """A tape as the hooks on threads, sockets and clocks need it. The engine builds on this."""
+
+    draws: Draws
+
+    def __init__(self, options: Options, outer: ScopedTape | None) -> None:
+        self.options = options
+        self.outer = outer
+        self.lock = threading.RLock()
+        self.trial = trial.get()
+        self.calls = 0
+        """How many calls the run has begun."""
+
+    def stick(self, error: TapeError) -> TapeError:
+        with self.lock:
+            self.error = self.error or error
+            return self.error
+
+
+class Body(Protocol):
+    """A call that is running for real."""
+
+    @property
+    def outer(self) -> Body | None:
+        """The call in whose body it was made."""
+
+    def lingers(self) -> bool:
+        """Whether work that it started still belongs to it."""
 
 
 class Frame(NamedTuple):
-    tape: Tape | None
+    """What a piece of code belongs to."""
+
+    tape: ScopedTape | None
     """None marks code that is known to belong to no tape."""
-    inside: Exchange | None = None
+    inside: Body | None = None
     """The real call whose body is running."""
 
 
 OUTSIDE = Frame(None)
 
 variable: ContextVar[Frame | None] = ContextVar("agenttape", default=None)
-ambient: tuple[Tape, ...] = ()
+ambient: tuple[ScopedTape, ...] = ()
 """The open tapes that cover code which carries no tape of its own, such as a thread started earlier."""
 _lock = threading.Lock()
 
 
-def register(tape: Tape) -> None:
+def register(tape: ScopedTape) -> None:
     global ambient
     with _lock:
         ambient = (*ambient, tape)
 
 
-def unregister(tape: Tape) -> None:
+def unregister(tape: ScopedTape) -> None:
     global ambient
     with _lock:
         ambient = tuple(each for each in ambient if each is not tape)
 
 
-def candidates() -> list[Tape]:
+def candidates() -> list[ScopedTape]:
     """The tapes that code with none of its own might belong to: of nested ones, the innermost."""
     tapes = ambient
     return [tape for tape in tapes if not any(other.outer is tape for other in tapes)]
@@ -65,23 +97,31 @@ def current() -> Frame | None:
     raise error
 
 
-def responsible() -> Tape | None:
+def responsible() -> ScopedTape | None:
     """The caller's tape; but none inside a real call, whose body replay never enters."""
     frame = current()
     return frame.tape if frame and not frame.inside else None
 
 
-def enclosing(inside: Exchange | None) -> Exchange | None:
+def enclosing(inside: Body | None) -> Body | None:
     """The innermost real call that its work still belongs to."""
     while inside and not inside.lingers():
         inside = inside.outer
     return inside
 
 
-def own_tape() -> Tape | None:
+def own_tape() -> ScopedTape | None:
     """The open tape that the caller carries."""
     frame = variable.get()
     return frame.tape if frame and frame.tape and not frame.tape.closed else None
+
+
+def draws() -> Draws | None:
+    """Where the caller's draws go. Inside a real call they go nowhere, since replay never enters it."""
+    frame = variable.get()
+    if frame is None or frame.tape is None or (frame.inside and frame.inside.lingers()):
+        return None
+    return frame.tape.draws
 
 
 class Entered:

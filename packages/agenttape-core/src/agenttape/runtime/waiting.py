@@ -4,28 +4,9 @@ from __future__ import annotations
 
 import sys
 import time
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from agenttape.runtime import scope
-
-if TYPE_CHECKING:
-    from agenttape.config.faults import Fault
-    from agenttape.engine.engine import Tape
-
-
-@dataclass
-class Trial:
-    """One of many runs of a scenario. It seeds the faults of the tapes opened in it."""
-
-    seed: int
-    faults: tuple[Fault, ...]
-    waits: list[float] = field(default_factory=list)
-    tapes: list[Tape] = field(default_factory=list)
-
-
-trial: ContextVar[Trial | None] = ContextVar("agenttape_trial", default=None)
+from agenttape.runtime.trial import trial
 
 
 def count_time(seconds: float) -> bool:

@@ -11,7 +11,7 @@
 
 from __future__ import annotations
 
-from agenttape.wire import patch, sse
+from agenttape.wire import finish, patch, sse, transport
 from agenttape.wire.arguments import parse_arguments, spell, spelling_of
 from agenttape.wire.chat_api.codec import Chat
 from agenttape.wire.codec import Codec
@@ -30,6 +30,7 @@ __all__ = [
     "anthropic_messages",
     "chat_messages",
     "find",
+    "finish",
     "neutral_call",
     "neutral_content",
     "neutral_params",
@@ -40,6 +41,7 @@ __all__ = [
     "spell",
     "spelling_of",
     "sse",
+    "transport",
 ]
 
 CHAT: Codec = Chat()

@@ -6,13 +6,13 @@ from collections.abc import Container, Mapping
 from typing import Any
 
 from agenttape.cassette.event import Json
+from agenttape.wire import transport
 from agenttape.wire.arguments import parse_arguments
 
 TEXT_TYPES = ("text", "input_text", "output_text")
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
-# These choose how a reply travels, or are drawn anew for each run. The model never sees them.
-_NOISE = frozenset({"model", "stream", "stream_options", "prompt_cache_key", "encoding_format"})
+_NOT_PARAMS = transport.IN_BODY | {"model"}
 
 
 def rest(mapping: Mapping[str, Any], known: Container[str] = ()) -> Json:
@@ -22,7 +22,7 @@ def rest(mapping: Mapping[str, Any], known: Container[str] = ()) -> Json:
 
 def neutral_params(body: Mapping[str, Any], known: Container[str] = ()) -> Json:
     """The settings in a request's body, without `known`, nulls, the model's name and transport options."""
-    return {k: v for k, v in body.items() if v is not None and k not in _NOISE and k not in known}
+    return {k: v for k, v in body.items() if v is not None and k not in _NOT_PARAMS and k not in known}
 
 
 def neutral_tool(tool: Mapping[str, Any]) -> Json:

@@ -125,7 +125,7 @@ def _first_half(response: Json) -> Json:
     return {}
 
 
-def spoil(fault: Fault, kind: str, answer: Answer) -> Answer:
+def corrupt(fault: Fault, kind: str, answer: Answer) -> Answer:
     """The answer, cut short or with its JSON broken. An error stays as it is."""
     if answer.response is None:
         return answer

@@ -13,7 +13,7 @@ from agenttape.cassette.text import brief
 from agenttape.cassette.values import BadValue
 from agenttape.config.faults import is_exception
 from agenttape.config.options import Options
-from agenttape.engine.answers import Answer, Question, Source
+from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.encoder import stored_response
 from agenttape.engine.fakes.faults import raising
 from agenttape.engine.fakes.mock_tool import MockTool
@@ -38,6 +38,8 @@ def checked_replies(replies: Any) -> list[Any]:
 
 
 class Scripted(Source):
+    """Answers model calls from a list of replies, and tool calls from stand-ins."""
+
     def __init__(
         self, replies: list[Any], tools: Mapping[str, Any], repeat_last: bool, options: Options
     ) -> None:
@@ -46,49 +48,49 @@ class Scripted(Source):
         self._used = 0
         self._sizes: dict[Turn | None, int] = {None: 0}
 
-    def answer(self, question: Question, *, peek: bool = False) -> Answer | None:
-        event = question.event
+    def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
+        event = pending.event
         if self._options.live.picks(event.kind, event.name):
             return None
         if event.kind == "llm":
-            return self._reply(question, peek)
+            return self._reply(pending, peek)
         if peek:
             return None
         if event.kind == "tool" and event.name in self._tools:
-            return Answer(produce=lambda awaited: self._result(question, awaited))
+            return Answer(produce=lambda awaited: self._result(pending, awaited))
         selector = f"tool:{event.name}" if event.kind == "tool" else event.kind
         lines = [f"{gist(event)} did not run.", *hints.about(event)]
         if event.kind == "tool":
             known = f" ({suggest(event.name, self._tools)})" if self._tools else ""
             lines.append(f"To stand in for it: tools={{{brief(event.name)}: result}}{known}")
-        raise _miss(question, *lines, f"To run it for real: live={brief(selector)}")
+        raise _miss(pending, *lines, f"To run it for real: live={brief(selector)}")
 
-    def _reply(self, question: Question, peek: bool) -> Answer:
+    def _reply(self, pending: PendingCall, peek: bool) -> Answer:
         if self._used >= len(self._replies) and not self._repeat_last:
             raise _miss(
-                question,
-                f"The script has run out after {len(self._replies)} replies: {gist(question.event)}",
+                pending,
+                f"The script has run out after {len(self._replies)} replies: {gist(pending.event)}",
                 "Add a reply, or let the last one repeat with repeat_last=True.",
             )
         reply = self._replies[min(self._used, len(self._replies) - 1)]
-        number, size = self._used + 1, self._size(question.event.turn)
+        number, size = self._used + 1, self._size(pending.event.turn)
         self._used += not peek
 
         def answer(given: Any) -> Answer:
             if is_exception(given):
                 return raising(given)
             response = stored_response("llm", as_reply(given).stored(number, size))
-            _check_choice(question, response)
+            _check_choice(pending, response)
             return Answer(response, duration_ms=REPLY_MS)
 
         if is_exception(reply) or not callable(reply):
             return answer(reply)
-        request = Fields(question.event.request, model=question.event.name)
+        request = Fields(pending.event.request, model=pending.event.name)
         return Answer(duration_ms=REPLY_MS, produce=lambda _: _attempt(lambda: reply(request), answer))
 
-    def _result(self, question: Question, awaited: bool) -> Any:
-        stand_in, name = self._tools[question.event.name], question.event.name
-        arguments = question.call.request.get("arguments", {})
+    def _result(self, pending: PendingCall, awaited: bool) -> Any:
+        stand_in, name = self._tools[pending.event.name], pending.event.name
+        arguments = pending.call.request.get("arguments", {})
 
         def run() -> Any:
             if is_exception(stand_in):
@@ -102,7 +104,7 @@ class Scripted(Source):
             try:
                 inspect.signature(stand_in).bind(*args, **kwargs)
             except TypeError as error:
-                raise _miss(question, f"{gist(question.event)} does not fit its stand-in: {error}") from None
+                raise _miss(pending, f"{gist(pending.event)} does not fit its stand-in: {error}") from None
             except ValueError:
                 pass  # A built-in with no signature.
             return stand_in(*args, **kwargs)
@@ -153,13 +155,13 @@ def _attempt(run: Callable[[], Any], answer: Callable[[Any], Answer]) -> Any:
     return later(outcome) if inspect.isawaitable(outcome) else answer(outcome)
 
 
-def _check_choice(question: Question, response: Json) -> None:
+def _check_choice(pending: PendingCall, response: Json) -> None:
     """A provider never answers against `tool_choice`, so a test must not pass on such an answer."""
-    choice = (question.event.head.get("params") or {}).get("tool_choice")
+    choice = (pending.event.head.get("params") or {}).get("tool_choice")
     if isinstance(choice, dict):
         choice = (choice.get("function") or choice).get("name") or choice.get("mode") or choice.get("type")
     called = [call["name"] for call in response.get("tool_calls", ())]
-    offered = [tool.get("name") for tool in question.event.head.get("tools") or ()]
+    offered = [tool.get("name") for tool in pending.event.head.get("tools") or ()]
     if choice in offered and choice not in called:
         wanted = f"forces the tool {choice}"
     elif (choice in ("required", "any") or choice is True) and not called:
@@ -169,13 +171,13 @@ def _check_choice(question: Question, response: Json) -> None:
     else:
         return
     raise _miss(
-        question,
+        pending,
         f"The request {wanted} (tool_choice), but the scripted reply calls {', '.join(called) or 'no tool'}.",
         "Script ToolCall(name, arguments) for a forced tool; structured output is often asked for that way.",
     )
 
 
-def _miss(question: Question, *lines: str) -> MismatchError:
+def _miss(pending: PendingCall, *lines: str) -> MismatchError:
     return MismatchError(
-        f"call {question.number} is not in the script\n" + "".join(f"\n  {line}" for line in lines)
+        f"call {pending.number} is not in the script\n" + "".join(f"\n  {line}" for line in lines)
     )

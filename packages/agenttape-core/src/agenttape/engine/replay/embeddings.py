@@ -11,6 +11,8 @@ from agenttape.matching.keys import Reducer
 
 
 class Embeddings:
+    """Serves recorded vectors text by text, so a batch may be split or joined."""
+
     def __init__(self, events: list[Event], reducer: Reducer) -> None:
         self._reducer = reducer
         self.events = [event for event in events if event.kind == "embedding"]

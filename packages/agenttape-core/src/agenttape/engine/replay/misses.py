@@ -8,7 +8,7 @@ from typing import Any
 from agenttape.cassette.event import Event
 from agenttape.cassette.text import canonical
 from agenttape.config.options import Options
-from agenttape.engine.answers import Question
+from agenttape.engine.answers import PendingCall
 from agenttape.engine.replay.embeddings import Embeddings
 from agenttape.engine.replay.playlist import Playlist
 from agenttape.errors import MismatchError, UnplayedError, shown
@@ -25,6 +25,8 @@ _ANY_ORDER = 'If the order does not matter: match=Match(order="any")'
 
 
 class Misses:
+    """Words the error for each way in which a run can depart from its cassette."""
+
     def __init__(
         self,
         options: Options,
@@ -37,9 +39,9 @@ class Misses:
         self.reducer, self.redactor = reducer, redactor
         self.file = shown(options.path or "")
 
-    def missing(self, question: Question) -> MismatchError:
-        now = question.event
-        equal = self.playlist.equal(question.reduced.key)
+    def missing(self, pending: PendingCall) -> MismatchError:
+        now = pending.event
+        equal = self.playlist.equal(pending.reduced.key)
         if now.kind == "embedding":
             now = self.embeddings.unknown(now)
             candidates = self.embeddings.unasked()[: _CANDIDATES * 10]
@@ -60,25 +62,25 @@ class Misses:
         lines += hints.about(now)
         if self.options.own_match:
             lines += [f"The path {path!r} in Match fits nothing here." for path in self.reducer.rules.unused]
-        return self._error(f"call {question.number} is not in {self.file}", lines, now)
+        return self._error(f"call {pending.number} is not in {self.file}", lines, now)
 
-    def early(self, question: Question, event: Event, awaited: list[Event]) -> MismatchError:
+    def early(self, pending: PendingCall, event: Event, awaited: list[Event]) -> MismatchError:
         more = f" and {len(awaited) - 1} more" if len(awaited) > 1 else ""
         lines = [
             f"step skipped: {called(event)} is {cited(event)}, but this had to come before it:",
             f"  {cited(awaited[0])}: {gist(awaited[0])}{more}",
             f"If the program makes that call later, the two are swapped. {_ANY_ORDER}",
         ]
-        return self._error(f"call {question.number} is out of order in {self.file}", lines, event)
+        return self._error(f"call {pending.number} is out of order in {self.file}", lines, event)
 
-    def late(self, question: Question, event: Event, overtaker: Event, number: int = 0) -> MismatchError:
+    def late(self, pending: PendingCall, event: Event, overtaker: Event, number: int = 0) -> MismatchError:
         lines = [
             "steps swapped: these were recorded in this order, and called the other way round:",
             f"  {cited(event)}: {gist(event)}",
             f"  {cited(overtaker)}: {gist(overtaker)}",
             _ANY_ORDER,
         ]
-        return self._error(f"call {number or question.number} is out of order in {self.file}", lines, event)
+        return self._error(f"call {number or pending.number} is out of order in {self.file}", lines, event)
 
     def overrun(self, number: int, event: Event) -> MismatchError:
         left = "was cancelled" if event.abandoned == "cancelled" else "was left unread"
@@ -89,7 +91,8 @@ class Misses:
         count = "1 event was" if len(events) == 1 else f"{len(events)} events were"
         lines = ["The run skipped these steps, or ended before them:"]
         lines += [f"  {cited(event)}: {gist(event)}" for event in events[:5]]
-        lines += [f"  and {len(events) - 5} more"] * (len(events) > 5)
+        if len(events) > 5:
+            lines.append(f"  and {len(events) - 5} more")
         closing = 'If they need not be played: match=Match(unplayed="allow"). If the change is intended: '
         return UnplayedError(
             self._text(f"{count} left unplayed in {self.file}", lines, closing + self.options.fix)

@@ -16,6 +16,8 @@ _PATIENCE = (
 
 
 class Pacing:
+    """Holds a served call back until those that ended before it have ended."""
+
     def __init__(self, events: list[Event]) -> None:
         self._ends = {
             event.seq: event.started_ms + (event.duration_ms or 0)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from agenttape.cassette.event import Event, Fields
 from agenttape.cassette.resolve import resolve
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.values import encode, unkeepable
 from agenttape.config.options import Options
-from agenttape.engine.answers import Answer, Question, Source
+from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.replay.embeddings import Embeddings
 from agenttape.engine.replay.misses import Misses
 from agenttape.engine.replay.playlist import Playlist
-from agenttape.errors import MismatchError, TapeError
+from agenttape.errors import TapeError
 from agenttape.matching import loose
 from agenttape.matching.echo import Echoes
 from agenttape.matching.keys import Reduced, Reducer
@@ -23,7 +24,18 @@ from agenttape.redaction import Redactor
 __tracebackhide__ = True
 
 
+class _OutOfOrder(NamedTuple):
+    """The first call that came before its turn."""
+
+    pending: PendingCall
+    event: Event
+    awaited: list[Event]
+    error: TapeError
+
+
 class Player(Source):
+    """Finds the recorded event for each call, holds calls to their recorded order, and fails on a miss."""
+
     def __init__(self, cassette: Cassette, options: Options, reducer: Reducer, redactor: Redactor) -> None:
         self._cassette, self._options, self._reducer, self._redactor = cassette, options, reducer, redactor
         self._extending = options.mode == "extend"
@@ -34,82 +46,78 @@ class Player(Source):
         self.embeddings = Embeddings(cassette.events, reducer)
         self._echoes = Echoes()
         self._secrets: dict[str, str] = {}  # This run's placeholder numbers, and the cassette's for each.
-        self._spare: list[Event] = []
-        self._passed: dict[
-            int, Event
-        ] = {}  # Events that the run went past, and the one that it played instead.
-        self._stand_ins: dict[
-            int, Event
-        ] = {}  # For a live call's seq, the recorded event that it stands for.
+        self._retriable: list[Event] = []
+        # Events that the run went past, and the one that it played instead.
+        self._passed: dict[int, Event] = {}
+        # For a live call's seq, the recorded event that it stands for.
+        self._stand_ins: dict[int, Event] = {}
         self._replaced: dict[int, Fields] = {}
-        self._early: tuple[Question, Event, list[Event], TapeError] | None = None
+        self._early: _OutOfOrder | None = None
         self._went_live = self._stale = False
 
-    def answer(self, question: Question, *, peek: bool = False) -> Answer | None:
-        event = question.event
+    def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
+        event = pending.event
         named = self._options.live.picks(event.kind, event.name)
         if named and self._partial:
             if not peek:
-                self._stand_in_for(question)
+                self._stand_in_for(pending)
             return None
         lookup = self._embedded if event.kind == "embedding" else self._recorded
-        answer = lookup(question, peek)
+        answer = lookup(pending, peek)
         if answer or peek:
             return answer
         if self._extending and (named or event.kind != "tool"):
             self._went_live = True
             return None
-        raise self._misses().missing(question)
+        raise self._misses().missing(pending)
 
-    def is_early(self, question: Question) -> bool:
-        due = (
-            self.answer(question, peek=True) if self._ordered and question.event.kind != "embedding" else None
-        )
-        return bool(due and due.origin and self.playlist.awaited(due.origin, question.previous))
+    def is_early(self, pending: PendingCall) -> bool:
+        due = self.answer(pending, peek=True) if self._ordered and pending.event.kind != "embedding" else None
+        return bool(due and due.origin and self.playlist.awaited(due.origin, pending.previous))
 
-    def _embedded(self, question: Question, peek: bool) -> Answer | None:
-        return self.embeddings.answer(question.event, peek)
+    def _embedded(self, pending: PendingCall, peek: bool) -> Answer | None:
+        return self.embeddings.answer(pending.event, peek)
 
-    def _recorded(self, question: Question, peek: bool) -> Answer | None:
-        if self._stale and question.event.turn:
+    def _recorded(self, pending: PendingCall, peek: bool) -> Answer | None:
+        if self._stale and pending.event.turn:
             self._resolve_again()
-        found = self._find(question, question.reduced)
+        found = self._find(pending, pending.reduced)
         if found is None and self._echoes:
-            found = self._find(question, self._reducer.reduce(self._echoes.to_recorded(question.event)))
-        found = found or self._find_loosely(question) or self._find_with_defaults(question)
+            found = self._find(pending, self._reducer.reduce(self._echoes.to_recorded(pending.event)))
+        found = found or self._find_loosely(pending) or self._find_with_defaults(pending)
         if found is None:
             found = next(
-                (each for each in self._spare if each in self.playlist.equal(question.reduced.key)), None
+                (each for each in self._retriable if each in self.playlist.equal(pending.reduced.key)), None
             )
             if found is None:
                 return None
             if not peek:
-                self._spare.remove(found)
+                self._retriable.remove(found)
         elif not peek:
-            self._keep_order(question, found)
+            self._keep_order(pending, found)
             self.playlist.play(found)
-            self._bind(self.playlist.reduced[found.seq], question.reduced)
+            self._bind(self.playlist.reduced[found.seq], pending.reduced)
         response, error, context = self._echoes.to_now([found.response, found.error, found.context])
         return Answer(response, error, found.abandoned, context, found.duration_ms, origin=found)
 
-    def _find(self, question: Question, reduced: Reduced) -> Event | None:
-        waiting = self.playlist.waiting(reduced.key, question.event.head.get("answers"), question.previous)
-        return self._first_ready(question, (event for event in waiting if self._same_secrets(event, reduced)))
+    def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
+        waiting = self.playlist.waiting(reduced.key, pending.event.head.get("answers"), pending.previous)
+        return self._first_ready(pending, (event for event in waiting if self._same_secrets(event, reduced)))
 
-    def _find_loosely(self, question: Question) -> Event | None:
-        now, playlist = question.event, self.playlist
+    def _find_loosely(self, pending: PendingCall) -> Event | None:
+        now, playlist = pending.event, self.playlist
         length = now.turn and now.turn.length
         alike = [
             event
             for event in playlist.loose
             if event.seq not in playlist.played
-            and playlist.reduced[event.seq].key[:3] == question.reduced.key[:3]
-            and playlist.reduced[event.seq].key != question.reduced.key
+            and playlist.reduced[event.seq].key[:3] == pending.reduced.key[:3]
+            and playlist.reduced[event.seq].key != pending.reduced.key
             and (event.turn and event.turn.length) == length
         ]
-        view = question.reduced.view() if alike else {}
+        view = pending.reduced.view() if alike else {}
         found = self._first_ready(
-            question, (each for each in alike if loose.fits(playlist.reduced[each.seq].view(), view, []))
+            pending, (each for each in alike if loose.fits(playlist.reduced[each.seq].view(), view, []))
         )
         if found:
             secrets: list[str] = []
@@ -118,8 +126,8 @@ class Player(Source):
                 self._redactor.learn(secret)
         return found
 
-    def _find_with_defaults(self, question: Question) -> Event | None:
-        now, defaults = question.event, question.call.defaults
+    def _find_with_defaults(self, pending: PendingCall) -> Event | None:
+        now, defaults = pending.event, pending.call.defaults
         if not defaults:
             return None
         filler = {name: encode(value) for name, value in defaults.items() if not unkeepable(value)}
@@ -133,33 +141,33 @@ class Player(Source):
 
         wanted = key(now)
         alike = self.playlist.unplayed(lambda event: event.name == now.name and event.head != now.head)
-        return self._first_ready(question, (event for event in alike if key(event) == wanted))
+        return self._first_ready(pending, (event for event in alike if key(event) == wanted))
 
-    def _first_ready(self, question: Question, events: Iterable[Event]) -> Event | None:
+    def _first_ready(self, pending: PendingCall, events: Iterable[Event]) -> Event | None:
         """The first event whose turn has come; failing that the first, so that the order can be reported."""
         first = None
         for event in events:
             if not (
                 self._ordered
-                and (event.seq in self._passed or self.playlist.awaited(event, question.previous))
+                and (event.seq in self._passed or self.playlist.awaited(event, pending.previous))
             ):
                 return event
             if first is None or (first.seq in self._passed and event.seq not in self._passed):
                 first = event
         return first
 
-    def _keep_order(self, question: Question, event: Event) -> None:
+    def _keep_order(self, pending: PendingCall, event: Event) -> None:
         if not self._ordered:
             return
-        awaited = self.playlist.awaited(event, question.previous)
+        awaited = self.playlist.awaited(event, pending.previous)
         if event.seq in self._passed:
-            error = self._misses().late(question, event, self._passed[event.seq])
+            error = self._misses().late(pending, event, self._passed[event.seq])
         elif awaited and not self._skippable:
-            error = self._misses().early(question, event, awaited)
+            error = self._misses().early(pending, event, awaited)
         else:
             self._passed.update((each.seq, event) for each in awaited)
             return
-        self._early = self._early or (question, event, awaited, error)
+        self._early = self._early or _OutOfOrder(pending, event, awaited, error)
         # A run that extends its cassette may have been reordered on purpose. That shows when it ends.
         if not self._extending:
             raise error
@@ -181,13 +189,13 @@ class Player(Source):
             for old, new in zip(recorded.pieces(), now.pieces(), strict=False):
                 self._echoes.learn(old.fuzzy, new.fuzzy)
 
-    def spare(self, answer: Answer) -> None:
+    def allow_retry(self, answer: Answer) -> None:
         if answer.origin:
-            self._spare.append(answer.origin)
+            self._retriable.append(answer.origin)
 
-    def _stand_in_for(self, question: Question) -> None:
-        now = question.event
-        recorded = next(self.playlist.waiting(question.reduced.key), None)
+    def _stand_in_for(self, pending: PendingCall) -> None:
+        now = pending.event
+        recorded = next(self.playlist.waiting(pending.reduced.key), None)
         if recorded is None:
             alike = self.playlist.unplayed(
                 lambda e: e.kind == now.kind and self._options.live.picks(e.kind, e.name)
@@ -197,9 +205,9 @@ class Player(Source):
             self.playlist.play(recorded)
             self._stand_ins[now.seq] = recorded
 
-    def observe(self, question: Question) -> None:
+    def observe(self, pending: PendingCall) -> None:
         """From here on, a reference to the live call means its new value."""
-        now = question.event
+        now = pending.event
         recorded = self._stand_ins.pop(now.seq, None)
         if (
             recorded
@@ -216,13 +224,13 @@ class Player(Source):
             event.locate = original.locate
         self.playlist, self._stale = Playlist(events, self._reducer, self.playlist.played), False
 
-    def reconsider(self, error: TapeError, question: Question) -> None:
-        if self._early and self._early[3] is error:
+    def reconsider(self, error: TapeError, pending: PendingCall) -> None:
+        if self._early and self._early.error is error:
             first, event, awaited, _ = self._early
             if late := next(
-                (each for each in awaited if each in self.playlist.equal(question.reduced.key)), None
+                (each for each in awaited if each in self.playlist.equal(pending.reduced.key)), None
             ):
-                error.args = self._misses().late(question, late, event, first.number).args
+                error.args = self._misses().late(pending, late, event, first.number).args
                 self._early = None
 
     def unplayed(self) -> list[Event]:
@@ -239,12 +247,14 @@ class Player(Source):
         if self._went_live or self._partial:
             return None
         if self._early:
-            return self._early[3]
+            return self._early.error
         unplayed = [] if self._skippable else self.unplayed()
         return self._misses().unplayed(unplayed) if unplayed else None
 
-    def overrun(self, number: int, event: Event) -> MismatchError:
-        return self._misses().overrun(number, event)
+    def overrun(self, pending: PendingCall, answer: Answer) -> TapeError:
+        if answer.origin is None:
+            return super().overrun(pending, answer)
+        return self._misses().overrun(pending.number, answer.origin)
 
     def _misses(self) -> Misses:
         return Misses(self._options, self.playlist, self.embeddings, self._reducer, self._redactor)

@@ -8,7 +8,6 @@ import time
 import uuid
 import warnings
 from collections import Counter
-from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
@@ -16,27 +15,32 @@ from agenttape.cassette.event import Json
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.validate import Invalid
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
-from agenttape.runtime import scope
-from agenttape.runtime.freeze import gauss, hooks, notation, sites, zone
+from agenttape.runtime.freeze import gauss, notation, sites, zone
 from agenttape.runtime.freeze.notation import Segment, Times
-from agenttape.runtime.freeze.strands import Strands
+from agenttape.runtime.freeze.task_paths import TaskPaths
 from agenttape.runtime.freeze.tracks import EXHAUSTED, Supply, Track
 from agenttape.storage.documents import Document
 
 # The most that is kept of one site, so that a simulation or a busy loop cannot outgrow the cassette.
 _MOST = {"time": 1_000_000, "uuid": 100_000, "random": 100_000}
 _PLURALS = {"time": "times", "uuid": "UUIDs", "random": "random numbers"}
-_TOLD_APART = 100  # Draws of one strand at one site whose arguments are looked at.
+_TOLD_APART = 100  # Draws of one task at one site whose arguments are looked at.
 
 
 class Draws:
-    """`kept` is false where this run's own draws can never be written, as in a plain replay."""
+    """Logs the values that the user's code draws, by call site, and gives back those that were recorded.
 
-    def __init__(self, kinds: frozenset[str], recorded: Cassette | None, kept: bool = True) -> None:
-        self._recorded, self._kept = recorded, kept
+    `kept` is false where this run's own draws can never be written, as in a plain replay. With `extending`,
+    drawing more than was recorded is expected.
+    """
+
+    def __init__(
+        self, kinds: frozenset[str], recorded: Cassette | None, kept: bool = True, extending: bool = False
+    ) -> None:
+        self._recorded, self._kept, self._extending = recorded, kept, extending
         self._segments = _read(recorded, kinds) if recorded else {}
         self.kinds = kinds if kept or self._segments else frozenset()
-        self.strands = Strands()
+        self.task_paths = TaskPaths()
         self.outer_clocks: list[object] = []
         """The user's own fake clocks that were running when the tape opened. Later ones overrule it."""
         self._supplies = {key: Supply(segments) for key, segments in self._segments.items()}
@@ -47,11 +51,8 @@ class Draws:
         self._warned: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
 
-    def open(self, own_packages: Iterable[str] = ()) -> None:
-        """The tape opens. The packages that are named are the user's, wherever they are installed."""
-        if self.kinds:
-            sites.claim(own_packages)
-            self.outer_clocks = hooks.arm(self.kinds)
+    def open(self) -> None:
+        """Puts the random generator and the time zone in the state in which the recording began."""
         if "random" in self.kinds:
             spare = self._supplies.get(("random", gauss.SITE))
             if any(kind == "random" for kind, _ in self._supplies):
@@ -117,7 +118,7 @@ class Draws:
 
     def _next(self, kind: str, site: str, caller: FrameType) -> tuple[Track, Any]:
         """The caller's track, and its recorded value if it has one."""
-        task = self.strands.current().name
+        task = self.task_paths.current().name
         track = self._tracks.get((kind, site, task)) or self._tracks.setdefault((kind, site, task), Track())
         track.count += 1
         segment = track.segment
@@ -146,8 +147,7 @@ class Draws:
         return count <= _MOST[kind]
 
     def _miss(self, kind: str, site: str, caller: FrameType, what: str) -> None:
-        tape = scope.own_tape()
-        if (kind, site) not in self._warned and tape and tape.mode != "extend":
+        if (kind, site) not in self._warned and not self._extending:
             self._warned.add((kind, site))
             assert self._recorded
             _warn(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import random
 import struct
+from typing import Any
 
-from agenttape.runtime.freeze.hooks import SHARED
-
+SHARED: Any = vars(random)["_inst"]  # The generator behind the functions of `random`.
 SITE = "random:gauss"
 
 

@@ -6,19 +6,15 @@ import random
 import sys
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import FrameType, FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agenttape.runtime import scope
-from agenttape.runtime.freeze import clock
-from agenttape.runtime.freeze.sites import site_of
+from agenttape.runtime.freeze import clock, sites
+from agenttape.runtime.freeze.draws import Draws
+from agenttape.runtime.freeze.gauss import SHARED
 from agenttape.runtime.patches import Patches
-
-if TYPE_CHECKING:
-    from agenttape.runtime.freeze.draws import Draws
-
-SHARED: Any = vars(random)["_inst"]  # The generator behind the functions of `random`.
 
 _lock = threading.RLock()
 _patches: Patches | None = None
@@ -33,11 +29,19 @@ def install(patches: Patches) -> None:
     patches.on_undo(_armed.clear)
 
 
-def arm(kinds: frozenset[str]) -> list[object]:
+def start(draws: Draws, own_packages: Iterable[str]) -> None:
+    """Hooks what a tape freezes. The packages that are named are the user's, wherever they are installed."""
+    if draws.kinds:
+        sites.claim(own_packages)
+        draws.outer_clocks = _arm(draws.kinds)
+    draws.open()
+
+
+def _arm(kinds: frozenset[str]) -> list[object]:
     """Hook these sources. Returns the user's own fake clocks that are running."""
-    hooks: dict[str, Callable[[Patches], None]] = {"births": _births, "uuid": _uuids, "random": _numbers}
+    hooks: dict[str, Callable[[Patches], None]] = {"uuid": _uuids, "random": _numbers}
     hooks["time"] = lambda patches: clock.hook(patches, _time)
-    wanted = {"births", *kinds}
+    wanted = set(kinds)
     if "time" in kinds and clock.freezes():
         hooks["freezegun"] = lambda patches: clock.hook_freezegun(patches, _time)
         wanted.add("freezegun")
@@ -49,15 +53,12 @@ def arm(kinds: frozenset[str]) -> list[object]:
     return [*clock.trips(), *clock.freezes()]
 
 
-def _draws() -> Draws | None:
-    frame = scope.variable.get()
-    if frame is None or frame.tape is None or (frame.inside and frame.inside.lingers()):
-        return None
-    return frame.tape.draws
-
-
 def _time(nanoseconds: int, caller: FrameType | None, fake: object) -> int:
-    if (site := site_of(caller)) is None or (draws := _draws()) is None or "time" not in draws.kinds:
+    if (
+        (site := sites.site_of(caller)) is None
+        or (draws := scope.draws()) is None
+        or "time" not in draws.kinds
+    ):
         return nanoseconds
     if fake is not None and fake not in draws.outer_clocks:
         return nanoseconds
@@ -76,10 +77,10 @@ def _uuids(patches: Patches) -> None:
     real = FunctionType(code, vars(uuid))
 
     def hook() -> Any:
-        draws = _draws()
+        draws = scope.draws()
         if draws and "uuid" in draws.kinds:
             caller = sys._getframe(1).f_back
-            if caller and (site := site_of(caller)):
+            if caller and (site := sites.site_of(caller)):
                 return draws.uuid(site, caller, real())
         return real()
 
@@ -94,10 +95,10 @@ def _uuids(patches: Patches) -> None:
 
 
 def _drawn(real: Any, below: int | None) -> Any:
-    draws = _draws()
+    draws = scope.draws()
     if draws and "random" in draws.kinds:
         caller = sys._getframe(1).f_back
-        if caller and (site := site_of(caller)):
+        if caller and (site := sites.site_of(caller)):
             return draws.number(site, caller, real, below)
     return real
 
@@ -121,37 +122,3 @@ def _numbers(patches: Patches) -> None:
             patches.set(SHARED, name, hook)
         if getattr(vars(random).get(name), "__self__", None) is SHARED:  # Unless the user has mocked it.
             patches.set(random, name, hook)
-
-
-def _births(patches: Patches) -> None:
-    def tasks(create_task: Any) -> Any:
-        def noting(*args: Any, **kwargs: Any) -> Any:
-            task = create_task(*args, **kwargs)
-            if (draws := _draws()) and draws.kinds:
-                draws.strands.note_task(task)
-            return task
-
-        return noting
-
-    def threads(start: Any) -> Any:
-        def noting(thread: threading.Thread) -> Any:
-            if (draws := _draws()) and draws.kinds:
-                draws.strands.note_thread(thread)
-            return start(thread)
-
-        return noting
-
-    def jobs(submit: Any) -> Any:
-        def noting(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-            draws = _draws()
-            return submit(
-                pool, draws.strands.job(function) if draws and draws.kinds else function, *args, **kwargs
-            )
-
-        return noting
-
-    patches.wrap(threading.Thread, "start", threads)
-    patches.when_imported("asyncio", lambda module: patches.wrap(module.BaseEventLoop, "create_task", tasks))
-    patches.when_imported(
-        "concurrent.futures.thread", lambda module: patches.wrap(module.ThreadPoolExecutor, "submit", jobs)
-    )

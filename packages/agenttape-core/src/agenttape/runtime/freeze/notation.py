@@ -38,7 +38,7 @@ class Times:
 
 
 class Segment(NamedTuple):
-    """Values that one strand drew in a row. A redacted one is None."""
+    """Values that one task drew in a row. A redacted one is None."""
 
     task: str
     given: str | None

@@ -18,7 +18,7 @@ _STEP, _NUMBER = re.compile(r"[^/]+"), re.compile(r"-\d+")
 
 
 class Track:
-    """What one strand has drawn at one site."""
+    """What one task has drawn at one site."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -41,7 +41,7 @@ class Track:
 
 
 class Supply:
-    """The recorded values of one site. A strand gets its own, or else those of the strand most like it."""
+    """The recorded values of one site. A path gets its own, or else those of the path most like it."""
 
     def __init__(self, segments: list[Segment]) -> None:
         self._left = {index: (each, _each(each.values)) for index, each in enumerate(segments)}

@@ -10,7 +10,7 @@ from typing import Any
 from agenttape.runtime.lanes import running_task
 
 
-class Strand:
+class TaskPath:
     """`ask-2/work-0` is the first `work` that the third `ask` started. The code that opened the tape has no name.
 
     Each function is counted apart, so that the tasks and threads which libraries start now and then, such as
@@ -24,7 +24,7 @@ class Strand:
         self._tasks: dict[str, list[weakref.ref[Any]]] = {}
         self._counts: dict[str, int] = {}
 
-    def task(self, task: Any) -> Strand:
+    def task(self, task: Any) -> TaskPath:
         work = _name(task.get_coro())
         earlier = self._tasks.setdefault(work, [])
         while earlier and ((last := earlier[-1]()) is None or last.done()):
@@ -34,10 +34,10 @@ class Strand:
         earlier.append(weakref.ref(task))
         return self.child(work)
 
-    def child(self, work: str) -> Strand:
+    def child(self, work: str) -> TaskPath:
         number = self._counts[work] = self._counts.get(work, -1) + 1
         # A task that keeps handing over to a new one must not grow its name for ever.
-        return Strand(f"{self.name}/{work}-{number}".lstrip("/")[:300])
+        return TaskPath(f"{self.name}/{work}-{number}".lstrip("/")[:300])
 
 
 def _name(work: Any) -> str:
@@ -45,15 +45,15 @@ def _name(work: Any) -> str:
     return name.strip("<>_") if isinstance(name, str) else type(work).__name__
 
 
-class Strands:
-    """The strands of one tape."""
+class TaskPaths:
+    """The task paths of one tape."""
 
     def __init__(self) -> None:
-        self._root = Strand()
-        self._born: weakref.WeakKeyDictionary[Any, Strand] = weakref.WeakKeyDictionary()
+        self._root = TaskPath()
+        self._born: weakref.WeakKeyDictionary[Any, TaskPath] = weakref.WeakKeyDictionary()
         self._local = threading.local()
 
-    def current(self) -> Strand:
+    def current(self) -> TaskPath:
         task = running_task()
         return (
             (task is not None and self._born.get(task))
@@ -69,10 +69,10 @@ class Strands:
         self._born[thread] = self.current().child(_name(getattr(thread, "_target", None) or thread))
 
     def job(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        strand = self.current().child(_name(function))
+        path = self.current().child(_name(function))
 
         def job(*args: Any, **kwargs: Any) -> Any:
-            self._local.job = strand
+            self._local.job = path
             try:
                 return function(*args, **kwargs)
             finally:

@@ -1,0 +1,28 @@
+"""The secrets that a framework's object sends outside its requests, for `Call.credentials`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import SecretStr
+
+from agenttape.redaction.headers import credentials
+
+_KEY_FIELDS = ("api_key", "auth_token", "admin_api_key", "_azure_ad_token")
+
+
+def credentials_of(*holders: Any) -> list[str]:
+    """The keys and secret headers in some model objects, clients, or mappings of a call's keywords."""
+    found: list[str] = []
+    for holder in holders:
+        fields = holder if isinstance(holder, Mapping) else getattr(holder, "__dict__", {})
+        for name, value in fields.items():
+            if type(value) is SecretStr:
+                found.append(value.get_secret_value())
+            elif type(value) is str:
+                if value and name in _KEY_FIELDS:
+                    found.append(value)
+            elif value is not None and str(name).endswith("headers") and isinstance(value, Mapping):
+                found += credentials((key, item) for key, item in value.items() if isinstance(item, str))
+    return found

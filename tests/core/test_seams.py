@@ -1,0 +1,223 @@
+"""Declared seams, on a small framework of the tests' own."""
+
+import asyncio
+import contextlib
+import inspect
+import sys
+import types
+
+import pytest
+
+import agenttape
+from agenttape import adapter
+from agenttape.adapter import activation
+from tests.support.removal import applicable, moved, removed
+
+FRAMEWORK = """
+import contextlib
+
+__version__ = "7.1"
+ran = []
+
+
+class Tool:
+    def __init__(self):
+        self._label = "lookup"
+
+    def run(self, x):
+        ran.append("run")
+        return x + 1
+
+    async def arun(self, x):
+        ran.append("arun")
+        return x + 2
+
+    def stream(self, x):
+        ran.append("stream")
+        yield from (x, x + 1)
+
+    async def astream(self, x):
+        ran.append("astream")
+        yield x
+
+    @contextlib.contextmanager
+    def opened(self, x):
+        ran.append("opened")
+        if x < 0:
+            raise ValueError("negative")
+        yield iter((x, x + 5))
+
+    @contextlib.asynccontextmanager
+    async def aopened(self, x):
+        ran.append("aopened")
+
+        async def chunks():
+            yield x
+            yield x + 6
+
+        yield chunks()
+
+    @classmethod
+    def build(cls, x):
+        ran.append("build")
+        return x
+
+
+def dial():
+    ran.append("dial")
+
+
+def swallowing(call):
+    try:
+        return call()
+    except Exception as error:
+        return f"Error: {error}"
+"""
+METHODS = ("run", "arun", "stream", "astream", "opened", "aopened", "build")
+
+
+def describe(tool, x):
+    return adapter.Call("tool", "lookup", {"arguments": {"x": x}})
+
+
+SEAMS = adapter.Seams(
+    [adapter.Seam(f"toy:Tool.{name}", describe, subclasses=True) for name in METHODS],
+    adapter.Needs("toy:Tool._label"),
+    adapter.Needs("toy:swallowing.call"),
+    adapter.Refusal("toy:dial", "a phone call", "Write instead."),
+)
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    module = types.ModuleType("toy")
+    exec(FRAMEWORK, vars(module))
+    monkeypatch.setitem(sys.modules, "toy", module)
+    monkeypatch.setattr(activation, "_registered", [])
+    return module
+
+
+def record_and_replay(path, toy, program):
+    with agenttape.use_cassette(path, mode="record"):
+        live = program()
+    assert toy.ran
+    toy.ran.clear()
+    with agenttape.use_cassette(path, mode="replay"):
+        assert program() == live
+    assert toy.ran == []
+    return live
+
+
+@pytest.mark.parametrize("reach", [{}, {"subclasses": True}, {"instances": True}])
+def test_each_kind_of_function_gets_its_driver(path, toy, reach):
+    adapter.register("toy", adapter.Seams(adapter.Seam(f"toy:Tool.{n}", describe, **reach) for n in METHODS))
+    tool = toy.Tool()
+
+    async def awaited():
+        async with tool.aopened(1) as chunks:
+            read = [chunk async for chunk in chunks]
+        return [await tool.arun(1), [chunk async for chunk in tool.astream(1)], read]
+
+    def program():
+        assert inspect.isgeneratorfunction(tool.stream) and inspect.iscoroutinefunction(tool.arun)
+        with tool.opened(1) as chunks:
+            whole = list(chunks)
+        with tool.opened(2) as chunks:
+            first = next(chunks)
+        with pytest.raises(ValueError, match="negative"), tool.opened(-1):
+            pytest.fail("the block was entered")
+        return [tool.run(1), list(tool.stream(1)), whole, first, tool.build(9), *asyncio.run(awaited())]
+
+    assert record_and_replay(path, toy, program) == [2, [1, 2], [1, 6], 2, 9, 3, [1], [1, 7]]
+
+
+@pytest.mark.parametrize("reach", ["subclasses", "instances"])
+def test_mixins_and_later_subclasses_are_covered(path, toy, reach):
+    adapter.register("toy", adapter.Seams(adapter.Seam("toy:Tool.run", describe, **{reach: True})))
+    outside = []
+
+    class Mixin:
+        def run(self, x):
+            (toy.ran if isinstance(self, toy.Tool) else outside).append("mixin")
+            return x * 10
+
+    class Early(Mixin, toy.Tool): ...
+
+    def program():
+        class Late(toy.Tool):
+            def run(self, x):
+                return super().run(x) * 100
+
+        return Early().run(1), Late().run(1), Mixin().run(2)
+
+    assert record_and_replay(path, toy, program) == (10, 200, 20)
+    assert len(agenttape.load(path).events) == 2 and len(outside) == 2
+    assert not hasattr(Mixin.run, "__wrapped__") and "__getattribute__" not in vars(toy.Tool)
+
+
+@pytest.mark.parametrize("target", applicable(SEAMS))
+def test_a_missing_name_is_an_error_that_names_the_version(path, toy, target):
+    adapter.register("toy", SEAMS)
+    with removed(target), pytest.raises(agenttape.TapeError, match=rf"toy 7\.1: {target.replace(':', '.')}"):
+        with agenttape.use_cassette(path, mode="record"):
+            toy.Tool().run(1)
+    assert toy.ran == []
+
+
+def test_a_refusal_whose_module_has_moved_is_an_error(path, toy):
+    adapter.register("toy", adapter.Seams(adapter.Refusal("wave:open", "sound", lazy=True)))
+    with agenttape.use_cassette(path, mode="record"):
+        pass
+    with moved("wave"), pytest.raises(agenttape.TapeError, match=r"toy 7\.1: wave\.open is missing"):
+        with agenttape.use_cassette(path, mode="record"):
+            pass
+
+
+def test_a_refusal_stops_the_call(path, toy):
+    adapter.register("toy", SEAMS)
+    with pytest.raises(agenttape.TapeError, match=r"a phone call cannot be recorded.*Write instead"):
+        with agenttape.use_cassette(path, mode="record"):
+            toy.swallowing(toy.dial)
+    assert toy.ran == []
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        adapter.Seam("toy:Tool.run", lambda tool, x: tool._gone),
+        adapter.Hook("toy:Tool.run", lambda original: lambda tool, x: original(tool, tool._gone)),
+        adapter.Attribute("toy:Tool.run", lambda tool, value, reader: tool._gone),
+    ],
+    ids=["describe", "hook", "attribute"],
+)
+def test_an_exception_in_adapter_code_sticks(path, toy, broken):
+    adapter.register("toy", adapter.Seams(broken))
+    with pytest.raises(agenttape.TapeError, match=r"toy 7\.1: .*_gone"):
+        with agenttape.use_cassette(path, mode="record"):
+            toy.swallowing(lambda: toy.Tool().run(1))
+    assert toy.ran == []
+
+
+def test_an_exception_while_loading_sticks(path, toy):
+    class Broken(adapter.Call):
+        def load(self, response):
+            return response["gone"]
+
+    adapter.register(
+        "toy", adapter.Seams(adapter.Seam("toy:Tool.run", lambda *_: Broken("tool", "t", {"arguments": {}})))
+    )
+    with agenttape.use_cassette(path, mode="record"):
+        toy.Tool().run(1)
+    with pytest.raises(agenttape.CassetteError, match=r"line \d+: tool t cannot be replayed: KeyError"):
+        with agenttape.use_cassette(path, mode="replay"):
+            toy.swallowing(lambda: toy.Tool().run(1))
+
+
+def test_the_programs_own_mistake_stays_its_own(path, toy):
+    adapter.register("toy", SEAMS)
+    with agenttape.use_cassette(path, mode="record") as tape:
+        with pytest.raises(TypeError, match="missing a required argument"):
+            toy.Tool().run()
+        with contextlib.suppress(TypeError):
+            toy.Tool().run("text")
+    assert tape.error is None and tape.events[0].error["type"] == "TypeError"
