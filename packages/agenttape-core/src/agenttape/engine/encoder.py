@@ -5,17 +5,27 @@ A conversation is sent whole with every call. Only the messages that are new are
 
 from __future__ import annotations
 
+import marshal
 from collections import deque
-from typing import Any
+from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest
-from agenttape.cassette.values import BadValue, Settled, Vector, encode, strict_eq
+from agenttape.cassette.values import BadValue, Settled, Vector, encode
 from agenttape.engine.call import Call
 from agenttape.redaction import Redactor
 from agenttape.wire import finish
 
 _CONVERSATIONS = 32
+_HEADS = 8
+_MARSHAL_VERSION = 2  # Later versions also write down which objects are shared or interned.
+
+
+class _Conversation(NamedTuple):
+    """The messages of an earlier request, beside the turns that they became."""
+
+    keys: list[bytes | None]
+    turns: list[Turn]
 
 
 class RequestEncoder:
@@ -24,9 +34,8 @@ class RequestEncoder:
     def __init__(self, redactor: Redactor, recorded: list[Event]) -> None:
         self.redactor = redactor
         self._learned = redactor.learned
-        # Unredacted copies, to compare with what comes next, beside what they became.
-        self._conversations: deque[tuple[list[Any], list[Turn]]] = deque(maxlen=_CONVERSATIONS)
-        self._heads: deque[tuple[Any, Json]] = deque(maxlen=8)
+        self._conversations: deque[_Conversation] = deque(maxlen=_CONVERSATIONS)
+        self._heads: deque[tuple[bytes | None, Json]] = deque(maxlen=_HEADS)
         self._recorded: dict[tuple[Turn | None, str], Turn] = {}
         seen: set[Turn] = set()
         for event in recorded:
@@ -56,54 +65,73 @@ class RequestEncoder:
                 return event
 
     def _head(self, head: Json) -> Json:
-        for copy, clean in self._heads:
-            if copy == head:
+        """The stored form of all of a model request but its messages."""
+        exact = _exact(head)
+        for key, clean in self._heads:
+            if key == exact:
                 return clean
         copy = encode(head)
-        self._heads.appendleft((strict_eq(copy), self.redactor.value(copy)))
+        self._heads.appendleft((_cache_key(exact, copy), self.redactor.value(copy)))
         return self._heads[0][1]
 
     def _turn(self, messages: list[Json]) -> Turn | None:
-        copies, turns = self._shared_start(messages)
-        for index in range(len(copies), len(messages)):
-            message = messages[index]
-            if self._recorded and (turn := self._as_recorded(turns[-1] if turns else None, message)):
-                copies.append(strict_eq(message if type(message) is Settled else turn.message))
-                turns.append(turn)
-                continue
+        """The last turn of a conversation. Those that an earlier request began with are used again."""
+        exact = [_exact(message) for message in messages]
+        keys, turns = self._shared_start(exact)
+        for index in range(len(keys), len(messages)):
             try:
-                copy = encode(message)
+                copy = encode(messages[index])
             except BadValue as error:
                 error.path[:0] = ["messages", index]
                 raise
-            clean = self.redactor.value(copy)
-            if clean.get("echoed"):
-                clean["echoed"] = [_fingerprint(block) for block in clean["echoed"]]
-            copies.append(strict_eq(message if type(message) is Settled else copy))
-            turns.append(Turn(turns[-1] if turns else None, {k: v for k, v in clean.items() if v or v == 0}))
-        self._conversations.appendleft((copies, turns))
+            before = turns[-1] if turns else None
+            keys.append(_cache_key(exact[index], copy))
+            turns.append(self._as_recorded(before, copy) or self._new_turn(before, copy))
+        self._conversations.appendleft(_Conversation(keys, turns))
         return turns[-1] if turns else None
 
+    def _new_turn(self, before: Turn | None, message: Json) -> Turn:
+        clean = self.redactor.value(message)
+        if clean.get("echoed"):
+            clean["echoed"] = [_fingerprint(block) for block in clean["echoed"]]
+        return Turn(before, {key: value for key, value in clean.items() if value or value == 0})
+
     def _as_recorded(self, before: Turn | None, message: Json) -> Turn | None:
-        """The cassette's own turn, if this message is the same. It is typed, redacted and reduced already."""
+        """The cassette's own turn, if this message is the same. It is redacted and reduced already."""
         turn = self._recorded.get((before, _label(message)))
         if turn is None or turn.message != message:
             return None
         # 1, 1.0 and True are equal, but they do not match.
-        same = all(
-            type(item) is str or repr(item) == repr(turn.message[key]) for key, item in message.items()
-        )
+        same = all(_exact(item) == _exact(turn.message[key]) for key, item in message.items())
         return turn if same else None
 
-    def _shared_start(self, messages: list[Json]) -> tuple[list[Any], list[Turn]]:
-        for index, (copies, turns) in enumerate(self._conversations):
-            if copies and messages[: len(copies)] == copies:
+    def _shared_start(self, exact: list[bytes]) -> _Conversation:
+        """The earlier conversation that these messages continue, or else what they share with the latest."""
+        for index, earlier in enumerate(self._conversations):
+            if earlier.keys and exact[: len(earlier.keys)] == earlier.keys:
                 del self._conversations[index]
-                return copies, turns
-        copies, turns = self._conversations[0] if self._conversations else ([], [])
-        pairs = enumerate(zip(copies, messages, strict=False))
-        same = next((index for index, (a, b) in pairs if a != b), min(len(copies), len(messages)))
-        return copies[:same], turns[:same]
+                return earlier
+        keys, turns = self._conversations[0] if self._conversations else ([], [])
+        shared = 0
+        while shared < min(len(keys), len(exact)) and keys[shared] == exact[shared]:
+            shared += 1
+        return _Conversation(keys[:shared], turns[:shared])
+
+
+def _exact(value: Any) -> bytes:
+    """Bytes that tell 5 from 5.0, a list from a tuple, and one order of keys from another, as `==` does not.
+
+    They are empty for a value that holds an instance of any class but the built-in ones. Nothing loads them.
+    """
+    try:
+        return marshal.dumps(dict(value) if type(value) is Settled else value, _MARSHAL_VERSION)
+    except ValueError:
+        return b""
+
+
+def _cache_key(exact: bytes, encoded: Any) -> bytes | None:
+    """A value is cached only if it is plain JSON: marshal writes bytes, arrays and other buffers all alike."""
+    return exact if exact and exact == _exact(encoded) else None
 
 
 def _label(message: Json) -> str:
