@@ -32,6 +32,7 @@ def describe(value):
 def _class_name(cls):
     # A public class of ours may move between private modules.
     module = cls.__module__.partition(".")[0] if cls.__module__.startswith("agenttape") else cls.__module__
+    module = module.replace("pathlib._local", "pathlib")  # Python 3.13 defines the paths there.
     return f"{module}:{cls.__qualname__}".removeprefix("builtins:")
 
 

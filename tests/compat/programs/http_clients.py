@@ -124,3 +124,16 @@ def run_json_rpc(world):
     with httpx.Client(base_url=SHOP, proxy=site.root) as client:
         replies = [client.post("/mcp", json=message) for message in asked]
     return [[reply.status_code, _messages(reply)] for reply in replies]
+
+
+def run_json_spellings(world):
+    texts = [
+        '{"a": [1, "ü"]}',
+        '{\n\t"a": 1\n}',
+        '{"a":"\\u003cb\\u003e \\u0026 c\\/d"}',
+        '{"irregular" :1}',
+    ]
+    for text in texts:
+        world.site.send(text)
+    with httpx.Client(base_url=SHOP, proxy=world.site.root) as client:
+        return [client.get(f"/{number}").text for number in range(len(texts))]

@@ -1,5 +1,7 @@
 """LlamaIndex."""
 
+import dataclasses
+
 from llama_index.core import StorageContext, VectorStoreIndex
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.base.llms.types import ThinkingBlock, ToolCallBlock
@@ -153,6 +155,46 @@ def run_no_native(world):
     world.typed += [{"response": FULL}] * 6
     llm = _openai(world)
     return [*_four_ways(Parrot()), llm.chat(QUESTION), _copies(llm.stream_chat(QUESTION))[-1]]
+
+
+@dataclasses.dataclass
+class Counts:
+    usage: dict
+
+
+class Searcher(Parrot):
+    """It streams two texts at once, and then the arguments of a tool that its provider runs."""
+
+    def complete(self, prompt, formatted=False, **kwargs):
+        bodies.append(prompt)
+        return CompletionResponse(text="Counted.", raw=Counts(dict(zip(prompt.split(), (5, 7), strict=True))))
+
+    def stream_chat(self, messages, **kwargs):
+        bodies.append(messages)
+        for thought, text, pieces in (
+            ("Hm", "Look", ("Hm", "Look")),
+            ("Hm, yes.", "Looking.", (", yes.", "ing.")),
+        ):
+            extras = {"thinking_delta": pieces[0]}
+            yield ChatResponse(message=_message(thought, text), delta=pieces[1], additional_kwargs=extras)
+        for piece in ('{"query"', ': "shop"}'):
+            raw = {"delta": {"partial_json": piece}}
+            yield ChatResponse(message=_message("Hm, yes.", "Looking."), delta="", raw=raw)
+
+
+def run_templates_of_rare_parts(world):
+    names = [
+        "input_tokens output_tokens",
+        "prompt_token_count candidates_token_count",
+        "inputTokens outputTokens",
+    ]
+    return [[Searcher().complete(prompt) for prompt in names], _copies(Searcher().stream_chat(QUESTION))]
+
+
+def run_no_native_cuts(world):
+    responses = [{"content": "Two words.", "chunks": [2, 8], "usage": {"input_tokens": 3}}, {}]
+    world.typed += [{"response": response} for response in responses]
+    return [_copies(Parrot().stream_chat(QUESTION)) for _ in responses]
 
 
 async def run_agent_and_context(world):

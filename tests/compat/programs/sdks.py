@@ -117,3 +117,21 @@ def run_errors(world):
         with create(stream=True, **asked) as stream:
             seen += [next(stream), next(stream)]
     return seen
+
+
+def run_raw_response(world):
+    world.provider.replies("It shipped.")
+    with _openai(world.provider) as client:
+        raw = client.chat.completions.with_raw_response.create(model="gpt-test", messages=QUESTION)
+        return [raw.status_code, raw.headers["x-request-id"], raw.parse()]
+
+
+def run_unusual_embeddings(world):
+    item = {"object": "vector", "embedding": [0.5, 0.25]}
+    world.site.send({"object": "list", "data": [item], "model": "embed", "provider": "Shop"})
+    world.site.say(vectors=[[0.75, 0.0]])
+    with _openai(world.site) as client:
+        return [
+            client.embeddings.create(model="embed", input="one", encoding_format="base64"),
+            client.embeddings.create(model="embed", input="two", encoding_format="base64"),
+        ]

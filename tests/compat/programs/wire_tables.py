@@ -184,3 +184,98 @@ def run_messages_blocks(world):
     ending = {"stop_reason": "stop_sequence", "stop_sequence": "END", "stop_details": {"type": "none"}}
     more = {"container": {"id": "box_1"}, "context_management": {"applied_edits": []}}
     return _whole_and_streamed(world, MESSAGES, {"content": content, "usage": usage, **ending, **more})
+
+
+def _events(*events):
+    return "".join(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n" for event in events)
+
+
+def run_chat_rare_streams(world):
+    details = [{"type": "note", "id": "n1", "name": "first", "channel": "aside", "role": "x", "text": "Hm."}]
+    messages = [
+        {"extra": "Before.", "content": "One.", "seed": 7, "reasoning_details": details},
+        {"content": "Two.", "name": "Bob"},
+    ]
+    choices = [
+        {"index": index, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
+        for index, message in enumerate(messages)
+    ]
+    seen = _whole_and_streamed(world, CHAT, {"choices": choices}, n=2)
+
+    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "test"}
+    deltas = [{"role": "assistant", "content": ""}, {"content": "One"}, {"content": " two."}]
+    chunks = [
+        {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}], "obfuscation": "abc"}
+        for delta in deltas
+    ]
+    finish = {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}
+    unasked_usage = {**head, "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 2}}
+    failure = {"error": {"message": "Overloaded."}}
+    with httpx.Client(base_url=world.site.root) as client:
+        for events in (
+            [*chunks, finish, unasked_usage, "[DONE]"],
+            [*chunks, failure],
+            [{"odd": 1}, "[DONE]"],
+        ):
+            world.site.send(_events(*events), content_type="text/event-stream")
+            seen.append(_ask(client, CHAT, stream=True))
+    return seen
+
+
+def run_chat_edited_blocks(world):
+    native = {"openai-chat": {"$content": ["thinking"], "$reasoning": "content"}}
+    return _typed(
+        world, CHAT, [({"response": {"content": "Added.", "reasoning": "Hm.", "native": native}}, {})]
+    )
+
+
+def run_responses_rare_items(world):
+    def bare(layout, **response):
+        return {"response": {**response, "native": {"openai-responses": {"$bare": True, "$layout": layout}}}}
+
+    call = {"id": "call_1", "name": "sql", "arguments": "GO"}
+    cases = [
+        (bare(["reasoning", "custom_tool_call", {"type": "note", "id": ""}], tool_calls=[call]), {}),
+        (
+            {"response": {"finish_reason": "failed", "native": {"openai-responses": {"$bare": True}}}},
+            {"stream": True},
+        ),
+    ]
+    return _typed(world, RESPONSES, cases)
+
+
+def run_responses_rare_stream(world):
+    token = {"token": "Yes", "logprob": -0.5}
+    part = {"type": "output_text", "text": "Yes", "annotations": [], "logprobs": [token]}
+    message = {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "status": "completed",
+        "content": [part],
+    }
+    call = {"id": "fc_1", "type": "function_call", "call_id": "call_1", "name": "lookup", "arguments": "{}"}
+    body = {
+        "id": "resp_1",
+        "object": "response",
+        "model": "test",
+        "status": "completed",
+        "output": [message, call],
+    }
+    place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+    events = [
+        ("queued", {"response": {**body, "status": "in_progress", "output": []}}),
+        (
+            "output_item.added",
+            {"output_index": 0, "item": {**message, "status": "in_progress", "content": []}},
+        ),
+        ("output_text.delta", {**place, "delta": "", "logprobs": []}),
+        ("output_text.delta", {**place, "delta": "Yes", "logprobs": [token], "obfuscation": "abc"}),
+        ("output_text.done", {**place, "text": "Yes", "logprobs": [token]}),
+        ("output_item.added", {"output_index": 1, "item": call}),
+        ("completed", {"response": body}),
+    ]
+    text = _events(*({"type": f"response.{kind}", **fields} for kind, fields in events))
+    world.site.send(text, content_type="text/event-stream")
+    with httpx.Client(base_url=world.site.root) as client:
+        return _ask(client, RESPONSES, stream=True)
