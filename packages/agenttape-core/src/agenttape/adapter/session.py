@@ -9,6 +9,7 @@ from typing import Any
 
 from agenttape.adapter import activation
 from agenttape.config import placeholder_keys, pytest_run
+from agenttape.config.fixes import Fixes
 from agenttape.config.options import Options
 from agenttape.config.precedence import decide
 from agenttape.engine.answers import Source
@@ -36,10 +37,11 @@ class Session:
         script: Callable[[Options], Source] | None = None,
         ambient: bool = True,
         defer_errors: bool = False,
+        fixes: type[Fixes] = Fixes,
     ) -> None:
         frame, outer = scope.variable.get(), scope.own_tape()
         inside_replay = bool(frame and outer and outer.options.offline)
-        options = decide(None if script else cassette_path(path or ""), arguments, inside_replay)
+        options = decide(None if script else cassette_path(path or ""), arguments, inside_replay, fixes)
         self.tape = tape = Engine(options, outer, script and script(options))
         if tape.error and not defer_errors:
             raise tape.error

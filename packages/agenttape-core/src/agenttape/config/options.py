@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from agenttape.config.faults import Fault
+from agenttape.config.fixes import Fixes
 from agenttape.config.hosts import Hosts
 from agenttape.config.limits import Limits
 from agenttape.config.selectors import Selectors
@@ -53,8 +54,8 @@ class Options:
     latency: float
     limits: Limits
     allow_hosts: Hosts
-    fix: str
-    """What a miss tells the user to do."""
+    fixes: Fixes
+    """Spells the fixes that errors offer."""
     own_match: bool
     own_live: bool
     """Whether `match` and `live` were given for this tape, and not for a whole run or project."""

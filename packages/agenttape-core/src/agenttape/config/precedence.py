@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import shlex
 from pathlib import Path
 from typing import Any
 
 from agenttape.config import pytest_run
+from agenttape.config.fixes import Fixes
 from agenttape.config.hosts import Hosts
 from agenttape.config.limits import Limits
 from agenttape.config.options import Options, frozen, listed, mode_named
@@ -17,8 +17,10 @@ from agenttape.errors import UsageError, shown
 from agenttape.matching.match import Match
 
 
-def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Options:
-    """`path` is None for a script."""
+def decide(
+    path: Path | None, given: dict[str, Any], inside_replay: bool, fixes: type[Fixes] = Fixes
+) -> Options:
+    """Returns the options of a tape that was `given` these arguments. `path` is None for a script."""
     project = settings(Path.cwd(), *([path.parent] if path else []))
     merged = project | given
     mode, live = ("script", given.get("live")) if path is None else _mode(path, given, project, inside_replay)
@@ -45,7 +47,7 @@ def decide(path: Path | None, given: dict[str, Any], inside_replay: bool) -> Opt
         latency=merged.get("latency", 0),
         limits=merged.get("limits") or Limits(),
         allow_hosts=Hosts(listed(merged.get("allow_hosts"))),
-        fix=_fix(given),
+        fixes=_fixes(fixes, given),
         own_match="match" in given,
         own_live="live" in given,
     )
@@ -69,10 +71,9 @@ def _mode(path: Path, given: dict[str, Any], project: dict[str, Any], inside_rep
     return mode, (run and run.live) or os.environ.get("AGENTTAPE_LIVE") or project.get("live")
 
 
-def _fix(given: dict[str, Any]) -> str:
+def _fixes(spelling: type[Fixes], given: dict[str, Any]) -> Fixes:
     run = pytest_run.current
-    if "mode" in given and mode_named(given["mode"]) == "replay":
-        return 'record it with mode="record"'
-    if run and run.test:
-        return f"pytest --tape-mode=record {shlex.quote(run.test())}"
-    return 'record it with AGENTTAPE_MODE=record or mode="record"'
+    return spelling(
+        test=run.test() if run and run.test else None,
+        mode_is_pinned="mode" in given and mode_named(given["mode"]) == "replay",
+    )

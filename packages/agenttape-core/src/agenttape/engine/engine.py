@@ -95,7 +95,7 @@ class Engine(scope.ScopedTape):
         self._encoder = RequestEncoder(self.redactor, recorded.events if recorded else [])
         pacing = Pacing(recorded.events if recorded and not (options.latency or options.live) else [])
         self._ledger = Ledger(self, self.log, self._source, pacing)
-        self._watchdog = Watchdog(options.limits)
+        self._watchdog = Watchdog(options.limits, options.fixes)
         self._running: list[Exchange] = []
         self._retries: Counter[Hashable] = Counter()
 
@@ -183,7 +183,7 @@ class Engine(scope.ScopedTape):
             raise TapeError(
                 f"call {pending.number}, {called(pending.event)}, would go out for real with {found[0]} in it, "
                 f"a placeholder from {self.label} that stands for a secret. It did not run. Make the call that "
-                f"returned the secret live too, or: {self.options.fix}"
+                f"returned the secret live too, or: {self.options.fixes.record()}"
             )
 
     def _refuse_late_call(self, call: Call) -> None:

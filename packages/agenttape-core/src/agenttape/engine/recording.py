@@ -57,7 +57,7 @@ class Recording:
             if os.path.exists(new):
                 hint = f" A failed run left {shown(new)}, which `agenttape accept` promotes."
             raise file_error(
-                path, None, f"the cassette does not exist. To make it: {self._options.fix}{hint}"
+                path, None, f"the cassette does not exist. To make it: {self._options.fixes.record()}{hint}"
             )
         self._recorded = cassettes.parse(path, self._original)
         numbers = re.findall(rb"<redacted:(\d{1,8})>", self._original.replace(b"\0", b""))

@@ -8,6 +8,7 @@ from typing import Any
 
 from agenttape.cassette.event import Event
 from agenttape.cassette.text import brief
+from agenttape.config.fixes import Fixes
 from agenttape.config.limits import Limits
 from agenttape.errors import LoopError
 from agenttape.matching.keys import Reduced, Round
@@ -22,7 +23,8 @@ _NOT_PROGRESS = ("usage", "chunks", "native", "headers", "model", "tool_calls")
 class Watchdog:
     """Looks for cycles in each conversation, and in what each task, thread or pool job does."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, fixes: Fixes) -> None:
+        self._fixes = fixes
         self._limits = limits
         self._lanes: dict[Hashable, list[tuple[Any, Event]]] = defaultdict(list)
         self._prompts: dict[Hashable, str] = {}
@@ -33,7 +35,7 @@ class Watchdog:
         if calls is not None and number > calls:
             raise LoopError(
                 f"call {number}, {gist(event)}, is over the limit of {calls} calls and did not run. "
-                f"If the run is meant to be this long: limits=Limits(calls={calls * 2})"
+                f"If the run is meant to be this long: {self._fixes.limit('calls', calls * 2)}"
             )
         if repeats is None or event.kind == "embedding":
             return
@@ -49,7 +51,8 @@ class Watchdog:
             raise LoopError(
                 f"the run is in a loop that makes no progress\n\n"
                 f"  This cycle has repeated {repeats} times, with the same results:{steps}\n\n"
-                f"  Call {number} did not run. If the repeats are intended: limits=Limits(repeats={repeats * 10})"
+                f"  Call {number} did not run. If the repeats are intended: "
+                f"{self._fixes.limit('repeats', repeats * 10)}"
             )
         history.append((identity, event))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -61,19 +60,22 @@ def _system(view: Json) -> list[Json]:
     return [message for message in view.get("messages", ()) if message.get("role") in ("system", "developer")]
 
 
-def field_lines(found: list[Difference]) -> list[str]:
-    lines = [line for difference in found[:_MOST_FIELDS] for line in _lines(difference)]
-    return lines + [f"  and {len(found) - _MOST_FIELDS} more fields"] * (len(found) > _MOST_FIELDS)
+def field_lines(found: list[Difference], redact_fix: str) -> list[str]:
+    """Describes the first few differences. `redact_fix` is how the user names a further secret."""
+    lines = [line for difference in found[:_MOST_FIELDS] for line in _lines(difference, redact_fix)]
+    if len(found) > _MOST_FIELDS:
+        lines.append(f"  and {len(found) - _MOST_FIELDS} more fields")
+    return lines
 
 
-def _lines(found: Difference) -> list[str]:
+def _lines(found: Difference, redact_fix: str) -> list[str]:
     field, old, new = dotted(found.path), found.old, found.new
     if found.path[-1:] == ("answers_call",):
         return [f"  {dotted(found.path[:-1])}.tool_call_id answers another tool call than it did"]
     if isinstance(old, str) and isinstance(new, str) and UNNUMBERED in old:
         new = _without_secrets(old, new)
         if new == old:
-            return [f"  {field} differs where a secret was redacted; if it is one, name it with redact="]
+            return [f"  {field} differs where a secret was redacted; if it is one, name it with {redact_fix}"]
     if old is MISSING:
         return [f"  {field}   not recorded   now {brief(untyped(new))}"]
     if new is MISSING:
@@ -84,7 +86,9 @@ def _lines(found: Difference) -> list[str]:
         for span in spans[:_MOST_SPANS]:
             lines.append(f"    recorded {brief(excerpt(old, *span[:2]), 200)}")
             lines.append(f"    now      {brief(excerpt(new, *span[2:]), 200)}")
-        return lines + [f"    and {len(spans) - _MOST_SPANS} more changes"] * (len(spans) > _MOST_SPANS)
+        if len(spans) > _MOST_SPANS:
+            lines.append(f"    and {len(spans) - _MOST_SPANS} more changes")
+        return lines
     types = type_name(old), type_name(new)
     retyped = f"   (type changed: {types[0]} to {types[1]})" if types[0] != types[1] else ""
     return [f"  {field}   recorded {brief(untyped(old), 80)}   now {brief(untyped(new), 80)}{retyped}"]
@@ -110,8 +114,8 @@ def schema_line(call: Event, events: Iterable[Event]) -> list[str]:
     return []
 
 
-def fuzzy_line(found: list[Difference], view: Json) -> list[str]:
-    """Offers the rule to add, where the requests differ only in UUIDs or timestamps."""
+def fuzzy_rules(found: list[Difference], view: Json) -> dict[str, str]:
+    """Returns the fuzzy rules that would match, if the requests differ only in UUIDs or timestamps."""
     rules = {}
     for difference in found:
         for label, shape in SHAPES.items():
@@ -127,8 +131,5 @@ def fuzzy_line(found: list[Difference], view: Json) -> list[str]:
                 rules[path] = label
                 break
         else:
-            return []
-    if not rules:
-        return []
-    what = " and ".join({"uuid": "a UUID", "timestamp": "a timestamp"}[label] for label in {*rules.values()})
-    return [f"Only {what} changed. To allow that: match=Match(fuzzy={json.dumps(rules, ensure_ascii=False)})"]
+            return {}
+    return rules

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import re
 import signal
 import sys
 import warnings
@@ -14,19 +13,11 @@ from typing import Any
 
 from agenttape.adapter import Call, Exchange, begin
 from agenttape.adapter.session import Session
+from agenttape.config.fixes import CommandFixes
 from agenttape.config.options import Arguments, checked
 from agenttape.engine.engine import Abort
 from agenttape.errors import TapeError
 from agenttape.text import printable
-
-# The engine's advice names Python's arguments.
-_AS_FLAGS = (
-    (r'(?<=or |th )mode="record"', "--mode record"),
-    (r'match=Match\((order|unplayed)="(\w+)"\)', r"--\1 \2"),
-    (r"limits=Limits\((calls|repeats)=(\d+)\)", r"--max-\1 \2"),
-    (r'(?<=: )live=(?=")', "--live "),
-    (r'tools=\{"(.*?)": result\}', r"add \1 to the script's `tools`"),
-)
 
 
 class Deck:
@@ -38,10 +29,8 @@ class Deck:
             from agenttape.proxy.script_file import read_script
 
             source = read_script(script)
-        try:
-            self._session = Session(cassette, checked({**arguments, "freeze": False}), script=source)
-        except TapeError as error:
-            raise type(error)(worded(error)) from None
+        given = checked({**arguments, "freeze": False})
+        self._session = Session(cassette, given, script=source, fixes=CommandFixes)
         self.tape = self._session.tape
         self._said = ""
 
@@ -54,7 +43,7 @@ class Deck:
 
     def failed(self, error: TapeError) -> str:
         """Fail the tape. Returns the message for the client; the first one is also printed."""
-        message = f"{type(error).__name__}: {worded(error)}"
+        message = f"{type(error).__name__}: {error}"
         self.tape.stick(error)
         if not self._said:
             self._said = message
@@ -82,16 +71,9 @@ class Deck:
             error = self.tape.error if raised else self.tape.verdict()
         for each in caught:
             say(str(each.message))
-        if error and (message := f"{type(error).__name__}: {worded(error)}") != self._said:
+        if error and (message := f"{type(error).__name__}: {error}") != self._said:
             say(message)
         return error is None
-
-
-def worded(error: BaseException) -> str:
-    message = str(error)
-    for argument, flag in _AS_FLAGS:
-        message = re.sub(argument, flag, message)
-    return message
 
 
 def say(message: str) -> None:

@@ -122,7 +122,7 @@ def check(host: str, port: int | None) -> None:
             f"a connection to {target}{f' ({names[-1]})' if names else ''} was blocked while replaying {tape.label}",
             *hints.download(host),
             "Nothing was sent. To record the call, put it in an @agenttape.tool. "
-            f'To let it through unrecorded: allow_hosts=["{target}"]',
+            f"To let it through unrecorded: {tape.options.fixes.allow_host(target)}",
         ]
         raise tape.stick(NetworkBlockedError(tape.redactor.text("\n\n  ".join(lines))))
 

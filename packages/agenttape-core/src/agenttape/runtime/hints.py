@@ -8,6 +8,7 @@ from types import FrameType
 from typing import Any
 
 from agenttape.cassette.event import Event
+from agenttape.config.fixes import Fixes
 from agenttape.errors import TapeError
 
 _DOWNLOADS = re.compile(
@@ -17,10 +18,12 @@ _DOWNLOADS = re.compile(
 _DOWNLOADERS = ("tiktoken", "huggingface_hub", "nltk", "transformers", "tokenizers")
 
 
-def about(event: Event) -> list[str]:
+def about(event: Event, fixes: Fixes) -> list[str]:
     url = str(event.head.get("url", "")) if event.kind in ("http", "rpc") else ""
     host = re.match(r"\w+://(?:[^/@]*@)?([^/?#]+)", url)
-    return [*download(url), f'To let this host through unrecorded: allow_hosts=["{host[1]}"]'] if host else []
+    if not host:
+        return []
+    return [*download(url), f"To let this host through unrecorded: {fixes.allow_host(host[1])}"]
 
 
 def download(address: str) -> list[str]:
@@ -36,12 +39,12 @@ def download(address: str) -> list[str]:
     ]
 
 
-def cached(event: Event) -> list[str]:
+def cached(event: Event, fixes: Fixes) -> list[str]:
     if event.kind == "llm":
         return []
     return [
         "If the program caches this call, another test may have recorded it: clear the cache between tests, "
-        'or share one cassette with match=Match(unplayed="allow").'
+        f"or share one cassette with {fixes.match('unplayed', 'allow')}."
     ]
 
 

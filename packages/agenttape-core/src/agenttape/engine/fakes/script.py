@@ -9,7 +9,6 @@ from typing import Any
 
 from agenttape.cassette.event import Fields, Json, Turn
 from agenttape.cassette.render import render
-from agenttape.cassette.text import brief
 from agenttape.cassette.values import BadValue
 from agenttape.config.faults import is_exception
 from agenttape.config.options import Options
@@ -59,18 +58,19 @@ class Scripted(Source):
         if event.kind == "tool" and event.name in self._tools:
             return Answer(produce=lambda awaited: self._result(pending, awaited))
         selector = f"tool:{event.name}" if event.kind == "tool" else event.kind
-        lines = [f"{gist(event)} did not run.", *hints.about(event)]
+        fixes = self._options.fixes
+        lines = [f"{gist(event)} did not run.", *hints.about(event, fixes)]
         if event.kind == "tool":
             known = f" ({suggest(event.name, self._tools)})" if self._tools else ""
-            lines.append(f"To stand in for it: tools={{{brief(event.name)}: result}}{known}")
-        raise _miss(pending, *lines, f"To run it for real: live={brief(selector)}")
+            lines.append(f"To stand in for it: {fixes.stand_in(event.name)}{known}")
+        raise _miss(pending, *lines, f"To run it for real: {fixes.live(selector)}")
 
     def _reply(self, pending: PendingCall, peek: bool) -> Answer:
         if self._used >= len(self._replies) and not self._repeat_last:
             raise _miss(
                 pending,
                 f"The script has run out after {len(self._replies)} replies: {gist(pending.event)}",
-                "Add a reply, or let the last one repeat with repeat_last=True.",
+                f"Add a reply, or let the last one repeat with {self._options.fixes.repeat_last()}.",
             )
         reply = self._replies[min(self._used, len(self._replies) - 1)]
         number, size = self._used + 1, self._size(pending.event.turn)

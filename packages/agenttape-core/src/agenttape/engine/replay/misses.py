@@ -20,8 +20,8 @@ from agenttape.redaction import Redactor
 from agenttape.runtime import hints
 
 _CANDIDATES = 50
+_SHAPE_NAMES = {"uuid": "a UUID", "timestamp": "a timestamp"}
 _NOT_DONE = {"tool": "The tool did not run.", "llm": "The model was not called."}
-_ANY_ORDER = 'If the order does not matter: match=Match(order="any")'
 
 
 class Misses:
@@ -37,6 +37,7 @@ class Misses:
     ) -> None:
         self.options, self.playlist, self.embeddings = options, playlist, embeddings
         self.reducer, self.redactor = reducer, redactor
+        self.fixes = options.fixes
         self.file = shown(options.path or "")
 
     def missing(self, pending: PendingCall) -> MismatchError:
@@ -59,7 +60,7 @@ class Misses:
         else:
             lines = self._extra(now)
         lines += wording.schema_line(now, self.playlist.events.values())
-        lines += hints.about(now)
+        lines += hints.about(now, self.fixes)
         if self.options.own_match:
             lines += [f"The path {path!r} in Match fits nothing here." for path in self.reducer.rules.unused]
         return self._error(f"call {pending.number} is not in {self.file}", lines, now)
@@ -69,7 +70,7 @@ class Misses:
         lines = [
             f"step skipped: {called(event)} is {cited(event)}, but this had to come before it:",
             f"  {cited(awaited[0])}: {gist(awaited[0])}{more}",
-            f"If the program makes that call later, the two are swapped. {_ANY_ORDER}",
+            f"If the program makes that call later, the two are swapped. {self._any_order()}",
         ]
         return self._error(f"call {pending.number} is out of order in {self.file}", lines, event)
 
@@ -78,7 +79,7 @@ class Misses:
             "steps swapped: these were recorded in this order, and called the other way round:",
             f"  {cited(event)}: {gist(event)}",
             f"  {cited(overtaker)}: {gist(overtaker)}",
-            _ANY_ORDER,
+            self._any_order(),
         ]
         return self._error(f"call {number or pending.number} is out of order in {self.file}", lines, event)
 
@@ -93,10 +94,14 @@ class Misses:
         lines += [f"  {cited(event)}: {gist(event)}" for event in events[:5]]
         if len(events) > 5:
             lines.append(f"  and {len(events) - 5} more")
-        closing = 'If they need not be played: match=Match(unplayed="allow"). If the change is intended: '
-        return UnplayedError(
-            self._text(f"{count} left unplayed in {self.file}", lines, closing + self.options.fix)
+        closing = (
+            f"If they need not be played: {self.fixes.match('unplayed', 'allow')}. "
+            f"If the change is intended: {self.fixes.record()}"
         )
+        return UnplayedError(self._text(f"{count} left unplayed in {self.file}", lines, closing))
+
+    def _any_order(self) -> str:
+        return f"If the order does not matter: {self.fixes.match('order', 'any')}"
 
     def _candidates(self, now: Event) -> list[Event]:
         alike = self.playlist.unplayed(
@@ -127,7 +132,11 @@ class Misses:
         if recorded.name != now.name and now.kind != "llm":
             fields.insert(0, Difference(("name",), recorded.name, now.name))
         lines.append(f"{called(now)} differs from {cited(recorded)}{':' if fields else '.'}")
-        return lines + wording.field_lines(fields) + wording.fuzzy_line(found, new)
+        lines += wording.field_lines(fields, self.fixes.redact())
+        if rules := wording.fuzzy_rules(found, new):
+            what = " and ".join(_SHAPE_NAMES[shape] for shape in sorted(set(rules.values())))
+            lines.append(f"Only {what} changed. To allow that: {self.fixes.fuzzy(rules)}")
+        return lines
 
     def _extra(self, now: Event) -> list[str]:
         lines = [f"extra call: {gist(now)} has no recording."]
@@ -139,12 +148,12 @@ class Misses:
             lines.append(
                 f"All events were played; the last like it is {cited(played[-1])}: {gist(played[-1])}"
             )
-        return lines + hints.earlier_failure() + hints.cached(now)
+        return lines + hints.earlier_failure() + hints.cached(now, self.fixes)
 
     def _error(self, title: str, lines: list[str], event: Event) -> MismatchError:
-        fix = f"If the change is intended: {self.options.fix}"
+        fix = f"If the change is intended: {self.fixes.record()}"
         if event.kind == "tool" and self.options.mode == "extend":
-            fix = f'To run and record it, name it: live="tool:{event.name}"'
+            fix = "To run and record it, name it: " + self.fixes.live(f"tool:{event.name}")
         return MismatchError(
             self._text(title, lines, f"{_NOT_DONE.get(event.kind, 'Nothing was sent.')} {fix}")
         )

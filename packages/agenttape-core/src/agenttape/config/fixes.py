@@ -1,0 +1,93 @@
+"""How an error spells the fix that it offers: as Python arguments, or as the flags of a command.
+
+A message never spells an argument itself. It asks `options.fixes`, so the advice fits how the tape was opened.
+"""
+
+from __future__ import annotations
+
+import json
+import shlex
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Fixes:
+    """Spells each fix for a tape that was opened from Python."""
+
+    test: str | None = None
+    """The running test, as one would pass it to pytest."""
+    mode_is_pinned: bool = False
+    """Whether the tape was given the mode `replay`, which no pytest flag or variable overrides."""
+
+    def record(self) -> str:
+        if self.mode_is_pinned:
+            return f"record it with {self.mode('record')}"
+        if self.test:
+            return f"pytest --tape-mode=record {shlex.quote(self.test)}"
+        return f"record it with AGENTTAPE_MODE=record or {self.mode('record')}"
+
+    def mode(self, name: str) -> str:
+        return f"mode={_literal(name)}"
+
+    def match(self, rule: str, value: str) -> str:
+        return f"match=Match({rule}={_literal(value)})"
+
+    def fuzzy(self, rules: dict[str, str]) -> str:
+        return f"match=Match(fuzzy={_literal(rules)})"
+
+    def limit(self, name: str, value: int) -> str:
+        return f"limits=Limits({name}={value})"
+
+    def live(self, selector: str) -> str:
+        return f"live={_literal(selector)}"
+
+    def allow_host(self, host: str) -> str:
+        return f"allow_hosts={_literal([host])}"
+
+    def redact(self) -> str:
+        return "redact="
+
+    def stand_in(self, tool: str) -> str:
+        return f"tools={{{_literal(tool)}: result}}"
+
+    def repeat_last(self) -> str:
+        return "repeat_last=True"
+
+
+class CommandFixes(Fixes):
+    """Spells each fix for `agenttape run`, `agenttape proxy` and `agenttape mcp`."""
+
+    def mode(self, name: str) -> str:
+        return _flag("mode", name)
+
+    def match(self, rule: str, value: str) -> str:
+        return _flag(rule, value)
+
+    def fuzzy(self, rules: dict[str, str]) -> str:
+        return " ".join(_flag("fuzzy", f"{path}={rule}") for path, rule in rules.items())
+
+    def limit(self, name: str, value: int) -> str:
+        return _flag(f"max-{name}", str(value))
+
+    def live(self, selector: str) -> str:
+        return _flag("live", selector)
+
+    def allow_host(self, host: str) -> str:
+        return _flag("allow-host", host)
+
+    def redact(self) -> str:
+        return "--redact"
+
+    def stand_in(self, tool: str) -> str:
+        return f"add {_literal(tool)} to the script's `tools`"
+
+    def repeat_last(self) -> str:
+        return "`repeat_last: true`"
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _flag(name: str, value: str) -> str:
+    return f"--{name} {shlex.quote(value)}"
