@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from agenttape.cli.secrets import redacted_diff
-from agenttape.cli.terminal import FINDING, json_option, paint, progress, project_setting, say, say_json
+from agenttape.cli.terminal import FINDING, file_settings, json_option, paint, progress, say, say_json
 from agenttape.drift import Diff
 from agenttape.drift.runs import diff_with_progress
 from agenttape.matching.match import Match
@@ -34,7 +34,7 @@ def command(
 
     Without NEW, OLD is compared with its NAME.new.yaml, and a folder with each one in it.
     """
-    project = project_setting("match", old) or Match()
+    project = file_settings(old).get("match") or Match()
     match = Match(ignore=[*project.ignore, *ignore], fuzzy=project.fuzzy)
     changes = diff_with_progress(old, new, match, lambda pairs: progress(pairs, "Comparing"))
     report(redacted_diff(changes, old), fail_on, as_json, markdown)

@@ -10,14 +10,15 @@ from typing import Any
 
 from agenttape.cassette.resolve import resolve
 from agenttape.cassette.run import Cassette
-from agenttape.cli.terminal import project_setting
+from agenttape.cli.terminal import file_settings
+from agenttape.config.settings import redactor_under
 from agenttape.drift import Change, Diff
 from agenttape.matching.differences import MISSING
 from agenttape.redaction import Redactor
 
 
 def project_redactor(path: str | os.PathLike[str], extra: Iterable[str] = ()) -> Redactor:
-    return Redactor([*(project_setting("redact", path) or ()), *extra])
+    return redactor_under(file_settings(path), extra)
 
 
 def redacted_run(run: Cassette) -> Cassette:

@@ -115,7 +115,7 @@ def open_gateway(
 def open_deck(cassette: Path | None, flags: dict[str, Any]) -> Deck:
     """Open the tape. A match rule or a limit that no flag gives keeps its value from `[tool.agenttape]`."""
     from agenttape.config.limits import Limits
-    from agenttape.config.settings import settings
+    from agenttape.config.settings import tape_settings
     from agenttape.matching.match import Match
     from agenttape.proxy.command_session import Deck
 
@@ -124,7 +124,7 @@ def open_deck(cassette: Path | None, flags: dict[str, Any]) -> Deck:
         raise click.UsageError("give either a CASSETTE or --script")
     if script and flags["mode"]:
         raise click.UsageError("a script has no --mode")
-    project = settings(Path.cwd(), *([cassette.absolute().parent] if cassette else []))
+    project = tape_settings(cassette)
     match = project.get("match") or Match()
     rules = {name: flags[name] for name in ("order", "unplayed", "portable") if flags[name]}
     if flags["ignore"]:

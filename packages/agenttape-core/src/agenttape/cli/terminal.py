@@ -87,8 +87,8 @@ def paint(role: str, text: str) -> str:
     return click.style(text, **_STYLES[role]) if role in _STYLES else text
 
 
-def project_setting(name: str, path: str | os.PathLike[str]) -> Any:
-    """A key of the `[tool.agenttape]` that a cassette here would be replayed under."""
+def file_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Returns the settings of the project that holds this file, or else the working directory's."""
     from agenttape.config.settings import settings
 
-    return settings(Path(os.path.abspath(path)), Path.cwd()).get(name)
+    return settings(Path(os.path.abspath(path)), Path.cwd())

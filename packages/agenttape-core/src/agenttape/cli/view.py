@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from agenttape.cli.secrets import redacted_diff, redacted_run
-from agenttape.cli.terminal import project_setting, say
+from agenttape.cli.terminal import file_settings, say
 from agenttape.drift import diff
 from agenttape.drift.files import is_cassette
 from agenttape.errors import UsageError, shown
@@ -31,7 +31,7 @@ def command(cassette: str, other: str | None, output: str | None, browse: bool) 
     runs = [load(path) for path in (cassette, other) if path is not None]
     changes = None
     if other is not None:
-        changes = redacted_diff(diff(*runs, match=project_setting("match", cassette)), cassette)
+        changes = redacted_diff(diff(*runs, match=file_settings(cassette).get("match")), cassette)
     text = page([redacted_run(run) for run in runs], changes).encode()
     if output == "-":
         click.echo(text, nl=False)

@@ -6,13 +6,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from agenttape.config import pytest_run
+from agenttape.config import overrides, pytest_run
 from agenttape.config.fixes import Fixes
 from agenttape.config.hosts import Hosts
 from agenttape.config.limits import Limits
 from agenttape.config.options import Options, frozen, listed, mode_named
 from agenttape.config.selectors import Selectors
-from agenttape.config.settings import settings
+from agenttape.config.settings import tape_settings
 from agenttape.errors import UsageError, shown
 from agenttape.matching.match import Match
 
@@ -21,17 +21,17 @@ def decide(
     path: Path | None, given: dict[str, Any], inside_replay: bool, fixes: type[Fixes] = Fixes
 ) -> Options:
     """Returns the options of a tape that was `given` these arguments. `path` is None for a script."""
-    project = settings(Path.cwd(), *([path.parent] if path else []))
+    project = tape_settings(path)
     merged = project | given
     mode, live = ("script", given.get("live")) if path is None else _mode(path, given, project, inside_replay)
     selectors = Selectors(live)
-    if pytest_run.is_locked(pytest_run.current, project):
+    if overrides.is_locked(pytest_run.current, project):
         mode = "replay" if mode in ("once", "extend") else mode
         if selectors or mode in ("record", "passthrough"):
-            asked = f'mode "{mode}"' if mode in ("record", "passthrough") else "live"
+            refused = f'mode "{mode}"' if mode in ("record", "passthrough") else "live"
             raise UsageError(
-                f"{shown(path) if path else 'the script'}: {asked} is refused, because tapes are locked "
-                "(AGENTTAPE_LOCKED or --tape-locked) and nothing real may run"
+                f"{shown(path) if path else 'the script'}: {refused} is refused, because "
+                f"{overrides.LOCKED} and nothing real may run"
             )
     if path and mode == "once":
         mode = "replay" if os.path.exists(path) else "record"
@@ -58,17 +58,13 @@ def _mode(path: Path, given: dict[str, Any], project: dict[str, Any], inside_rep
     if written == "replay" or (inside_replay and written is None):
         return "replay", given.get("live")
     run = pytest_run.current
-    asked = None
-    if run and run.mode:
-        asked = mode_named(run.mode, "--tape-mode")
-    elif variable := os.environ.get("AGENTTAPE_MODE", "").strip():
-        asked = mode_named(variable, "AGENTTAPE_MODE")
+    requested = overrides.mode(run)
     if written in ("record", "passthrough") or inside_replay:
-        asked = None
-    mode = asked or written or mode_named(project.get("mode", "replay"))
+        requested = None
+    mode = requested or written or mode_named(project.get("mode", "replay"))
     if "live" in given or inside_replay:
         return mode, given.get("live")
-    return mode, (run and run.live) or os.environ.get("AGENTTAPE_LIVE") or project.get("live")
+    return mode, overrides.live(run) or project.get("live")
 
 
 def _fixes(spelling: type[Fixes], given: dict[str, Any]) -> Fixes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-import tomllib
+import stat
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ class Table:
 
 
 def table(*starts: Path) -> Table | None:
-    """The first one at or above any of these folders."""
+    """Returns the first table at or above any of these folders."""
     for start in starts:
         for folder in (start, *start.parents):
             file = folder / "pyproject.toml"
@@ -37,7 +37,7 @@ def table(*starts: Path) -> Table | None:
                 status = file.stat()
             except OSError:
                 continue
-            if found := _read(file, status.st_mtime_ns, status.st_size):
+            if stat.S_ISREG(status.st_mode) and (found := _read(file, status.st_mtime_ns, status.st_size)):
                 return found
     return None
 
@@ -47,6 +47,8 @@ def _read(file: Path, *version: int) -> Table | None:
     text = file.read_text("utf-8-sig", "replace")
     if "agenttape" not in text:
         return None
+    import tomllib
+
     try:
         values = tomllib.loads(text).get("tool", {}).get("agenttape")
     except tomllib.TOMLDecodeError as error:

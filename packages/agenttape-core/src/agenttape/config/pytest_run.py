@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -24,10 +23,3 @@ class PytestRun:
 
 
 current: PytestRun | None = None
-
-
-def is_locked(run: PytestRun | None, settings: dict[str, Any]) -> bool:
-    variable = os.environ.get("AGENTTAPE_LOCKED", "").strip().lower()
-    return bool(
-        (run and run.locked) or variable not in ("", "0", "false", "no", "off") or settings.get("locked")
-    )

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from agenttape.config.limits import Limits
-from agenttape.config.options import check_argument
+from agenttape.config.options import check_argument, listed
 from agenttape.config.pyproject import Table, table
 from agenttape.errors import UsageError
 from agenttape.matching.match import Match
+from agenttape.redaction import Redactor
 from agenttape.text import suggest
 
 _MATCH_KEYS = ("order", "unplayed", "ignore", "fuzzy", "portable")
@@ -26,13 +28,26 @@ _KEYS = (
     "limits",
     "allow_hosts",
     "own_packages",
+    "placeholder_keys",
 )
 
 
 def settings(*starts: Path) -> dict[str, Any]:
-    """The first table at or above any of these folders."""
+    """Returns the first table at or above any of these folders, checked."""
     found = table(*starts)
     return _arguments(found) if found else {}
+
+
+def tape_settings(cassette: Path | None) -> dict[str, Any]:
+    """Returns the settings of a tape: the working directory's, or else those above its cassette."""
+    if cassette is None:
+        return settings(Path.cwd())
+    return settings(Path.cwd(), cassette.absolute().parent)
+
+
+def redactor_under(project: dict[str, Any], extra: Iterable[str | re.Pattern[str]] = ()) -> Redactor:
+    """Returns a redactor with the `redact` rules of these settings, and the `extra` ones."""
+    return Redactor([*listed(project.get("redact")), *listed(extra)])
 
 
 @functools.lru_cache(maxsize=64)
@@ -55,10 +70,11 @@ def _arguments(source: Table) -> dict[str, Any]:
 def _setting(key: str, value: Any) -> Any:
     if key == "limits":
         return Limits(**_table(value, ("repeats", "calls")))
-    if key == "redact" and isinstance(value, list):
-        value = [_pattern(rule) for rule in value]
-    if key not in (*_KEYS, "placeholder_keys"):
-        raise UsageError(f"unknown setting; {suggest(key, (*_KEYS, *_MATCH_KEYS, 'placeholder_keys'))}")
+    if key == "redact":
+        rules = value if isinstance(value, list) else [value]
+        value = [_pattern(rule) for rule in rules]
+    if key not in _KEYS:
+        raise UsageError(f"unknown setting; {suggest(key, (*_KEYS, *_MATCH_KEYS))}")
     check_argument(key, value)
     return value
 

@@ -2,62 +2,56 @@
 
 from __future__ import annotations
 
-import os
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from agenttape.config import placeholder_keys
-from agenttape.config.pytest_run import PytestRun, is_locked
+from agenttape.config import overrides, placeholder_keys, pyproject
+from agenttape.config.pytest_run import PytestRun
+from agenttape.errors import UsageError
 
 
 def check(config: pytest.Config, run: PytestRun) -> tuple[str, ...]:
-    """Refuse flags that cannot work. Returns the variables that are to get placeholder keys."""
-    project = _project(config)
-    mode = run.mode or os.environ.get("AGENTTAPE_MODE", "").strip()
-    live = run.live or os.environ.get("AGENTTAPE_LIVE")
-    if mode or live:
-        from agenttape.config.options import mode_named
-        from agenttape.config.selectors import Selectors
-        from agenttape.errors import UsageError
+    """Refuses flags that cannot work. Returns the variables that are to get placeholder keys."""
+    with _as_pytest_error():
+        project = _raw_settings(config)
+        mode, live = overrides.mode(run), overrides.live(run)
+        if live:
+            from agenttape.config.selectors import Selectors
 
-        try:
-            mode = mode and mode_named(mode, "AGENTTAPE_MODE")
             Selectors(live)
-        except UsageError as error:
-            raise pytest.UsageError(str(error)) from None
-    if is_locked(run, project):
-        for asked, what in (
+    if overrides.is_locked(run, project):
+        for requested, what in (
             (mode in ("record", "passthrough"), f"the mode {mode}"),
             (live, "going live"),
             (config.getoption("tape_prune"), "--tape-prune"),
             (config.getoption("tape_real"), "--tape-real"),
         ):
-            if asked:
-                raise pytest.UsageError(
-                    f"{what} is refused: tapes are locked (AGENTTAPE_LOCKED or --tape-locked)"
-                )
+            if requested:
+                raise pytest.UsageError(f"{what} is refused: {overrides.LOCKED}")
     keys = project.get("placeholder_keys", False)
     return placeholder_keys.USUAL if keys is True else tuple(keys or ())
 
 
 def allows_real(config: pytest.Config, run: PytestRun) -> bool:
     """Whether the run asked for the tests that call a real model."""
-    asked = config.getoption("tape_real") or config.getoption("markexpr").strip() == "agenttape_live"
-    return bool(asked) and not is_locked(run, _project(config))
+    requested = config.getoption("tape_real") or config.getoption("markexpr").strip() == "agenttape_live"
+    with _as_pytest_error():
+        return bool(requested) and not overrides.is_locked(run, _raw_settings(config))
 
 
-def _project(config: pytest.Config) -> dict[str, Any]:
-    starts = (Path.cwd(), config.rootpath)
-    files = (folder / "pyproject.toml" for start in starts for folder in (start, *start.parents))
-    if not any(file.is_file() and b"tool.agenttape" in file.read_bytes() for file in files):
-        return {}
-    from agenttape.config.pyproject import table
-    from agenttape.errors import UsageError
+def _raw_settings(config: pytest.Config) -> dict[str, Any]:
+    # Checking the whole table would import the core, so that waits for the first tape.
+    found = pyproject.table(Path.cwd(), config.rootpath)
+    return found.values if found else {}
 
+
+@contextlib.contextmanager
+def _as_pytest_error() -> Iterator[None]:
     try:
-        found = table(*starts)
+        yield
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
-    return found.values if found else {}

@@ -15,7 +15,7 @@ from typing import Any
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import canonical, dotted, unnumbered
 from agenttape.cassette.values import BadValue, decode, encode
-from agenttape.config.pyproject import table
+from agenttape.config.settings import redactor_under, settings
 from agenttape.errors import UsageError
 from agenttape.redaction import Redactor
 from agenttape.snapshots import parts
@@ -129,15 +129,8 @@ class Snapshot:
 
 
 def redactor_for(extra: Iterable[str | re.Pattern[str]] = ()) -> Redactor:
-    """With the project's own `redact` setting."""
-    found = table(Path.cwd())
-    project = found.values.get("redact", ()) if found else ()
-    try:
-        rules = [re.compile(rule["regex"]) if isinstance(rule, dict) else rule for rule in _listed(project)]
-    except (KeyError, TypeError, re.error) as error:
-        assert found
-        raise found.error("redact", error) from None
-    return Redactor([*rules, *_listed(extra)])
+    """Returns a redactor with the `redact` setting of the working directory's project."""
+    return redactor_under(settings(Path.cwd()), extra)
 
 
 def label(what: str, text: Any, redactor: Redactor) -> str:

@@ -1,0 +1,42 @@
+"""What a whole run asks of its tapes, by a pytest flag or else by an AGENTTAPE_* variable.
+
+Only this module reads those variables. It imports only the standard library, as the idle pytest plugin does.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from agenttape.config.pytest_run import PytestRun
+
+LOCKED = "tapes are locked (AGENTTAPE_LOCKED or --tape-locked)"
+
+
+def mode(run: PytestRun | None) -> str | None:
+    """Returns the mode that was asked for, under its own name. Raises UsageError for an unknown one."""
+    if run and run.mode:
+        name, origin = run.mode, "--tape-mode"
+    else:
+        name, origin = os.environ.get("AGENTTAPE_MODE", "").strip(), "AGENTTAPE_MODE"
+    if not name:
+        return None
+    from agenttape.config.options import mode_named
+
+    return mode_named(name, origin)
+
+
+def live(run: PytestRun | None) -> str | None:
+    """Returns the selectors of the calls that were asked to run for real."""
+    if run and run.live:
+        return run.live
+    return os.environ.get("AGENTTAPE_LIVE") or None
+
+
+def is_locked(run: PytestRun | None, settings: Mapping[str, Any]) -> bool:
+    """Any one of the flag, the variable and the setting locks the tapes."""
+    variable = os.environ.get("AGENTTAPE_LOCKED", "").strip().lower()
+    return bool(
+        (run and run.locked) or variable not in ("", "0", "false", "no", "off") or settings.get("locked")
+    )
