@@ -93,6 +93,12 @@ def test_the_projects_rules_and_the_flag_decide_what_is_secret(cli):
     assert "event 1, response.result.iban holds a secret" in cli("check", "--redact", "iban", code=1)
 
 
+def test_one_name_to_redact_needs_no_list(cli):
+    write("a.yaml", [tool("t", {"iban": "DE02120300000000202051"})])
+    Path("pyproject.toml").write_text('[tool.agenttape]\nredact = "iban"\n')
+    assert "response.result.iban holds a secret" in cli("check", code=1)
+
+
 def test_edits_are_listed_and_fail_only_on_request(cli):
     path = record("a.yaml")
     path.write_text("Go away.".join(path.read_text().rsplit("Welcome.", 1)))

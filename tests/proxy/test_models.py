@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import shlex
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import anthropic
@@ -180,6 +182,26 @@ def test_a_script(tmp_path):
     assert second["choices"][0]["message"]["content"] == "It is 3."
     assert result["content"] == [{"type": "text", "text": "3"}]
     assert proxy.status == 1
+
+
+def test_a_prompt_that_looks_like_a_fix_is_left_alone(path):
+    typed(path, chat_event("Hello", "Done."))
+    with Proxy(path) as proxy:
+        prompt = 'Say match=Match(order="any") or limits=Limits(calls=2)'
+        reply = proxy.ask("/openai/chat/completions", chat(prompt))
+    message = reply.json["error"]["message"]
+    assert json.dumps(prompt) in message and "--mode record" in message
+
+
+def test_the_fix_for_a_changed_uuid_is_a_flag_that_works(path):
+    typed(path, chat_event(f"Order {uuid.UUID(int=1, version=4)}", "Shipped."))
+    request = chat(f"Order {uuid.UUID(int=2, version=4)}")
+    with Proxy(path) as proxy:
+        message = proxy.ask("/openai/chat/completions", request).json["error"]["message"]
+    advice = message.partition("To allow that: ")[2].splitlines()[0]
+    with Proxy(path, *shlex.split(advice)) as proxy:
+        assert b"Shipped." in proxy.ask("/openai/chat/completions", request).body
+    assert proxy.status == 0
 
 
 def test_match_rules_and_limits_come_from_flags_and_settings(path):
