@@ -84,7 +84,7 @@ def _entries(label, value, pinning):
         return found
     if not (inspect.isclass(value) and _is_ours(value)):
         return {label: describe(value)}
-    members = _members(value)
+    members = _members(_class_of_real_tapes() if value is agenttape.Tape else value)
     if pinning and value.__name__ in OFFERED:
         members = {name: members[name] for name in OFFERED[value.__name__].split()}
     # Callers catch an error by any of its bases. A framework knows a model or a handler by the first of its own.
@@ -93,6 +93,13 @@ def _entries(label, value, pinning):
         bases = [base for base in bases if not _is_ours(base)][:1]
     found = {label: {"kind": "class", "bases": [base.__name__ for base in bases]}}
     return found | {f"{label}.{name}": entry for name, entry in members.items()}
+
+
+def _class_of_real_tapes():
+    """Users never make a `Tape`, so what counts is the object that they are handed, which may be a subclass's."""
+    with agenttape.use_script([]) as tape:
+        assert isinstance(tape, agenttape.Tape)
+        return type(tape)
 
 
 def _is_ours(value):

@@ -279,3 +279,40 @@ def run_responses_rare_stream(world):
     world.site.send(text, content_type="text/event-stream")
     with httpx.Client(base_url=world.site.root) as client:
         return _ask(client, RESPONSES, stream=True)
+
+
+def run_responses_opening_events(world):
+    """The opening events leave out what only the finished response has."""
+    part = {
+        "type": "output_text",
+        "text": "Yes",
+        "annotations": [],
+        "logprobs": [{"token": "Yes", "logprob": -0.5}],
+    }
+    message = {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "status": "completed",
+        "content": [part],
+    }
+    world.site.say_with(
+        output=[message], status="cancelled", error={"code": "late"}, moderation={"flagged": False}
+    )
+    with httpx.Client(base_url=world.site.root) as client:
+        return _ask(client, RESPONSES, stream=True)
+
+
+def run_messages_unknown_delta(world):
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "test", "content": []}
+    events = [
+        {"type": "message_start", "message": {**message, "usage": {"input_tokens": 1, "output_tokens": 0}}},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "song", "tune": ""}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "song_delta", "tune": "La."}},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_stop"},
+    ]
+    text = "".join(f"event: {event['type']}\n{_events(event)}" for event in events)
+    world.site.send(text, content_type="text/event-stream")
+    with httpx.Client(base_url=world.site.root) as client:
+        return _ask(client, MESSAGES, stream=True)
