@@ -1,4 +1,4 @@
-"""A run's earlier items are converted once in replay. The program cannot tell, and a change is still seen."""
+"""Every call of a long run gets the whole conversation, and a change to an earlier item is seen."""
 
 import functools
 
@@ -87,16 +87,20 @@ def test_a_patched_model_gets_the_whole_conversation(path, provider, agent, monk
     assert sizes == [1 + 2 * step for step in range(STEPS + 1)] * 2
 
 
-def test_an_unpatched_model_converts_only_what_is_new(path, provider, agent, monkeypatch):
+def test_an_earlier_value_that_changes_its_type_is_a_mismatch(path, provider, agent):
+    def run(last):
+        def change(call):
+            items = call.model_data.input
+            items[0] = {**items[0], "weight": last if len(items) > 2 * STEPS else 5}
+            return call.model_data
+
+        return watch(agent, "Go.", run_config=RunConfig(call_model_input_filter=change))
+
+    agent.model = model("responses", provider)
     with agenttape.use_cassette(path, mode="record"):
-        watch(agent, "Go.")
-    original, seen = Converter.maybe_easy_input_message, []
-    monkeypatch.setattr(
-        Converter, "maybe_easy_input_message", lambda item: seen.append(item) or original(item)
-    )
-    with replaying(path, provider, bodies):
-        watch(agent, "Go.")
-    assert len(seen) == 2 + 2 * STEPS
+        run(5)
+    with pytest.raises(agenttape.MismatchError, match="call 11"), replaying(path, provider, bodies):
+        run(5.0)
 
 
 def test_the_span_of_a_call_that_is_never_sent_has_the_whole_conversation(path, provider, agent):

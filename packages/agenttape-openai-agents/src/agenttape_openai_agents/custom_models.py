@@ -13,11 +13,9 @@ from typing import Any
 from agents import Model, OpenAIChatCompletionsModel, OpenAIResponsesModel
 from agents.models.openai_responses import OpenAIResponsesWSModel
 
-from agenttape import wire
 from agenttape.adapter import Patches, Relay, acall, aiterate, is_router, routing
 from agenttape_openai_agents import model_spans
 from agenttape_openai_agents.attributes import intercept, overrides
-from agenttape_openai_agents.llm_call import Conversations
 from agenttape_openai_agents.model_call import ModelCall
 from agenttape_openai_agents.openai_models import refuse_conversation
 from agenttape_openai_agents.processor import active_tape, bound
@@ -28,8 +26,6 @@ _METHODS = ("get_response", "stream_response")
 
 
 def install(patches: Patches) -> None:
-    conversations = Conversations(wire.RESPONSES)
-
     def substitute(model: Model, name: str, method: Any) -> Any:
         if active_tape() is None or _is_stock(model):
             return method
@@ -38,7 +34,7 @@ def install(patches: Patches) -> None:
             routed = _routed_stream if streams else _routed
             return functools.wraps(method)(routed(method, f"{type(model).__name__}.{name}"))
         taped = _stream_response if streams else _get_response
-        return functools.wraps(method)(taped(method, functools.partial(ModelCall, conversations, model)))
+        return functools.wraps(method)(taped(method, functools.partial(ModelCall, model)))
 
     intercept(patches, Model, _METHODS, substitute)
     model_spans.install(patches)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +9,6 @@ from openai import NotGiven, Omit
 
 from agenttape import wire
 from agenttape.adapter import Call, Json
-from agenttape.adapter.recall import settled
 from agenttape_openai_agents.objects import as_sent, plain
 
 DIALECT = "openai-agents"
@@ -40,51 +38,15 @@ def with_own_native(stored: Json, own: Json) -> Json:
     return {**stored, "native": {**stored.get("native", {}), DIALECT: own}} if own else stored
 
 
-class Conversations:
-    """Turns conversations into neutral messages. Each is sent whole every time, and only its news is worked on."""
-
-    def __init__(self, codec: wire.Codec) -> None:
-        self.codec = codec
-        self.key = "messages" if codec is wire.CHAT else "input"
-        self._recent: deque[tuple[list[Any], list[Json]]] = deque(maxlen=16)
-
-    def messages(self, items: list[Any]) -> list[Json]:
-        known: list[Any] = []
-        messages: list[Json] = []
-        for earlier, theirs in tuple(self._recent):
-            if items[: len(earlier)] == earlier:
-                known, messages = earlier, theirs
-                break
-        news = plain(items[len(known) :])
-        convert = wire.chat_messages if self.codec is wire.CHAT else wire.responses_messages
-        messages = [*messages, *map(settled, convert([self._cleaned(item) for item in news]))]
-        # Items that follow a reply's may join its message.
-        if news and messages[-1]["role"] != "assistant":
-            self._recent.appendleft((known + news, messages))
-        return messages
-
-    def _cleaned(self, item: Json) -> Json:
-        """Without the SDK's note of which reply an item came from, which no provider is sent."""
-        return {k: v for k, v in item.items() if k != "provider_data"} if "provider_data" in item else item
-
-
 class LlmCall(Call):
     """Its chunks are events as the API sends them."""
 
     provider = "openai"
 
-    def __init__(self, conversations: Conversations, asked: Json) -> None:
-        self.codec = codec = conversations.codec
-        self.asked = asked
+    def __init__(self, codec: wire.Codec, asked: Json) -> None:
+        self.codec, self.asked = codec, asked
         self.failed = False
-        items = asked.get(conversations.key)
-        try:
-            if not isinstance(items, list):
-                raise TypeError
-            kind, name, request = codec.dump_request({**asked, conversations.key: []})
-            request["messages"] = request["messages"] + conversations.messages(items)
-        except (AttributeError, TypeError):
-            kind, name, request = codec.dump_request(plain(asked))
+        kind, name, request = codec.dump_request(_as_compared(asked))
         if "params" in request:
             _steady(request["params"], chat=codec is wire.CHAT)
         super().__init__(kind, name, request)
@@ -111,6 +73,16 @@ class LlmCall(Call):
     def dump_error(self, error: BaseException) -> Json:
         self.failed = True
         return super().dump_error(error)
+
+
+def _as_compared(body: Json) -> Json:
+    """Returns the body as JSON, without the SDK's note of which reply an item came from. No provider gets that."""
+    copy: Json = plain(body)
+    for items in (copy.get("input"), copy.get("messages")):
+        for item in items if isinstance(items, list) else ():
+            if isinstance(item, dict):
+                item.pop("provider_data", None)
+    return copy
 
 
 def _steady(params: Json, chat: bool) -> None:

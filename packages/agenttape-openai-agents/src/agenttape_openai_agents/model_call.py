@@ -11,14 +11,9 @@ from agents import usage as usages
 from agents.models.openai_responses import Converter
 from openai.types.responses import Response, ResponseOutputItem, ResponseStreamEvent, ResponseUsage
 
+from agenttape import wire
 from agenttape.adapter import Json
-from agenttape_openai_agents.llm_call import (
-    Conversations,
-    LlmCall,
-    body_of,
-    own_native,
-    with_own_native,
-)
+from agenttape_openai_agents.llm_call import LlmCall, body_of, own_native, with_own_native
 from agenttape_openai_agents.model_spans import ModelSpan
 from agenttape_openai_agents.objects import built, plain
 
@@ -39,9 +34,9 @@ _COUNTS = ("input_tokens", "input_tokens_details", "output_tokens", "output_toke
 
 
 class ModelCall(LlmCall):
-    def __init__(self, conversations: Conversations, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
+    def __init__(self, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
         given = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
-        super().__init__(conversations, _body(model, given))
+        super().__init__(wire.RESPONSES, _body(model, given))
         self.span = ModelSpan(self.name, given.get("tracing"), self.asked["input"])
         self._hidden: Json = {}
 

@@ -16,14 +16,7 @@ from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape import wire
 from agenttape.adapter import Json, Patches, acall, aiterate, refuse
-from agenttape_openai_agents import chat_history
-from agenttape_openai_agents.llm_call import (
-    Conversations,
-    LlmCall,
-    body_of,
-    own_native,
-    with_own_native,
-)
+from agenttape_openai_agents.llm_call import LlmCall, body_of, own_native, with_own_native
 from agenttape_openai_agents.objects import as_sent, built
 from agenttape_openai_agents.processor import active_tape, bound
 
@@ -34,16 +27,15 @@ _REQUEST_ID = "x-request-id"
 
 
 def install(patches: Patches) -> None:
-    chats, responses = Conversations(wire.CHAT), Conversations(wire.RESPONSES)
-    patches.wrap(OpenAIChatCompletionsModel, "_get_client", partial(_get_client, chats))
+    patches.wrap(OpenAIChatCompletionsModel, "_get_client", partial(_get_client, wire.CHAT))
     patches.wrap(OpenAIChatCompletionsModel, "_fetch_response", _fetch_chat)
-    patches.wrap(OpenAIResponsesModel, "_get_client", partial(_get_client, responses))
-    patches.wrap(OpenAIResponsesWSModel, "_iter_websocket_response_events", partial(_websocket, responses))
+    patches.wrap(OpenAIResponsesModel, "_get_client", partial(_get_client, wire.RESPONSES))
+    patches.wrap(OpenAIResponsesWSModel, "_iter_websocket_response_events", _websocket)
 
 
 class _ApiCall(LlmCall):
-    def __init__(self, conversations: Conversations, client: Any, arguments: Json) -> None:
-        super().__init__(conversations, body_of(arguments))
+    def __init__(self, codec: wire.Codec, client: Any, arguments: Json) -> None:
+        super().__init__(codec, body_of(arguments))
         self.chat = self.codec is wire.CHAT
         self.request_id: str | None = None
         self.created_at: float | None = None
@@ -99,10 +91,10 @@ class _Stream:
 class _Client:
     """A client whose model calls are on the tape. Without `with_streaming_response`, a model calls `create`."""
 
-    def __init__(self, real: Any, conversations: Conversations) -> None:
-        self._real, self._conversations = real, conversations
+    def __init__(self, real: Any, codec: wire.Codec) -> None:
+        self._real, self._codec = real, codec
         endpoint = SimpleNamespace(create=self._create)
-        if conversations.codec is wire.CHAT:
+        if codec is wire.CHAT:
             self.chat = SimpleNamespace(completions=endpoint)
         else:
             self.responses = endpoint
@@ -111,9 +103,7 @@ class _Client:
         return getattr(self._real, name)
 
     async def _create(self, **arguments: Any) -> Any:
-        if self._conversations.codec is wire.CHAT:
-            chat_history.complete(arguments["messages"])
-        call = _ApiCall(self._conversations, self._real, arguments)
+        call = _ApiCall(self._codec, self._real, arguments)
 
         def real() -> Any:
             return (self._real.chat.completions if call.chat else self._real.responses).create(**arguments)
@@ -143,12 +133,12 @@ def refuse_conversation(conversation: Any) -> None:
         refuse("a server-side conversation (conversation_id)", "Use a local session, such as SQLiteSession.")
 
 
-def _get_client(conversations: Conversations, original: Any) -> Any:
+def _get_client(codec: wire.Codec, original: Any) -> Any:
     def get_client(model: Any) -> Any:
         client = original(model)
         if isinstance(model, OpenAIResponsesWSModel) or active_tape() is None:
             return client
-        return _Client(client, conversations)
+        return _Client(client, codec)
 
     return get_client
 
@@ -164,12 +154,12 @@ def _fetch_chat(original: Any) -> Any:
     return fetch
 
 
-def _websocket(conversations: Conversations, original: Any) -> Any:
+def _websocket(original: Any) -> Any:
     def events(model: Any, arguments: Json) -> Any:
         with bound():
             refuse_conversation(body_of(arguments).get("conversation"))
             return aiterate(
-                lambda: _ApiCall(conversations, model._client, arguments), lambda: original(model, arguments)
+                lambda: _ApiCall(wire.RESPONSES, model._client, arguments), lambda: original(model, arguments)
             )
 
     return events

@@ -10,9 +10,8 @@ from agents import FunctionTool, Model, ModelResponse, ModelRetryAdvice, ModelRe
 from agents import tool as tools
 from agents.models._openai_retry import get_openai_retry_advice
 
-from agenttape import MockTool, wire
+from agenttape import MockTool
 from agenttape.adapter import Script, Tape
-from agenttape_openai_agents.llm_call import Conversations
 from agenttape_openai_agents.model_call import ModelCall
 from agenttape_openai_agents.model_spans import FULL
 
@@ -30,7 +29,6 @@ class ScriptedModel(Model):
     ) -> None:
         self.model = model
         self._script = Script(replies, repeat_last=repeat_last, **arguments)
-        self._conversations = Conversations(wire.RESPONSES)
 
     @property
     def tape(self) -> Tape:
@@ -38,14 +36,14 @@ class ScriptedModel(Model):
         return self._script.tape
 
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
-        call = ModelCall(self._conversations, self, args, kwargs)
+        call = ModelCall(self, args, kwargs)
         with call.span:
             call.span.open(FULL)
             response: ModelResponse = await self._script.acall(lambda: call)
         return response
 
     async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        call = ModelCall(self._conversations, self, args, kwargs)
+        call = ModelCall(self, args, kwargs)
         with call.span:
             call.span.open(FULL)
             async with aclosing(self._script.aiterate(lambda: call)) as events:

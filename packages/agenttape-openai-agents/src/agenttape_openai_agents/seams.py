@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from agenttape.adapter import Patches
 from agenttape_openai_agents import (
-    chat_history,
     computers,
     custom_models,
     export,
@@ -21,7 +20,6 @@ def install(patches: Patches) -> None:
     for part in (
         runs,
         export,
-        chat_history,  # First, to see whose function it wraps.
         openai_models,
         custom_models,
         function_tools,
