@@ -221,3 +221,37 @@ def test_the_programs_own_mistake_stays_its_own(path, toy):
         with contextlib.suppress(TypeError):
             toy.Tool().run("text")
     assert tape.error is None and tape.events[0].error["type"] == "TypeError"
+
+
+def test_a_lazy_name_waits_for_the_module_that_is_importing_the_framework(path, toy, tmp_path, monkeypatch):
+    (tmp_path / "toy_base.py").write_text("")
+    (tmp_path / "toy_extra.py").write_text("import toy_base\ndef dial(): return 'rang'")
+    monkeypatch.syspath_prepend(tmp_path)
+    adapter.register("toy_base", adapter.Seams(adapter.Refusal("toy_extra:dial", "a phone call", lazy=True)))
+    with pytest.raises(agenttape.TapeError, match="a phone call cannot be recorded"):
+        with agenttape.use_cassette(path, mode="record"):
+            __import__("toy_extra").dial()
+    del sys.modules["toy_base"], sys.modules["toy_extra"]
+
+
+def test_an_attribute_that_only_a_subclass_has_is_replaced(path, toy):
+    class Own(toy.Tool):
+        call = "own"
+
+    adapter.register(
+        "toy", adapter.Seams(adapter.Attribute("toy:swallowing.call", lambda *_: "ours", on=toy.Tool))
+    )
+    with agenttape.use_cassette(path, mode="record"):
+        assert Own().call == "ours"
+    assert Own().call == "own"
+
+
+def test_a_reply_that_the_client_rejects_raises_its_error_and_does_not_fail_the_tape(path):
+    class Strict(adapter.Call):
+        def load(self, response):
+            raise adapter.RejectedReply from ValueError("not a number")
+
+    with agenttape.use_cassette(path, mode="record"):
+        adapter.call(lambda: Strict("tool", "count", {"arguments": {}}), lambda: "many")
+    with agenttape.use_cassette(path, mode="replay"), pytest.raises(ValueError, match="not a number"):
+        adapter.call(lambda: Strict("tool", "count", {"arguments": {}}), lambda: "many")

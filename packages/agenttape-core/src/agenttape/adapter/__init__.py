@@ -35,7 +35,7 @@ from agenttape.cassette.text import split
 from agenttape.cassette.values import BadValue, decode, encode, unkeepable
 from agenttape.config.options import Arguments
 from agenttape.config.placeholder_keys import is_placeholder_key
-from agenttape.engine.call import Call
+from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.exchange import Exchange
 from agenttape.runtime.patches import Patches
 from agenttape.tape import Tape
@@ -52,6 +52,7 @@ __all__ = [
     "Needs",
     "Patches",
     "Refusal",
+    "RejectedReply",
     "Relay",
     "Script",
     "Seam",

@@ -7,6 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec
 from typing import Any
 
 from agenttape.errors import TapeError, TapeWarning
@@ -85,7 +86,7 @@ def _undo() -> None:
 
 
 def _add(module: str, install: Install) -> None:
-    patches = Patches(module, _when_imported)
+    patches = Patches(module, _when_loaded)
     _installed.append(patches)
 
     def wake() -> None:
@@ -95,6 +96,31 @@ def _add(module: str, install: Install) -> None:
             raise patches.unsupported(str(error)) from error
 
     _when_imported(module, wake)
+
+
+def _when_loaded(module: str, action: Callable[[], None]) -> None:
+    """As `_when_imported`, but it waits for a module that is halfway through its import.
+
+    An adapter finds one so when that module is the first to import the framework.
+    """
+    spec = getattr(sys.modules.get(module), "__spec__", None)
+    if type(spec) is ModuleSpec and getattr(spec, "_initializing", False):
+        spec.__class__ = _LoadingSpec
+    if isinstance(spec, _LoadingSpec) and getattr(spec, "_initializing", False):
+        _waiting.setdefault(module, []).append(action)
+    else:
+        _when_imported(module, action)
+
+
+class _LoadingSpec(ModuleSpec):
+    """Notices the end of an import that began too early for an import hook."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "_initializing" and not value:
+            super().__setattr__("__class__", ModuleSpec)
+            if self.name in sys.modules:  # Otherwise the import has failed.
+                _imported(self.name)
 
 
 def _when_imported(module: str, action: Callable[[], None]) -> None:

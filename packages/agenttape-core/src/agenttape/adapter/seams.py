@@ -48,9 +48,12 @@ class Attribute(Needs):
 
     substitute: Substitute
     """Takes the instance, the value and the frame that reads it. Returns what that frame gets."""
+    _: KW_ONLY
+    on: type | None = None
+    """The class, for an attribute that only its subclasses define. `target` then names a function that reads it."""
 
     def _apply(self, owner: Any, name: str, hooks: _Hooks) -> None:
-        hooks.on_lookup(owner, name, hooks.sticking(self.substitute, self.substitute))
+        hooks.on_lookup(self.on or owner, name, hooks.sticking(self.substitute, self.substitute))
 
 
 @dataclass(frozen=True)

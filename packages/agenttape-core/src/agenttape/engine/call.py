@@ -9,6 +9,13 @@ from agenttape.cassette.event import Json
 from agenttape.cassette.raised import dump_error, load_error
 
 
+class RejectedReply(Exception):
+    """Raise this `from` an error in `load` that the real client raises for such a reply, such as a validator's.
+
+    The program gets that error, and the tape does not fail.
+    """
+
+
 class Call:
     """One call, and how to translate its outcome. An adapter subclasses this for each of its seams.
 

@@ -12,7 +12,7 @@ from agenttape.cassette.values import BadValue, decode, encode
 from agenttape.config.faults import Fault
 from agenttape.engine import state
 from agenttape.engine.answers import Answer, PendingCall
-from agenttape.engine.call import Call
+from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.encoder import stored_response
 from agenttape.engine.fakes import faults
 from agenttape.engine.ledger import Ledger
@@ -247,10 +247,18 @@ class Exchange:
         with self.serving():
             try:
                 return step(*args)
+            except RejectedReply as rejected:
+                raise rejected.__cause__ or rejected from None
             except Exception as error:
                 if isinstance(error, (TapeError, BadValue, *self.call.signals)):
                     raise
-                raise self.unreadable(repr(error)) from error
+                cause = repr(error)
+                if (
+                    isinstance(stored := self.answer.error or self.answer.response, dict)
+                    and "native" in stored
+                ):
+                    cause += ". Its native may be damaged"
+                raise self.unreadable(cause) from error
 
     def unreadable(self, cause: object) -> TapeError:
         """Fails the tape over an answer that cannot be built. The error names the file and the line."""

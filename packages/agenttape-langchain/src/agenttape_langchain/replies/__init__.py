@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from agenttape.adapter import Json
+from agenttape.adapter import Json, RejectedReply
 from agenttape_langchain.messages import neutral_calls
 from agenttape_langchain.replies import made_up, marks, stock
 from agenttape_langchain.replies.damage import DAMAGE, damaged
@@ -80,7 +80,7 @@ class Replies:
         records: list[Json] = []
         try:
             records.extend(filler.records(runs))
-        except ValueError:  # Edited content that no longer fits the schema: the text arrives, then the error.
+        except RejectedReply:  # Edited content does not fit the schema: the text arrives, then the error.
             yield from records
             raise
         # What was added by hand has no place in the recorded chunks, so it gets chunks of its own.

@@ -16,7 +16,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from agenttape.adapter import Json
+from agenttape.adapter import Json, RejectedReply
 
 OPAQUE = "$opaque"
 """The only key of a mapping that holds, in a tuple, a value in which nothing is a mark."""
@@ -57,7 +57,12 @@ def constants(response: Json, name: str, message_id: str | None) -> Json:
 
 
 def parsed(content: str, schema: Any) -> Any:
-    """What OpenAI's client makes of structured output. It raises as the client does."""
-    if hasattr(schema, "model_validate_json"):
-        return schema.model_validate_json(content)
-    return json.loads(content)
+    """What OpenAI's client makes of structured output. The program gets the error that the client raises."""
+    try:
+        return (
+            schema.model_validate_json(content)
+            if hasattr(schema, "model_validate_json")
+            else json.loads(content)
+        )
+    except ValueError as error:
+        raise RejectedReply from error
