@@ -77,4 +77,4 @@ def test_a_version_that_lacks_a_seam(path):
         "agenttape.use_cassette(sys.argv[1], mode='record').__enter__()"
     )
     assert f"agents {agents.__version__}: " in (error := run_python("-c", script, path, check=False).stderr)
-    assert "ShellAction is missing" in error
+    assert "ShellAction.execute is missing" in error

@@ -7,25 +7,17 @@ from typing import Any
 
 from agents import AsyncComputer
 from agents import tool as tools
-from agents.run_internal import tool_actions, tool_execution
+from agents.run_internal import tool_actions
 
-from agenttape.adapter import Call, Json, Patches, acall, is_taping
+from agenttape.adapter import Call, Hook, Json, Needs, acall, is_taping
 from agenttape_openai_agents.objects import plain
 from agenttape_openai_agents.tool_call import ToolCall
 
 __tracebackhide__ = True
 
+_ACTION = "agents.run_internal.tool_actions:ComputerAction"
+
 _context: ContextVar[Any] = ContextVar("agenttape_computer_context", default=None)
-
-
-def install(patches: Patches) -> None:
-    for name in ("_computer_cache", "_ResolvedComputer", "_get_computer_initializer"):
-        patches.require(tools, name)
-    for module in (tool_execution, tool_actions):
-        patches.wrap(module, "resolve_computer", _resolve)
-    action = tool_actions.ComputerAction
-    capture = _capture(patches.require(action, "_execute_action_and_capture"))
-    patches.set(action, "_execute_action_and_capture", staticmethod(capture))
 
 
 @AsyncComputer.register
@@ -77,16 +69,27 @@ def _resolve(original: Any) -> Any:
 
 
 def _capture(original: Any) -> Any:
-    async def capture(computer: Any, tool_call: Any) -> Any:
+    async def capture(cls: type, computer: Any, tool_call: Any) -> Any:
         def describe() -> ToolCall:
             actions = plain(tool_actions.ComputerAction._iter_actions(tool_call))
             return ToolCall("computer", {"actions": actions}, _context.get(), tool_call.call_id)
 
         async def real() -> Any:
-            return await original(
-                await computer.real() if isinstance(computer, _Absent) else computer, tool_call
-            )
+            present = await computer.real() if isinstance(computer, _Absent) else computer
+            return await original(cls, present, tool_call)
 
         return await acall(describe, real)
 
     return capture
+
+
+SEAMS = [
+    Hook("agents.run_internal.tool_execution:resolve_computer", _resolve),
+    Hook("agents.run_internal.tool_actions:resolve_computer", _resolve),
+    Hook(f"{_ACTION}._execute_action_and_capture", _capture),
+    Needs(f"{_ACTION}.execute.__func__._execute_action_and_capture"),
+    Needs(f"{_ACTION}._iter_actions"),
+    Needs("agents.tool:_computer_cache"),
+    Needs("agents.tool:_get_computer_initializer"),
+    Needs("agents.tool:_ResolvedComputer.computer"),
+]

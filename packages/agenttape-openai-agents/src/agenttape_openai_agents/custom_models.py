@@ -5,90 +5,48 @@ One that holds other models is a router. It runs, and the calls that it makes ar
 
 from __future__ import annotations
 
-import functools
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 from agents import Model, OpenAIChatCompletionsModel, OpenAIResponsesModel
 from agents.models.openai_responses import OpenAIResponsesWSModel
+from openai.types.responses import ResponseStreamEvent
 
-from agenttape.adapter import Patches, Relay, acall, aiterate, is_router, routing
-from agenttape_openai_agents import model_spans
-from agenttape_openai_agents.attributes import intercept, overrides
+from agenttape.adapter import Hook, Relay, acall, aiterate, is_made_of, routing
+from agenttape_openai_agents import model_call, model_spans
 from agenttape_openai_agents.model_call import ModelCall
 from agenttape_openai_agents.openai_models import refuse_conversation
+from agenttape_openai_agents.overrides import overrides
 from agenttape_openai_agents.processor import active_tape, bound
 
 __tracebackhide__ = True
 
-_METHODS = ("get_response", "stream_response")
-
-
-def install(patches: Patches) -> None:
-    def substitute(model: Model, name: str, method: Any) -> Any:
-        if active_tape() is None or _is_stock(model):
-            return method
-        streams = name == "stream_response"
-        if is_router(model, lambda: _holds_models(model)):
-            routed = _routed_stream if streams else _routed
-            return functools.wraps(method)(routed(method, f"{type(model).__name__}.{name}"))
-        taped = _stream_response if streams else _get_response
-        return functools.wraps(method)(taped(method, functools.partial(ModelCall, model)))
-
-    intercept(patches, Model, _METHODS, substitute)
-    model_spans.install(patches)
+_Events = AsyncIterator[ResponseStreamEvent]
+_METHODS = ("get_response", "stream_response", "_fetch_response", "_get_client")
 
 
 def _is_stock(model: Model) -> bool:
     """The SDK's own models are taped at their client."""
     for base in (OpenAIResponsesWSModel, OpenAIResponsesModel, OpenAIChatCompletionsModel):
         if isinstance(model, base):
-            return not any(
-                overrides(model, base, name) for name in (*_METHODS, "_fetch_response", "_get_client")
-            )
+            return not any(overrides(model, base, name) for name in _METHODS)
     return False
 
 
-def _holds_models(model: Model) -> bool:
-    for value in vars(model).values():
-        held = (
-            value.values()
-            if isinstance(value, dict)
-            else value
-            if isinstance(value, list | tuple)
-            else [value]
-        )
-        if isinstance(next(iter(held), None), Model):
-            return True
-    return False
-
-
-def _routed(method: Any, name: str) -> Any:
-    async def get_response(*args: Any, **kwargs: Any) -> Any:
-        with bound(), routing(name):
-            return await method(*args, **kwargs)
-
-    return get_response
-
-
-def _routed_stream(method: Any, name: str) -> Any:
-    async def watched(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        with routing(name):
-            async with aclosing(Relay().aover(lambda: method(*args, **kwargs))) as events:
-                async for event in events:
-                    yield event
-
-    return lambda *args, **kwargs: Relay(bound).aover(lambda: watched(*args, **kwargs))
-
-
-def _get_response(method: Any, describe: Any) -> Any:
-    async def get_response(*args: Any, **kwargs: Any) -> Any:
-        call = describe(args, kwargs)
+def _get_response(original: Any) -> Any:
+    async def get_response(model: Model, /, *args: Any, **kwargs: Any) -> Any:
+        if active_tape() is None or _is_stock(model):
+            return await original(model, *args, **kwargs)
+        if is_made_of(model, (Model,)):
+            with bound(), routing(f"{type(model).__name__}.get_response"):
+                return await original(model, *args, **kwargs)
+        call = ModelCall(model, args, kwargs)
 
         async def real() -> Any:
             with call.span.watching():
-                return await method(*args, **kwargs)
+                return await original(model, *args, **kwargs)
 
         with bound(), call.span:
             refuse_conversation(call.asked.get("conversation"))
@@ -97,18 +55,41 @@ def _get_response(method: Any, describe: Any) -> Any:
     return get_response
 
 
-def _stream_response(method: Any, describe: Any) -> Any:
-    async def stream_response(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        call = describe(args, kwargs)
-        with bound():
-            refuse_conversation(call.asked.get("conversation"))
-            events = aiterate(lambda: call, lambda: method(*args, **kwargs))
-        with call.span:
-            async with aclosing(events):
-                with call.span.watching():  # A model opens its span before its first event.
-                    event = await anext(events, None)
-                while event is not None:
-                    yield event
-                    event = await anext(events, None)
+def _stream_response(original: Any) -> Any:
+    def stream_response(model: Model, /, *args: Any, **kwargs: Any) -> Any:
+        real = partial(original, model, *args, **kwargs)
+        if active_tape() is None or _is_stock(model):
+            return real()
+        if is_made_of(model, (Model,)):
+            return Relay(bound).aover(lambda: _routed_stream(f"{type(model).__name__}.stream_response", real))
+        return _taped_stream(ModelCall(model, args, kwargs), real)
 
     return stream_response
+
+
+async def _routed_stream(name: str, real: Callable[[], _Events]) -> _Events:
+    with routing(name):
+        async with aclosing(Relay().aover(real)) as events:
+            async for event in events:
+                yield event
+
+
+async def _taped_stream(call: ModelCall, real: Callable[[], _Events]) -> _Events:
+    with bound():
+        refuse_conversation(call.asked.get("conversation"))
+        events = aiterate(lambda: call, real)
+    with call.span:
+        async with aclosing(events):
+            with call.span.watching():  # A model opens its span before its first event.
+                event = await anext(events, None)
+            while event is not None:
+                yield event
+                event = await anext(events, None)
+
+
+SEAMS = [
+    Hook("agents:Model.get_response", _get_response, instances=True),
+    Hook("agents:Model.stream_response", _stream_response, instances=True),
+    *model_call.SEAMS,
+    *model_spans.SEAMS,
+]

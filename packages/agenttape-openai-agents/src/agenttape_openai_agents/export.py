@@ -7,16 +7,10 @@ from typing import Any
 
 from agents.tracing.processors import BackendSpanExporter, BatchTraceProcessor
 
-from agenttape.adapter import Patches, is_placeholder_key, untaped
+from agenttape.adapter import Hook, Needs, Patches, is_placeholder_key, untaped
 from agenttape_openai_agents.processor import active_tape
 
-
-def install(patches: Patches) -> None:
-    for name in ("on_trace_start", "on_span_end"):
-        patches.wrap(BatchTraceProcessor, name, _enqueue)
-    patches.wrap(BackendSpanExporter, "_export_with_deadline", _export)
-    key = patches.require(BackendSpanExporter, "api_key")
-    patches.set(BackendSpanExporter, "api_key", key.getter(_real_key(key.fget)))
+_PROCESSORS = "agents.tracing.processors"
 
 
 def _enqueue(original: Any) -> Any:
@@ -38,12 +32,23 @@ def _export(original: Any) -> Any:
     return export
 
 
-def _real_key(original: Any) -> Any:
+def _hide_placeholder_key(patches: Patches) -> None:
     """Traces that would have been dropped for want of a key still are, and the exporter keeps no placeholder."""
+    original = patches.require(BackendSpanExporter, "api_key")
 
     def api_key(exporter: BackendSpanExporter) -> Any:
         if not exporter._api_key and is_placeholder_key(os.environ.get("OPENAI_API_KEY")):
             return None
-        return original(exporter)
+        return original.fget(exporter)
 
-    return api_key
+    patches.set(BackendSpanExporter, "api_key", original.getter(api_key))
+
+
+SEAMS = [
+    Hook(f"{_PROCESSORS}:BatchTraceProcessor.on_trace_start", _enqueue),
+    Hook(f"{_PROCESSORS}:BatchTraceProcessor.on_span_end", _enqueue),
+    Hook(f"{_PROCESSORS}:BackendSpanExporter._export_with_deadline", _export),
+    Needs(f"{_PROCESSORS}:BatchTraceProcessor._exporter"),
+    Needs(f"{_PROCESSORS}:BackendSpanExporter._api_key"),
+    _hide_placeholder_key,
+]

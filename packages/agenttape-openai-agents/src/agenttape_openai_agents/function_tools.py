@@ -8,40 +8,34 @@ from __future__ import annotations
 
 import functools
 import weakref
+from types import FrameType
 from typing import Any
 
 from agents import FunctionTool
-from agents import tool as tools
 
 from agenttape import wire
-from agenttape.adapter import Patches, raise_stuck
+from agenttape.adapter import Attribute, Hook, Needs, raise_stuck
 from agenttape_openai_agents import mcp_servers
-from agenttape_openai_agents.attributes import intercept
 from agenttape_openai_agents.processor import active_tape, bound
 from agenttape_openai_agents.tool_call import ToolCall, taped
 
 __tracebackhide__ = True
 
+_INVOKER = "agents.tool:_FailureHandlingFunctionToolInvoker"
+
 _validators: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+# The SDK compares invokers by identity, so each gets one wrapper.
+_wrappers: dict[tuple[int, str], Any] = {}
 
 
-def install(patches: Patches) -> None:
-    invoker = patches.require(tools, "_FailureHandlingFunctionToolInvoker")
-    patches.require(invoker, "prepare_arguments")
-    patches.wrap(invoker, "__call__", _invoke)
-    # The SDK compares invokers by identity, so each gets one wrapper.
-    wrappers: dict[tuple[int, str], Any] = {}
-
-    def substitute(tool: FunctionTool, _: str, function: Any) -> Any:
-        if hasattr(function, "__agents_bind_function_tool__") or _is_plumbing(tool) or active_tape() is None:
-            return function
-        key = (id(function), tool.name)
-        if key not in wrappers:
-            wrappers[key] = wrapper = _taped_function(tool.name, function)
-            wrappers[id(wrapper), tool.name] = wrapper
-        return wrappers[key]
-
-    intercept(patches, FunctionTool, ("on_invoke_tool",), substitute)
+def _on_invoke_tool(tool: FunctionTool, function: Any, reader: FrameType) -> Any:
+    if hasattr(function, "__agents_bind_function_tool__") or _is_plumbing(tool) or active_tape() is None:
+        return function
+    key = (id(function), tool.name)
+    if key not in _wrappers:
+        _wrappers[key] = wrapper = _taped_function(tool.name, function)
+        _wrappers[id(wrapper), tool.name] = wrapper
+    return _wrappers[key]
 
 
 def _is_plumbing(tool: FunctionTool) -> bool:
@@ -101,3 +95,21 @@ def _validator(invoker: Any) -> Any:
         # Text that is not JSON fails before any of the user's validators can run.
         _validators[body] = invoker.prepare_arguments("-", invoker._function_tool.name).owner
     return _validators[body]
+
+
+SEAMS = [
+    Hook(f"{_INVOKER}.__call__", _invoke),
+    Attribute("agents:FunctionTool.on_invoke_tool", _on_invoke_tool),
+    # If the invoker found the body under another name, the stand-in would run the real one.
+    Needs(f"{_INVOKER}.__call__._invoke_tool_impl"),
+    Needs(f"{_INVOKER}._invoke_tool_impl"),
+    Needs(f"{_INVOKER}._function_tool"),
+    Needs(f"{_INVOKER}.prepare_arguments"),
+    Needs(f"{_INVOKER}.__agents_bind_function_tool__"),
+    Needs("agents.tool:function_tool.__agents_prepare_arguments__"),
+    Needs("agents.tool_context:ToolContext._function_tool_arguments"),
+    Needs("agents._function_tool_arguments:PreparedFunctionArguments.owner"),
+    Needs("agents:FunctionTool._is_agent_tool"),
+    Needs("agents:FunctionTool._emit_tool_origin"),
+    lambda patches: patches.on_undo(_wrappers.clear),
+]

@@ -6,40 +6,29 @@ import dataclasses
 import functools
 import inspect
 from contextvars import ContextVar
+from types import FrameType
 from typing import Any
 
 from agents import ApplyPatchTool, CustomTool, LocalShellTool, ShellTool
-from agents.run_internal import run_steps, tool_actions
 
-from agenttape.adapter import Json, Patches, call
-from agenttape_openai_agents.attributes import intercept
+from agenttape.adapter import Attribute, Hook, Json, Needs, call
 from agenttape_openai_agents.objects import plain
 from agenttape_openai_agents.processor import active_tape, bound
 from agenttape_openai_agents.tool_call import ToolCall, taped
 
 __tracebackhide__ = True
 
+_EDITS = ("create_file", "update_file", "delete_file")
+
 _executing: ContextVar[bool] = ContextVar("agenttape_executing", default=False)
 """Whether the runner is making the call. It takes an awaitable even from a function that gives none."""
 
 
-def install(patches: Patches) -> None:
-    for name in ("ShellAction", "LocalShellAction", "ApplyPatchAction", "CustomToolAction"):
-        action = patches.require(tool_actions, name)
-        patches.set(action, "execute", staticmethod(_execute(patches.require(action, "execute"))))
-    binding = patches.require(run_steps, "_NativeToolBinding")
-    patches.set(binding, "capture", staticmethod(_capture(patches.require(binding, "capture"))))
-    intercept(patches, ShellTool, ("executor",), _executor)
-    intercept(patches, LocalShellTool, ("executor",), _executor)
-    intercept(patches, ApplyPatchTool, ("editor",), _editor)
-    intercept(patches, CustomTool, ("on_invoke_tool",), _custom)
-
-
 def _execute(original: Any) -> Any:
-    async def execute(**arguments: Any) -> Any:
+    async def execute(*args: Any, **kwargs: Any) -> Any:
         token = _executing.set(True)
         try:
-            return await original(**arguments)
+            return await original(*args, **kwargs)
         finally:
             _executing.reset(token)
 
@@ -60,6 +49,8 @@ def _capture(original: Any) -> Any:
 
 class _Taped:
     """Stands for a function or an editor of the user's. Only calls differ: its own attributes show through."""
+
+    _describe: Any
 
     def __init__(self, real: Any, describe: Any = None, **methods: Any) -> None:
         vars(self).update(methods, __wrapped__=real, _describe=describe)
@@ -84,7 +75,7 @@ class _Taped:
             return call(describe, lambda: real(*args))
 
 
-def _executor(tool: Any, _: str, executor: Any) -> Any:
+def _executor(tool: ShellTool | LocalShellTool, executor: Any, reader: FrameType) -> Any:
     def describe(request: Any) -> ToolCall:
         action = request.data.action
         arguments = plain(action) if isinstance(tool, LocalShellTool) else vars(action)
@@ -93,18 +84,18 @@ def _executor(tool: Any, _: str, executor: Any) -> Any:
     return _Taped(executor, describe) if executor is not None and active_tape() else executor
 
 
-def _editor(tool: Any, _: str, editor: Any) -> Any:
+def _editor(tool: ApplyPatchTool, editor: Any, reader: FrameType) -> Any:
     def describe(operation: Any) -> ToolCall:
         arguments = {name: getattr(operation, name) for name in ("type", "path", "diff", "move_to")}
         return ToolCall(tool.name, _given(arguments), operation.ctx_wrapper, operation.call_id)
 
     if active_tape() is None:
         return editor
-    names = [name for name in ("create_file", "update_file", "delete_file") if hasattr(editor, name)]
+    names = [name for name in _EDITS if hasattr(editor, name)]
     return _Taped(editor, **{name: _Taped(getattr(editor, name), describe) for name in names})
 
 
-def _custom(tool: Any, _: str, function: Any) -> Any:
+def _custom(tool: CustomTool, function: Any, reader: FrameType) -> Any:
     if active_tape() is None:
         return function
     return _Taped(function, lambda context, text: ToolCall(tool.name, text, context))
@@ -112,3 +103,18 @@ def _custom(tool: Any, _: str, function: Any) -> Any:
 
 def _given(arguments: Json) -> Json:
     return {name: value for name, value in arguments.items() if value is not None}
+
+
+SEAMS = [
+    Hook("agents.run_internal.tool_actions:ShellAction.execute", _execute),
+    Hook("agents.run_internal.tool_actions:LocalShellAction.execute", _execute),
+    Hook("agents.run_internal.tool_actions:ApplyPatchAction.execute", _execute),
+    Hook("agents.run_internal.tool_actions:CustomToolAction.execute", _execute),
+    Hook("agents.run_internal.run_steps:_NativeToolBinding.capture", _capture),
+    Needs("agents.run_internal.run_steps:_NativeToolBinding.handler"),
+    Attribute("agents:ShellTool.executor", _executor),
+    Attribute("agents:LocalShellTool.executor", _executor),
+    Attribute("agents:ApplyPatchTool.editor", _editor),
+    Attribute("agents:CustomTool.on_invoke_tool", _custom),
+    *(Needs(f"agents:ApplyPatchEditor.{name}") for name in _EDITS),
+]

@@ -13,13 +13,13 @@ import weakref
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from types import ModuleType
+from types import FrameType
 from typing import Any
 
 from agenttape import TapeWarning, wire
-from agenttape.adapter import Call, Json, Patches, Tape, acall, untaped
-from agenttape_openai_agents.attributes import intercept, overrides
+from agenttape.adapter import Attribute, Call, Hook, Json, Needs, Tape, acall, untaped
 from agenttape_openai_agents.mcp_calls import Listing, McpToolCall, Request
+from agenttape_openai_agents.overrides import overrides
 from agenttape_openai_agents.processor import active_tape, bound
 
 __tracebackhide__ = True
@@ -33,38 +33,41 @@ _REQUESTS = {
     "list_resource_templates": ("resources/templates/list", "ListResourceTemplatesResult", ("cursor",)),
     "read_resource": ("resources/read", "ReadResourceResult", ("uri",)),
 }
-_METHODS = frozenset({*_REQUESTS, "connect", "cleanup", "list_tools", "call_tool"})
+_STOCK = f"{_SERVERS}:_MCPServerWithClientSession"
 
+_states: weakref.WeakKeyDictionary[Tape, dict[int, _Server]] = weakref.WeakKeyDictionary()
 _asked: ContextVar[tuple[str, str, Any] | None] = ContextVar("agenttape_mcp_call", default=None)
 _beneath: ContextVar[Any] = ContextVar("agenttape_mcp_server", default=None)
 """The server whose own method is running. Its calls on itself are part of that one."""
 
 
-def install(patches: Patches) -> None:
-    states: weakref.WeakKeyDictionary[Tape, dict[int, _Server]] = weakref.WeakKeyDictionary()
+def _state_of(server: Any) -> _Server | None:
+    """Returns what the active tape knows of a server, or None if its call is to run untouched."""
+    if _beneath.get() is server or (tape := active_tape()) is None:
+        return None
+    known = _states.setdefault(tape, {})
+    if id(server) not in known:
+        known[id(server)] = _Server(server)
+        _warn_if_started(server, tape)
+    return known[id(server)]
 
-    def substitute(server: Any, name: str, method: Any) -> Any:
-        if _beneath.get() is server or (tape := active_tape()) is None:
-            return method
-        known = states.setdefault(tape, {})
-        if id(server) not in known:
-            known[id(server)] = _Server(server)
-            _warn_if_started(server, tape)
-        state = known[id(server)]
-        taped = functools.partial(state.request, name) if name in _REQUESTS else getattr(state, name)
 
-        @functools.wraps(method)
-        async def on_tape(*args: Any, **kwargs: Any) -> Any:
-            return await taped(method, *args, **kwargs)
+def _taping(name: str, original: Any) -> Any:
+    async def on_tape(server: Any, /, *args: Any, **kwargs: Any) -> Any:
+        method = functools.partial(original, server)
+        if (state := _state_of(server)) is None:
+            return await method(*args, **kwargs)
+        if name in _REQUESTS:
+            return await state.request(name, method, *args, **kwargs)
+        return await getattr(state, name)(method, *args, **kwargs)
 
-        return on_tape
+    return on_tape
 
-    def hook(module: ModuleType) -> None:
-        for name in ("_list_tools", "_session_for_request", "_apply_tool_filter"):
-            patches.require(patches.require(module, "_MCPServerWithClientSession"), name)
-        intercept(patches, module.MCPServer, _METHODS, substitute)
 
-    patches.when_imported(_SERVERS, hook)
+def _cleanup(server: Any, method: Any, reader: FrameType) -> Any:
+    """Ties `cleanup` to the tape in which it is read, since an exit stack may call it after that has closed."""
+    state = _state_of(server)
+    return functools.wraps(method)(functools.partial(state.cleanup, method)) if state else method
 
 
 def _warn_if_started(server: Any, tape: Tape) -> None:
@@ -74,7 +77,7 @@ def _warn_if_started(server: Any, tape: Tape) -> None:
             "requests are served. To start none, connect inside the tape, or after add_trace_processor, and record "
             "again.",
             TapeWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
 
 
@@ -213,3 +216,18 @@ class _LateConnection:
     async def close(self) -> None:
         self._closing.set()
         await self._task
+
+
+SEAMS = [
+    *(
+        Hook(f"{_SERVERS}:MCPServer.{name}", functools.partial(_taping, name), instances=True, lazy=True)
+        for name in ("connect", "list_tools", "call_tool", *_REQUESTS)
+    ),
+    Attribute(f"{_SERVERS}:MCPServer.cleanup", _cleanup, lazy=True),
+    Needs(f"{_STOCK}._list_tools.apply_filter", lazy=True),
+    Needs(f"{_STOCK}._session_for_request", lazy=True),
+    Needs(f"{_STOCK}._apply_tool_filter", lazy=True),
+    Needs(f"{_STOCK}._tools_list", lazy=True),
+    Needs("agents:FunctionTool._mcp_server_ref"),
+    lambda patches: patches.on_undo(_states.clear),
+]

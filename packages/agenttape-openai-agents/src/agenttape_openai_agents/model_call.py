@@ -12,7 +12,7 @@ from agents.models.openai_responses import Converter
 from openai.types.responses import Response, ResponseOutputItem, ResponseStreamEvent, ResponseUsage
 
 from agenttape import wire
-from agenttape.adapter import Json
+from agenttape.adapter import Json, Needs
 from agenttape_openai_agents.llm_call import LlmCall, body_of, own_native, with_own_native
 from agenttape_openai_agents.model_spans import ModelSpan
 from agenttape_openai_agents.objects import built, plain
@@ -163,3 +163,15 @@ def _usage(counts: ResponseUsage | None, own: Json) -> Usage:
     usage.requests = own.get("requests", 1)
     usage.request_usage_entries = [usages.RequestUsage(**entry) for entry in own.get("entries", ())]
     return usage
+
+
+SEAMS = [
+    Needs("agents.models.openai_responses:Converter._convert_tool"),
+    Needs("agents.models.openai_responses:Converter._convert_handoff_tool"),
+    Needs("agents.usage:_attach_normalized_usage"),
+    Needs("agents.usage:_attach_raw_usage_snapshot"),
+    Needs("agents.usage:_extract_raw_usage_snapshot"),
+    Needs("agents.usage:_mark_requests_completed_without_usage"),
+    Needs("agents.usage:_requests_for_response_without_usage"),
+    Needs("agents.usage:_response_usage_to_usage"),
+]

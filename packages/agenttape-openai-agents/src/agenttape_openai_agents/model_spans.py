@@ -11,30 +11,16 @@ from contextvars import ContextVar
 from typing import Any
 
 from agents import ModelTracing, Usage, tracing
-from agents.tracing.spans import NoOpSpan, SpanImpl
 from agents.usage import model_usage_to_span_usage
 from agents.util._error_tracing import model_span_errors
 from openai.types.responses import Response
 
-from agenttape.adapter import Json, Patches
+from agenttape.adapter import Hook, Json, Needs
 
 _FIELDS = ("model", "input", "output", "response", "usage")
 FULL: Json = {"type": "generation", "fields": ["model", "input", "output", "usage"]}
 
 _watcher: ContextVar[ModelSpan | None] = ContextVar("agenttape_model_span", default=None)
-
-
-def install(patches: Patches) -> None:
-    def noted(original: Any) -> Any:
-        def init(span: Any, *args: Any, **kwargs: Any) -> None:
-            original(span, *args, **kwargs)
-            if (watcher := _watcher.get()) is not None and span.span_data.type in ("generation", "response"):
-                watcher.live = watcher.live or span
-
-        return init
-
-    for kind in (SpanImpl, NoOpSpan):
-        patches.wrap(kind, "__init__", noted)
 
 
 class ModelSpan(ExitStack):
@@ -84,3 +70,21 @@ class ModelSpan(ExitStack):
         for name, value in values.items():
             if name in self._fields and (name in ("model", "usage") or self._setting.include_data()):
                 setattr(self._data, name, value)
+
+
+def _noting_spans(original: Any) -> Any:
+    def init(span: Any, *args: Any, **kwargs: Any) -> None:
+        original(span, *args, **kwargs)
+        if (watcher := _watcher.get()) is not None and span.span_data.type in ("generation", "response"):
+            watcher.live = watcher.live or span
+
+    return init
+
+
+SEAMS = [
+    Hook("agents.tracing.spans:SpanImpl.__init__", _noting_spans),
+    Hook("agents.tracing.spans:NoOpSpan.__init__", _noting_spans),
+    Needs("agents.tracing.spans:SpanImpl.__init__.span_data"),
+    Needs("agents.tracing.spans:NoOpSpan.__init__.span_data"),
+    Needs("agents.util._error_tracing:model_span_errors"),
+]

@@ -9,13 +9,12 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from agents import OpenAIChatCompletionsModel, OpenAIResponsesModel
 from agents.models.openai_responses import OpenAIResponsesWSModel
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape import wire
-from agenttape.adapter import Json, Patches, acall, aiterate, refuse
+from agenttape.adapter import Hook, Json, Needs, acall, aiterate, refuse
 from agenttape_openai_agents.llm_call import LlmCall, body_of, own_native, with_own_native
 from agenttape_openai_agents.objects import as_sent, built
 from agenttape_openai_agents.processor import active_tape, bound
@@ -24,13 +23,6 @@ __tracebackhide__ = True
 
 _KEY_HEADERS = ("authorization", "-key", "apikey", "-token", "-secret", "-auth")
 _REQUEST_ID = "x-request-id"
-
-
-def install(patches: Patches) -> None:
-    patches.wrap(OpenAIChatCompletionsModel, "_get_client", partial(_get_client, wire.CHAT))
-    patches.wrap(OpenAIChatCompletionsModel, "_fetch_response", _fetch_chat)
-    patches.wrap(OpenAIResponsesModel, "_get_client", partial(_get_client, wire.RESPONSES))
-    patches.wrap(OpenAIResponsesWSModel, "_iter_websocket_response_events", _websocket)
 
 
 class _ApiCall(LlmCall):
@@ -163,3 +155,16 @@ def _websocket(original: Any) -> Any:
             )
 
     return events
+
+
+SEAMS = [
+    Hook("agents:OpenAIChatCompletionsModel._get_client", partial(_get_client, wire.CHAT)),
+    Hook("agents:OpenAIChatCompletionsModel._fetch_response", _fetch_chat),
+    Hook("agents:OpenAIResponsesModel._get_client", partial(_get_client, wire.RESPONSES)),
+    Hook("agents:OpenAIResponsesWSModel._iter_websocket_response_events", _websocket),
+    Needs("agents:OpenAIResponsesModel._fetch_response"),
+    Needs("agents:OpenAIResponsesWSModel._client"),
+    Needs("openai:AsyncOpenAI._custom_headers"),
+    Needs("openai._models:add_request_id._request_id"),
+    Needs("openai._models:construct_type"),
+]

@@ -9,22 +9,14 @@ from contextlib import aclosing, contextmanager
 from typing import Any
 
 from agents import RunResultStreaming
-from agents.run import AgentRunner
 
 from agenttape import TapeError
-from agenttape.adapter import Patches, Tape, WayIn, current_tape
+from agenttape.adapter import Hook, Tape, WayIn, current_tape
 from agenttape_openai_agents.processor import active_tape, way_in
 
 __tracebackhide__ = True
 
 _streaming: weakref.WeakKeyDictionary[asyncio.Task[Any], Tape] = weakref.WeakKeyDictionary()
-
-
-def install(patches: Patches) -> None:
-    # `run_sync` goes through `run`.
-    patches.wrap(AgentRunner, "run", _run)
-    patches.wrap(AgentRunner, "run_streamed", _run_streamed)
-    patches.wrap(RunResultStreaming, "stream_events", _stream_events)
 
 
 @contextmanager
@@ -84,3 +76,10 @@ def _stream_events(original: Any) -> Any:
                     yield event
 
     return stream_events
+
+
+SEAMS = [
+    Hook("agents.run:AgentRunner.run", _run),  # `run_sync` goes through it.
+    Hook("agents.run:AgentRunner.run_streamed", _run_streamed),
+    Hook("agents:RunResultStreaming.stream_events", _stream_events),
+]

@@ -11,7 +11,7 @@ from agents import tool as tools
 from agents.models._openai_retry import get_openai_retry_advice
 
 from agenttape import MockTool
-from agenttape.adapter import Script, Tape
+from agenttape.adapter import Needs, Script, Tape
 from agenttape_openai_agents.model_call import ModelCall
 from agenttape_openai_agents.model_spans import FULL
 
@@ -70,3 +70,11 @@ def as_tool(mock: MockTool) -> FunctionTool:
         ),
         strict_json_schema=False,
     )
+
+
+SEAMS = [
+    Needs("agents.models._openai_retry:get_openai_retry_advice"),
+    Needs("agents.tool:_build_handled_function_tool_error_handler"),
+    Needs("agents.tool:_build_wrapped_function_tool"),
+    Needs("agents.tool:_parse_function_tool_json_input"),
+]

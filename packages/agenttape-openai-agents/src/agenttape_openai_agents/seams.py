@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttape.adapter import Patches
+from agenttape.adapter import Seams
 from agenttape_openai_agents import (
     computers,
     custom_models,
@@ -13,19 +13,18 @@ from agenttape_openai_agents import (
     openai_models,
     refusals,
     runs,
+    scripted,
 )
 
-
-def install(patches: Patches) -> None:
-    for part in (
-        runs,
-        export,
-        openai_models,
-        custom_models,
-        function_tools,
-        local_tools,
-        computers,
-        mcp_servers,
-        refusals,
-    ):
-        part.install(patches)
+install = Seams(
+    runs.SEAMS,
+    export.SEAMS,
+    openai_models.SEAMS,
+    custom_models.SEAMS,
+    function_tools.SEAMS,
+    local_tools.SEAMS,
+    computers.SEAMS,
+    mcp_servers.SEAMS,
+    refusals.SEAMS,
+    scripted.SEAMS,
+)
