@@ -265,3 +265,22 @@ def test_a_script_drives_the_sdk_and_its_stream_helper(Api, streamed):
         "tool",
         "tool",
     ]
+
+
+@pytest.mark.parametrize("Api", APIS)
+@pytest.mark.parametrize("place", ["call", "client", "http client", "cookie jar"])
+def test_a_reply_that_repeats_the_session_cookie_is_redacted(Api, place, provider, path):
+    secret = "f3Kq9ZxW7pLm2VbN8rTd"
+    headers, http = {"Cookie": f"theme=midnight; session={secret}"}, http_library(Api.sdk)
+    options = {
+        "call": dict,
+        "client": lambda: {"default_headers": headers},
+        "http client": lambda: {"http_client": http.Client(headers=headers)},
+        "cookie jar": lambda: {"http_client": http.Client(cookies={"session": secret})},
+    }[place]()
+    provider.replies(f"You are {secret}, at midnight.")
+    with agenttape.use_cassette(path, mode="record"):
+        api = Api(**options)
+        assert secret in api.text(api.create(extra_headers=headers if place == "call" else None))
+    assert secret not in path.read_text()
+    assert "You are <redacted:1>, at midnight." in path.read_text()

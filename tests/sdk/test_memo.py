@@ -1,12 +1,14 @@
-"""In a tape the SDKs do not convert earlier messages again. What they send must be the same to the byte."""
+"""In a sealed replay the SDKs do not convert earlier messages again. The requests must be just the same."""
 
 import enum
 import json
+import random
 
 import pytest
 
 import agenttape
 from agenttape import wire
+from agenttape.clients import sdk_memo
 from agenttape.clients.sdk_memo import Memo
 from tests.sdk.apis import APIS, Chat, Responses, http_library, settled
 
@@ -92,3 +94,67 @@ def test_a_growing_conversation_is_described_as_it_would_be_at_once():
         described = memo.describe(body, wire.RESPONSES, lambda body: json.loads(json.dumps(body)))
         assert described.content().decode() == json.dumps(body, separators=(",", ":"))
         assert repr(described[:2]) == repr((body, wire.RESPONSES.dump_request(body)[2]))
+
+
+def random_conversations(Api, rng):
+    """One list that grows, shrinks and is edited in place, with values that `==` does not tell apart."""
+    values = [1, 1.0, True, [1], (1,), {"a": 1, "b": 2}, {"b": 2, "a": 1}, "user", Role.USER]
+    messages = []
+    for _ in range(25):
+        move = rng.random()
+        if move < 0.6 or len(messages) < 2:
+            role = rng.choice(["user", "user", "assistant"])
+            messages.append({"role": role, "content": rng.choice("abc"), "extra": rng.choice(values)})
+        elif move < 0.9:
+            rng.choice(messages)["extra"] = rng.choice(values)
+        else:
+            del messages[rng.randrange(1, len(messages)) :]
+        yield messages
+
+
+@pytest.mark.parametrize("Api", APIS)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_replay_is_the_same_with_and_without_the_memo(Api, seed, provider, path, monkeypatch):
+    provider.respond(lambda request: "ok")
+    api = Api()
+
+    def run(mode):
+        with agenttape.use_cassette(path, mode=mode) as tape:
+            create = api.resource.with_raw_response.create
+            replies = (create(**api.asking(each)) for each in random_conversations(Api, random.Random(seed)))
+            bodies = [json.loads(reply.http_request.content) for reply in replies]
+        return repr((bodies, [event.request for event in tape.events]))
+
+    run("record")
+    with_memo = run("replay")
+    monkeypatch.setattr(sdk_memo, "applies", lambda: False)
+    assert run("replay") == with_memo
+
+
+@pytest.mark.parametrize("Api", APIS)
+@pytest.mark.parametrize(
+    ("options", "used"),
+    [
+        ({"mode": "replay"}, True),
+        ({"mode": "record"}, False),
+        ({"mode": "extend"}, False),
+        ({"mode": "passthrough"}, False),
+        ({"mode": "replay", "live": ["llm"]}, False),
+        ({"mode": "replay", "allow_hosts": ["127.0.0.1"]}, False),
+    ],
+    ids=str,
+)
+def test_the_memo_is_used_only_where_no_request_can_go_out(Api, options, used, provider, path, monkeypatch):
+    provider.respond(lambda request: "ok")
+    with agenttape.use_cassette(path, mode="record"):
+        Api().create()
+    uses = []
+
+    def counted(method):
+        return lambda *args: uses.append(method) or method(*args)
+
+    monkeypatch.setattr(Memo, "shorten", counted(Memo.shorten))
+    monkeypatch.setattr(Memo, "describe", counted(Memo.describe))
+    with agenttape.use_cassette(path, **options):
+        Api().create()
+    assert bool(uses) == used

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from agenttape.redaction.headers import credentials
 
-_KEY_FIELDS = ("api_key", "auth_token", "admin_api_key", "_azure_ad_token")
+_KEY_FIELDS = ("api_key", "auth_token", "access_token", "admin_api_key", "_azure_ad_token")
 
 
 def credentials_of(*holders: Any) -> list[str]:

@@ -7,34 +7,45 @@ import inspect
 import sys
 from collections.abc import AsyncIterator
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from agenttape.adapter import Json, Patches, begin, is_taping, refuse
-
-if TYPE_CHECKING:
-    from agenttape.clients.http_relay import Body
-    from agenttape.protocols.http import Head
+from agenttape.adapter import Hook, Json, Needs, Patches, Refusal, Seams, begin, is_taping
+from agenttape.clients.http_call import HttpCall, client_error, is_wanted
+from agenttape.clients.http_relay import Body, arelay
+from agenttape.clients.versions import is_at_least, since
+from agenttape.protocols import http
+from agenttape.protocols.http import Head
 
 __tracebackhide__ = True
 
 _DECOMPRESSED = ("gzip", "deflate", "br", "zstd")
+_REQUEST = "aiohttp:ClientSession._request"
+_RAW_COOKIES = "aiohttp:ClientResponse._raw_cookie_headers"
+_NEEDS = {
+    "aiohttp:ClientSession": ("_middlewares", "_read_bufsize"),
+    "aiohttp:ClientRequest": ("_body", "_timer", "_traces"),
+    "aiohttp:ClientResponse": ("_closed", "_headers", "_raw_headers", "_response_eof"),
+    "aiohttp:ClientConnectorError": ("_os_error",),
+    "aiohttp:StreamReader": ("_exception", "_wait"),
+    "aiohttp.base_protocol:BaseProtocol": ("_reading_paused",),
+}
+
+
+def seams() -> Seams:
+    if not is_at_least("aiohttp", (3, 12)):
+        # Frameworks import aiohttp without using it, so an old one fails only when it makes a request.
+        what = f"a request through aiohttp {sys.modules['aiohttp'].__version__}"
+        return Seams(Refusal(_REQUEST, what, "Install aiohttp 3.12 or later."))
+    return Seams(
+        Hook(_REQUEST, _requester),
+        Needs(f"{_REQUEST}.middlewares"),
+        Needs(_RAW_COOKIES, when=since((3, 13), _RAW_COOKIES)),
+        [Needs(f"{owner}.{name}") for owner, names in _NEEDS.items() for name in names],
+    )
 
 
 def install(patches: Patches) -> None:
-    aiohttp = sys.modules["aiohttp"]
-    if hasattr(aiohttp, "ClientMiddlewareType"):
-        patches.wrap(aiohttp.ClientSession, "_request", _requester)
-        return
-
-    # Frameworks import aiohttp without using it, so an old one fails only when it makes a request.
-    def refuser(original: Any) -> Any:
-        def request(*args: Any, **kwargs: Any) -> Any:
-            refuse(f"a request through aiohttp {aiohttp.__version__}", "Install aiohttp 3.12 or later.")
-            return original(*args, **kwargs)
-
-        return request
-
-    patches.wrap(aiohttp.ClientSession, "_request", refuser)
+    seams()(patches)
 
 
 def _requester(original: Any) -> Any:
@@ -49,9 +60,6 @@ def _requester(original: Any) -> Any:
 
 
 async def _tape(decompress: bool, request: Any, handler: Any) -> Any:
-    from agenttape.clients.http_call import HttpCall, is_wanted
-    from agenttape.clients.http_relay import arelay
-    from agenttape.protocols import http
 
     url = str(request.url)
     streamed = not isinstance(request.body, bytes | sys.modules["aiohttp"].BytesPayload)
@@ -125,21 +133,14 @@ async def _arriving(content: Any) -> AsyncIterator[bytes]:
 
 
 def _failure(error: Json, answering: bool) -> BaseException:
-    from agenttape.cassette.raised import load_error
-    from agenttape.clients.http_call import trouble
 
-    aiohttp, message = sys.modules["aiohttp"], error.get("message", "")
-    made: BaseException
+    aiohttp = sys.modules["aiohttp"]
     # A session's total timeout is a bare TimeoutError, with no message.
-    match trouble(error, "aiohttp", *(() if message else ("TimeoutError",))):
-        case "timeout":
-            made = aiohttp.SocketTimeoutError(message)
-        case "connection":
-            made = (aiohttp.ClientPayloadError if answering else aiohttp.ClientConnectionError)(message)
-        case _:
-            made = load_error(error)
-            if isinstance(made, OSError) and isinstance(cause := vars(made).get("_os_error"), OSError):
-                made.errno, made.strerror = cause.errno, cause.strerror  # Its text is made from these.
+    own = ["aiohttp"] if error.get("message") else ["aiohttp", "TimeoutError"]
+    broken = aiohttp.ClientPayloadError if answering else aiohttp.ClientConnectionError
+    made = client_error(error, own, timeout=aiohttp.SocketTimeoutError, connection=broken)
+    if isinstance(made, OSError) and isinstance(cause := vars(made).get("_os_error"), OSError):
+        made.errno, made.strerror = cause.errno, cause.strerror  # Its text is made from these.
     return made
 
 

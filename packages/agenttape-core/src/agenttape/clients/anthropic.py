@@ -2,32 +2,50 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
-from agenttape.adapter import Patches
-from agenttape.clients import sdk
+from agenttape.adapter import Hook, Needs, Patches, Seams
+from agenttape.clients import sdk, sdk_memo
 from agenttape.clients.sdk_call import SdkCall
-from agenttape.clients.sdk_memo import LISTS
+from agenttape.clients.versions import since
+
+_NEWER = (2, 25)
+_PREPARE = "anthropic._base_client:SyncAPIClient._copy_and_prepare"
+_CONNECTION_ERROR = "anthropic._base_client:BaseClient._make_connection_error"
+_NEWER_NAMES = (_PREPARE, "anthropic._streaming:APIConnectionError")
 
 
 class AnthropicCall(SdkCall):
+    """Newer releases convert a request's body inside `request`, so the call has to do that first."""
+
     provider = "anthropic"
 
     def _prepared(self) -> tuple[Any, Any]:
         prepare = getattr(self.base.SyncAPIClient, "_copy_and_prepare", None)
         if prepare is None:
             return super()._prepared()
-        options, extra = self.base.model_copy(self.options), self.options.extra_json or {}
         # This reads generators and files, so the real call must be made with what it returns.
-        if not extra.keys().isdisjoint(LISTS):
-            options = prepare(self.client, options)
+        if self.memo is None or not (self.options.extra_json or {}).keys().isdisjoint(sdk_memo.LISTS):
+            options = prepare(self.client, self.options)
             return options, options.json_data
+        options = self.base.model_copy(self.options)
         options.json_data, complete = self.memo.shorten(options.json_data, self.codec)
         options = prepare(self.client, options)
         options.json_data = complete(options.json_data)
         return options, options.json_data
 
 
+def seams() -> Seams:
+    memo = sdk_memo.Memo()
+    converts_in_request = since(_NEWER, _PREPARE)()
+    return Seams(
+        sdk.seams(AnthropicCall, memo),
+        [] if converts_in_request else sdk_memo.seams("anthropic", memo),
+        Hook(_CONNECTION_ERROR, sdk.not_after_a_miss, when=since(_NEWER, _CONNECTION_ERROR)),
+        [Needs(target, when=since(_NEWER, target)) for target in _NEWER_NAMES],
+        Needs("anthropic._base_client:openapi_dumps"),
+    )
+
+
 def install(patches: Patches) -> None:
-    sdk.hook(patches, sys.modules["anthropic"], AnthropicCall)
+    seams()(patches)

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from agenttape import wire
 from agenttape.adapter import Call, Exchange, Json
+from agenttape.cassette.raised import load_error
 from agenttape.cassette.values import BadValue
 from agenttape.errors import TapeError, TapeWarning
 from agenttape.protocols import http, http_routes
@@ -25,6 +26,8 @@ __tracebackhide__ = True
 
 Failure = Callable[[Json, bool], BaseException | None]
 """A client's own exception for an `error`, given whether the head had arrived. None: as it was recorded."""
+
+ErrorClass = Callable[[str], BaseException]
 
 _MODEL_CALL = Call("llm", "", {})
 _OLD_MCP = (
@@ -124,6 +127,14 @@ def trouble(error: Json, *own: str) -> str | None:
         return "timeout"
     broken = r"Connect|Disconnect|BrokenPipe|(?:Transport|Protocol|Payload|ChunkedEncoding)Error"
     return "connection" if any(re.search(broken, name) for name in names) else None
+
+
+def client_error(
+    error: Json, own: Iterable[str], *, timeout: ErrorClass, connection: ErrorClass
+) -> BaseException:
+    """The exception for an `error`. A network failure that is not the client's `own` becomes one that is."""
+    make = {"timeout": timeout, "connection": connection}.get(trouble(error, *own) or "")
+    return make(error.get("message", "")) if make else load_error(error)
 
 
 def _is_old_mcp_stream(response: Json) -> bool:

@@ -5,31 +5,34 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import AsyncIterator, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from agenttape.adapter import Exchange, Json, Patches, begin, is_taping
-
-if TYPE_CHECKING:
-    from agenttape.clients.http_relay import Body
-    from agenttape.protocols.http import Head
+from agenttape.adapter import Exchange, Hook, Json, Patches, Seams, begin, is_taping
+from agenttape.clients.http_call import HttpCall, client_error, is_wanted
+from agenttape.clients.http_relay import Body, arelay, relay
+from agenttape.protocols.http import Head, Request
 
 __tracebackhide__ = True
 
 
+def seams(package: str) -> Seams:
+    httpx = sys.modules[package]
+    return Seams(
+        Hook(f"{package}:HTTPTransport.handle_request", functools.partial(_handler, httpx)),
+        Hook(f"{package}:AsyncHTTPTransport.handle_async_request", functools.partial(_async_handler, httpx)),
+    )
+
+
 def install(patches: Patches) -> None:
-    httpx = sys.modules[patches.package]
-    if httpx.__name__ != patches.package:
-        return  # An alias of the other one, which has its own hooks.
-    sync, awaited = (patches.require(httpx, name) for name in ("HTTPTransport", "AsyncHTTPTransport"))
-    patches.wrap(sync, "handle_request", functools.partial(_handler, httpx))
-    patches.wrap(awaited, "handle_async_request", functools.partial(_async_handler, httpx))
+    # One of the two may be an alias of the other, which has its own hooks.
+    if sys.modules[patches.package].__name__ == patches.package:
+        seams(patches.package)(patches)
 
 
 def _handler(httpx: Any, original: Any) -> Any:
     def handle_request(transport: Any, request: Any) -> Any:
         if not _is_wanted(httpx, request):
             return original(transport, request)
-        from agenttape.clients.http_relay import relay
 
         request.read()
         if (exchange := _begin(httpx, request)) is None:
@@ -55,7 +58,6 @@ def _async_handler(httpx: Any, original: Any) -> Any:
     async def handle_async_request(transport: Any, request: Any) -> Any:
         if not _is_wanted(httpx, request):
             return await original(transport, request)
-        from agenttape.clients.http_relay import arelay
 
         await request.aread()
         if (exchange := _begin(httpx, request)) is None:
@@ -81,15 +83,12 @@ def _is_wanted(httpx: Any, request: Any) -> bool:
     # With no scheme that it knows, the transport fails by itself.
     if not is_taping() or request.url.scheme not in ("http", "https", "ws", "wss"):
         return False
-    from agenttape.clients.http_call import is_wanted
 
     streamed = not isinstance(request.stream, httpx.ByteStream)
     return is_wanted(request.method, str(request.url), request.headers, streamed=streamed)
 
 
 def _begin(httpx: Any, request: Any) -> Exchange | None:
-    from agenttape.clients.http_call import HttpCall
-    from agenttape.protocols.http import Request
 
     # The stream, not `content`: an auth flow or a redirect may have replaced it.
     body = b"".join(request.stream) if isinstance(request.stream, httpx.ByteStream) else request.content
@@ -98,24 +97,15 @@ def _begin(httpx: Any, request: Any) -> Exchange | None:
 
 
 def _failure(httpx: Any, request: Any, error: Json, answering: bool) -> BaseException:
-    from agenttape.cassette.raised import load_error
-    from agenttape.clients.http_call import trouble
 
-    made: Any
-    match trouble(error, httpx.__name__):
-        case "timeout":
-            made = httpx.ReadTimeout(error.get("message", ""))
-        case "connection":
-            made = (httpx.ReadError if answering else httpx.ConnectError)(error.get("message", ""))
-        case _:
-            made = load_error(error)
+    broken = httpx.ReadError if answering else httpx.ConnectError
+    made = client_error(error, [httpx.__name__], timeout=httpx.ReadTimeout, connection=broken)
     if isinstance(made, httpx.RequestError):
         made.request = request
-    return made  # type: ignore[no-any-return]
+    return made
 
 
 def _head(response: Any) -> Head:
-    from agenttape.protocols.http import Head
 
     return Head(response.status_code, response.headers.multi_items(), response.reason_phrase)
 

@@ -7,30 +7,24 @@ import io
 import sys
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from agenttape.adapter import Json, Patches, begin, is_taping
-
-if TYPE_CHECKING:
-    from agenttape.clients.http_relay import Body
-    from agenttape.protocols.http import Head
+from agenttape.adapter import Hook, Json, Needs, Seams, begin, is_taping
+from agenttape.clients.http_call import HttpCall, client_error, is_wanted
+from agenttape.clients.http_relay import Body, relay
+from agenttape.clients.versions import since
+from agenttape.protocols.http import Head, Request
 
 __tracebackhide__ = True
 
 _BLOCK = 65_536
-
-
-def install(patches: Patches) -> None:
-    patches.wrap(patches.require(sys.modules["requests"].adapters, "HTTPAdapter"), "send", _sender)
+_SHUTDOWN = "urllib3:HTTPResponse._sock_shutdown"
 
 
 def _sender(original: Any) -> Any:
     def send(adapter: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         if not is_taping():
             return original(adapter, request, *args, **kwargs)
-        from agenttape.clients.http_call import HttpCall, is_wanted
-        from agenttape.clients.http_relay import relay
-        from agenttape.protocols.http import Head, Request
 
         streamed = not isinstance(request.body, str | bytes | None)
         if not is_wanted(request.method, request.url, request.headers, streamed=streamed):
@@ -91,24 +85,14 @@ def _arriving(raw: Any) -> Iterator[bytes]:
 
 
 def _failure(request: Any, error: Json, answering: bool) -> BaseException:
-    from agenttape.cassette.raised import load_error
-    from agenttape.clients.http_call import trouble
 
     requests, low = sys.modules["requests"], sys.modules["urllib3"].exceptions
-    message = error.get("message", "")
-    made: BaseException
-    # While a body is read, errors are urllib3's, and requests translates them.
-    match trouble(error, "urllib3", *(() if answering else ("requests",))):
-        case "timeout":
-            made = (
-                low.ReadTimeoutError(None, request.url, message)
-                if answering
-                else requests.ReadTimeout(message)
-            )
-        case "connection":
-            made = (low.ProtocolError if answering else requests.ConnectionError)(message)
-        case _:
-            made = load_error(error)
+    if answering:  # While a body is read, errors are urllib3's, and requests translates them.
+        timeout = functools.partial(low.ReadTimeoutError, None, request.url)
+        made = client_error(error, ["urllib3"], timeout=timeout, connection=low.ProtocolError)
+    else:
+        own = ["urllib3", "requests"]
+        made = client_error(error, own, timeout=requests.ReadTimeout, connection=requests.ConnectionError)
     if isinstance(made, requests.RequestException):
         made.request = request
     return made
@@ -197,3 +181,12 @@ def _raw_class() -> Any:
         return iter(lambda: raw.read1(amt, decode_content), b"")
 
     return type("HTTPResponse", (base,), {"stream": stream})
+
+
+install = Seams(
+    Hook("requests.adapters:HTTPAdapter.send", _sender),
+    Needs("requests.cookies:extract_cookies_to_jar._original_response"),
+    Needs("urllib3:HTTPResponse._original_response"),
+    Needs("urllib3:HTTPResponse._fp"),
+    Needs(_SHUTDOWN, when=since((2, 3), _SHUTDOWN)),
+)

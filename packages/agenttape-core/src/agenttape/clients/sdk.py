@@ -10,52 +10,56 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from agenttape import wire
-from agenttape.adapter import Exchange, Patches, asettle, begin, is_taping, settle
+from agenttape.adapter import Exchange, Hook, Needs, Seams, asettle, begin, is_taping, settle
 from agenttape.clients import sdk_memo, sdk_streams
 from agenttape.clients.sdk_call import SdkCall
 from agenttape.errors import TapeError
+from agenttape.runtime.waiting import sleep
 
 __tracebackhide__ = True
 
 Describe = Callable[[Any, Any, bool], SdkCall | None]
 
 _CLIENT_NEEDS = (
-    "_process_response",
-    "_maybe_override_cast_to",
+    "_client",
+    "_custom_headers",
     "_make_status_error_from_response",
+    "_maybe_override_cast_to",
     "_prepare_url",
+    "_process_response",
 )
+_OPTIONS_NEEDS = ("extra_json", "files", "headers", "json_data", "method", "url")
 
 
-def hook(patches: Patches, package: ModuleType, kind: type[SdkCall]) -> None:
-    """Wrap an SDK's clients. Calls that are not model calls go on to the HTTP layer."""
-    base, memo = patches.require(package, "_base_client"), sdk_memo.Memo()
+def seams(kind: type[SdkCall], memo: sdk_memo.Memo) -> Seams:
+    """The hooks on an SDK's clients. Calls that are not model calls go on to the HTTP layer."""
+    base = f"{kind.provider}._base_client"
 
     def describe(client: Any, options: Any, stream: bool) -> SdkCall | None:
         if not is_taping() or not isinstance(options.json_data, Mapping) or options.files:
             return None
         codec = wire.find(options.method, options.url)
-        return kind(base, client, codec, options, stream, memo) if codec else None
+        return kind(client, codec, options, stream, memo if sdk_memo.applies() else None) if codec else None
 
-    for name in ("model_copy", "_merge_mappings", "httpx2" if hasattr(base, "httpx2") else "httpx"):
-        patches.require(base, name)
-    for name, wrapper in (("SyncAPIClient", _sync), ("AsyncAPIClient", _async)):
-        client = patches.require(base, name)
-        for method in _CLIENT_NEEDS:
-            patches.require(client, method)
-        patches.wrap(client, "request", partial(wrapper, describe=describe))
-        if hasattr(client, "_sleep_for_retry"):
-            patches.wrap(client, "_sleep_for_retry", _not_after_a_miss)
-    if hasattr(base.BaseClient, "_make_connection_error"):
-        patches.wrap(base.BaseClient, "_make_connection_error", _not_after_a_miss)
-    sdk_memo.hook(patches, sys.modules.get(f"{package.__name__}._utils._transform"), memo)
+    def of_client(name: str, wrapper: Callable[..., Any]) -> Seams:
+        return Seams(
+            Hook(f"{base}:{name}.request", partial(wrapper, describe=describe)),
+            Hook(f"{base}:{name}._sleep_for_retry", not_after_a_miss),
+            [Needs(f"{base}:{name}.{needed}") for needed in _CLIENT_NEEDS],
+        )
+
+    return Seams(
+        of_client("SyncAPIClient", _sync),
+        of_client("AsyncAPIClient", _async),
+        [Needs(f"{base}:{name}") for name in ("RAW_RESPONSE_HEADER", "model_copy", "_merge_mappings")],
+        [Needs(f"{base}:FinalRequestOptions.{name}") for name in _OPTIONS_NEEDS],
+    )
 
 
-def _not_after_a_miss(original: Any) -> Any:
+def not_after_a_miss(original: Any) -> Any:
     """Most releases take whatever their HTTP client raises for a lost connection, and try again."""
 
     def method(*args: Any, **kwargs: Any) -> Any:
@@ -134,7 +138,7 @@ def _async(original: Any, describe: Describe) -> Any:
         else:
             await asettle(exchange)
         if _waits(exchange, call):
-            await sdk_streams.wait(exchange.patience())
+            await sleep(exchange.patience())
         response = _served(exchange, call)
         if not call.lazy:
             await response.aread()

@@ -7,19 +7,15 @@ import sys
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from functools import cached_property
-from types import ModuleType
 from typing import Any
 
-from agenttape.adapter import Call, Json
+from agenttape.adapter import Call, Json, credentials_of
 from agenttape.clients.sdk_memo import Described, Memo
+from agenttape.redaction import credentials
 from agenttape.wire import Codec, patch, sse
 
 OPENED = sse.Event()
 """Stands first among a stream's chunks, so that a stream with no event yet differs from a refused call."""
-
-_RAW = "X-Stainless-Raw-Response"
-_KEYS = ("api_key", "admin_api_key", "auth_token", "access_token", "_azure_ad_token")
-_KEY_HEADERS = ("authorization", "-key", "apikey", "-token", "-secret", "-auth")
 
 
 class ErrorEvent(Exception):
@@ -31,16 +27,14 @@ class SdkCall(Call):
 
     provider: str
 
-    def __init__(
-        self, base: ModuleType, client: Any, codec: Codec, options: Any, stream: bool, memo: Memo
-    ) -> None:
+    def __init__(self, client: Any, codec: Codec, options: Any, stream: bool, memo: Memo | None) -> None:
         # Beneath a framework's model call only `kind` and `name` are read, so the rest waits until asked for.
-        self.base, self.client, self.codec, self.options = base, client, codec, options
-        self.memo = memo
+        self.base = sys.modules[f"{self.provider}._base_client"]
+        self.client, self.codec, self.options, self.memo = client, codec, options, memo
         given = {**options.json_data, **(options.extra_json or {})}
         self.kind, self.name = codec.kind, str(given.get("model") or "default")
         self.streamed = stream or given.get("stream") is True
-        self.raw = self._headers().get(_RAW)
+        self.raw = self._headers().get(self.base.RAW_RESPONSE_HEADER)
         """Set when the program asked for the response itself, not only for what it holds."""
         self.lazy = stream or self.raw == "stream"
         """Whether it is the program that reads the body."""
@@ -56,7 +50,10 @@ class SdkCall(Call):
     def _described(self) -> Described:
         self.options, body = self._prepared()
         dumps = getattr(self.base, "openapi_dumps", json.dumps)
-        return self.memo.describe(body, self.codec, lambda body: json.loads(dumps(body)))
+        if self.memo:
+            return self.memo.describe(body, self.codec, lambda part: json.loads(dumps(part)))
+        sent = json.loads(dumps(body))
+        return Described(sent, self.codec.dump_request(sent)[2], {})
 
     @property
     def asked(self) -> Json:
@@ -68,10 +65,10 @@ class SdkCall(Call):
 
     @cached_property
     def credentials(self) -> list[str]:  # type: ignore[override]
-        keys = [vars(self.client).get(name) or getattr(self.client, name, None) for name in _KEYS]
-        sent = (*getattr(self.client, "_custom_headers", {}).items(), *self._headers().items())
-        keys += [value for name, value in sent if name.lower().endswith(_KEY_HEADERS)]
-        return [key.removeprefix("Bearer ") for key in keys if key and isinstance(key, str)]
+        http_client = self.client._client
+        jar = [("cookie", f"{cookie.name}={cookie.value}") for cookie in http_client.cookies.jar]
+        headers = [*http_client.headers.items(), *jar, *self._headers().items()]
+        return [*credentials_of(self.client), *credentials(headers, str(self.client.base_url))]
 
     @cached_property
     def http(self) -> Any:
@@ -87,14 +84,12 @@ class SdkCall(Call):
         if self.raw:
             return self.options
         options = self.base.model_copy(self.options)
-        options.headers = {**(options.headers or {}), _RAW: "raw"}
+        options.headers = {**(options.headers or {}), self.base.RAW_RESPONSE_HEADER: "raw"}
         return options
 
     def reply(self, status: int, headers: Mapping[str, str], **body: Any) -> Any:
         """An HTTP response to this call. Its request has no credentials, so none are fetched."""
-        key = (self.http, type(self.client), str(self.client.base_url), self.options.url)
-        if (url := self.memo.urls.get(key)) is None:
-            url = self.memo.urls[key] = self.http.URL(str(self.client._prepare_url(self.options.url)))
+        url = str(self.client._prepare_url(self.options.url))
         request = self.http.Request("POST", url, headers=self._headers(), content=self._described.content())
         response = self.http.Response(status, headers=headers, request=request, **body)
         response.elapsed = timedelta()

@@ -1,7 +1,7 @@
 """Spares an SDK, and the codecs, from converting a conversation's earlier messages again on every call.
 
 Walking the whole conversation is most of what a call costs. A message that is plain JSON and was converted
-before need not be walked again.
+before need not be walked again. This is done only in a sealed replay, so it never shapes a real request.
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from agenttape.adapter import Json, Patches, is_taping
-from agenttape.adapter.recall import settled
+from agenttape.adapter import Hook, Json, Seams
+from agenttape.runtime import scope
 from agenttape.wire import Codec
 
 __tracebackhide__ = True
@@ -31,6 +31,12 @@ _VERSION = 2
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
+def applies() -> bool:
+    """Whether the caller is in a tape from which no request can go out."""
+    frame = scope.current()
+    return bool(frame and frame.tape and frame.tape.sealed and not frame.tape.options.allow_hosts)
+
+
 class Memo:
     """What messages became, by their exact value. A message that is changed in place is a new one."""
 
@@ -38,8 +44,6 @@ class Memo:
         self._known: dict[tuple[int, str], tuple[object, dict[bytes | None, bytes]]] = {}
         self._size = 0
         self._told: deque[_Told] = deque(maxlen=8)
-        self.urls: dict[tuple[Any, ...], Any] = {}
-        """Whole URLs, by what they were made from."""
 
     def shorten(self, body: Any, shape: object) -> tuple[Any, Callable[[Any], Any]]:
         """The body with only its new messages and tools, and a function that completes what that becomes."""
@@ -84,16 +88,17 @@ class Memo:
         # Past its first five bytes, which hold the count, a list is its items one after another.
         items = (frozen or b"")[5:]
         told = next((t for t in tuple(self._told) if t.codec is codec and items.startswith(t.items)), None)
-        tail = as_sent({**body, name: body[name][len(told.asked) :]} if told else body)
+        new = body[name][len(told.asked) :] if told else messages
+        tail = as_sent({**body, name: new} if told else body)
         request = codec.dump_request(tail)[2]
         asked = {**tail, name: told.asked + tail[name]} if told else tail
         if not frozen or "native" in request:
             return Described(asked, codec.dump_request(asked)[2] if told else request, {})
         lead = len(codec.dump_request({**asked, name: [], "tools": None})[2]["messages"])
-        neutral = (told.neutral if told else []) + [*map(settled, request["messages"][lead:])]
+        neutral = (told.neutral if told else []) + request["messages"][lead:]
         text = b",".join(filter(None, (told.text if told else b"", _written(tail[name])[1:-1])))
         # The items of one reply become one message, so a conversation that ends in a reply may yet add to it.
-        if neutral and neutral[-1]["role"] != "assistant":
+        if neutral and neutral[-1]["role"] != "assistant" and _is_json(_frozen(new) or b""):
             with suppress(ValueError):
                 self._told.remove(told)  # type: ignore[arg-type]
             self._told.appendleft(_Told(codec, items, asked[name], text, neutral))
@@ -140,18 +145,18 @@ def _frozen(value: Any) -> bytes | None:
 
 def _is_json(frozen: bytes) -> bool:
     """Marshal also takes sets, and writes anything that has a buffer as bytes."""
-    with suppress(TypeError, ValueError, RecursionError):
+    with suppress(EOFError, TypeError, ValueError, RecursionError):
         json.dumps(marshal.loads(frozen))
         return True
     return False
 
 
-def hook(patches: Patches, utils: Any, memo: Memo) -> None:
-    """Put a memo before the converters in an SDK's `_utils._transform`, where it has them."""
+def seams(package: str, memo: Memo) -> Seams:
+    """The hooks that put a memo before an SDK's converters."""
 
     def sync(original: Any) -> Any:
         def transform(data: Any, expected_type: Any) -> Any:
-            if not is_taping() or not _is_chat(expected_type):
+            if not applies() or not _is_chat(expected_type):
                 return original(data, expected_type)
             shorter, complete = memo.shorten(data, expected_type)
             return complete(original(shorter, expected_type))
@@ -160,16 +165,15 @@ def hook(patches: Patches, utils: Any, memo: Memo) -> None:
 
     def asynchronous(original: Any) -> Any:
         async def transform(data: Any, expected_type: Any) -> Any:
-            if not is_taping() or not _is_chat(expected_type):
+            if not applies() or not _is_chat(expected_type):
                 return await original(data, expected_type)
             shorter, complete = memo.shorten(data, expected_type)
             return complete(await original(shorter, expected_type))
 
         return transform
 
-    for name, wrapper in (("transform", sync), ("async_transform", asynchronous)):
-        if hasattr(utils, name):
-            patches.wrap(utils, name, wrapper)
+    module = f"{package}._utils._transform"
+    return Seams(Hook(f"{module}:transform", sync), Hook(f"{module}:async_transform", asynchronous))
 
 
 def _is_chat(shape: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from agenttape.adapter import Exchange
 from agenttape.clients.sdk_call import OPENED, ErrorEvent, SdkCall
+from agenttape.runtime.waiting import sleep
 from agenttape.wire import sse
 
 
@@ -85,7 +86,7 @@ class _Served:
         for data in self._left:
             yield data
         if self._raises():
-            await wait(self._exchange.patience())
+            await sleep(self._exchange.patience())
             raise self._exchange.ending()
 
     def _pieces(self) -> Iterator[bytes]:
@@ -95,13 +96,6 @@ class _Served:
 
     def _raises(self) -> bool:
         return self._exchange.fails and not _is_event(self._exchange.answer.error)
-
-
-async def wait(seconds: float) -> None:
-    if seconds:
-        import anyio  # Both SDKs depend on it.
-
-        await anyio.sleep(seconds)
 
 
 def _is_event(error: Any) -> bool:
@@ -141,6 +135,7 @@ def opens(exchange: Exchange) -> bool:
 def served(exchange: Exchange, call: SdkCall) -> Any:
     """The streamed response for a served call."""
     answer = exchange.answer
-    headers = call.codec.load_headers(answer.response or (answer.error or {}).get("partial") or {})
+    with exchange.serving():
+        headers = call.codec.load_headers(answer.response or (answer.error or {}).get("partial") or {})
     headers["content-type"] = "text/event-stream; charset=utf-8"
     return call.reply(200, headers, stream=_for_library(_Served, call.http)(exchange, call))

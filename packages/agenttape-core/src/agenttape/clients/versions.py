@@ -1,0 +1,31 @@
+"""Telling which release of a client library is installed, for the `when` of a declared name."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable
+
+from agenttape.adapter.targets import Missing, Target
+
+
+def is_at_least(package: str, release: tuple[int, ...]) -> bool:
+    """Whether the imported package is this release or a later one. One that does not say counts as later."""
+    numbers = re.findall(r"\d+", str(getattr(sys.modules[package], "__version__", "")))
+    return not numbers or tuple(map(int, numbers)) >= release
+
+
+def since(release: tuple[int, ...], target: str) -> Callable[[], bool]:
+    """The `when` of a name that is required from this release on, and used in any earlier one that has it."""
+    parsed = Target.parse(target)
+
+    def applies() -> bool:
+        if is_at_least(parsed.module.partition(".")[0], release):
+            return True
+        try:
+            parsed.owner()
+        except Missing:
+            return False
+        return True
+
+    return applies

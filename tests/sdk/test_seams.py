@@ -1,0 +1,67 @@
+"""Every private name that the hooks on clients rely on is declared, and a release that lacks one is refused."""
+
+import contextlib
+import importlib
+
+import pytest
+
+import agenttape
+from agenttape import clients
+from agenttape.adapter import Seams
+from tests.sdk.apis import Chat
+from tests.support.private_names import undeclared
+from tests.support.removal import applicable, removed
+
+
+def seams_of(package):
+    module = importlib.import_module(f"agenttape.clients.{package.removesuffix('2')}")
+    if package == "requests":
+        return module.install
+    return module.seams(package) if package.startswith("httpx") else module.seams()
+
+
+def installed():
+    found = {}
+    for package in ("openai", "anthropic", "httpx", "httpx2", "requests", "aiohttp"):
+        with contextlib.suppress(ImportError):
+            found[package] = importlib.import_module(package)
+    return found
+
+
+INSTALLED = installed()
+TARGETS = [(package, target) for package in INSTALLED for target in applicable(seams_of(package))]
+
+
+@pytest.mark.parametrize(("package", "target"), TARGETS)
+def test_a_missing_name_is_an_error_that_names_the_version(package, target, provider, path):
+    provider.respond(lambda request: "ok")
+    api = Chat()
+    with (
+        removed(target),
+        pytest.raises(agenttape.TapeError) as raised,
+        agenttape.use_cassette(path, mode="record"),
+    ):
+        api.create()
+    assert f"{package} {INSTALLED[package].__version__}" in str(raised.value)
+    assert f"{target.rpartition('.')[2].rpartition(':')[2]} is missing" in str(raised.value)
+    assert provider.hits == 0
+
+
+def test_no_private_name_is_undeclared():
+    for package in ("requests", "aiohttp"):
+        pytest.importorskip(package)
+    assert undeclared(clients, Seams(*map(seams_of, INSTALLED))) == []
+
+
+async def test_an_old_aiohttp_is_refused_only_when_it_makes_a_request(provider, path, monkeypatch):
+    aiohttp = pytest.importorskip("aiohttp")
+    monkeypatch.setattr(aiohttp, "__version__", "3.11.18")
+    with agenttape.use_cassette(path, mode="record"):
+        pass
+    async with aiohttp.ClientSession() as session:
+        with (
+            pytest.raises(agenttape.TapeError, match=r"aiohttp 3\.11\.18"),
+            agenttape.use_cassette(path, mode="record"),
+        ):
+            await session.post(provider.env["OPENAI_BASE_URL"] + "/chat/completions", json={})
+    assert provider.hits == 0
