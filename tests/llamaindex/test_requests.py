@@ -1,4 +1,4 @@
-"""A conversation's messages are translated once, and a change to one of them is still seen."""
+"""A change that is made in place to an earlier message of a conversation is seen."""
 
 import pytest
 from llama_index.core.base.llms.types import ImageBlock, TextBlock, ToolCallBlock

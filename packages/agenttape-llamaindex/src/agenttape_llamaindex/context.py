@@ -9,14 +9,15 @@ from contextvars import ContextVar
 from typing import Any
 
 from llama_index.core.workflow import Context
+from workflows.events import Event
 from workflows.runtime.types.results import WaitingForEvent
 
 from agenttape import MismatchError
-from agenttape.adapter import Call, Json, Patches, acall, begin, call, current_tape, encode, refuse
+from agenttape.adapter import Call, Hook, Json, Needs, Seams, acall, begin, call, current_tape, encode, refuse
 from agenttape_llamaindex.calls import DIALECT
-from agenttape_llamaindex.hooks import at_once, holding
+from agenttape_llamaindex.hooks import Function, at_once, holding
+from agenttape_llamaindex.versions import needs_of
 
-__all__ = ["Context", "ToolCall", "install", "selected"]
 __tracebackhide__ = True
 
 selected: ContextVar[Any] = ContextVar("agenttape_llamaindex_selected", default=None)
@@ -30,42 +31,64 @@ _states: weakref.WeakKeyDictionary[Any, dict[int, _State]] = weakref.WeakKeyDict
 _AGENT_KEYS = frozenset({"memory", "scratchpad", "current_reasoning", "current_tool_calls"})
 _ANNOUNCEMENT = ("llama_index.core.agent.workflow.workflow_events", "ToolCall")
 
+_WAIT_PARAMETERS = ("waiter_event", "waiter_id", "requirements", "timeout")
 
-def install(patches: Patches) -> None:
-    def noting(name: str) -> Callable[[Any], Any]:
-        def make(original: Any) -> Any:
-            def send(ctx: Any, *args: Any, **kwargs: Any) -> Any:
-                event = args[0] if args else kwargs.get("ev", kwargs.get("message"))
-                step = args[1] if args[1:] else kwargs.get("step")
-                tool = _running.get()
-                if tool is not None and tool.ctx is ctx:
-                    tool.effects.append({name: event, **({"step": step} if step else {})})
-                elif name == "write" and (type(event).__module__, type(event).__name__) == _ANNOUNCEMENT:
-                    # An agent's step announces the call and then makes it, in a task of its own.
-                    selected.set(event)
-                return original(ctx, *args, **kwargs)
 
-            return send
+def _writing(original: Function) -> Function:
+    def write_event_to_stream(ctx: Context, ev: Event | None, *args: Any, **kwargs: Any) -> Any:
+        if (tool := _running.get()) and tool.ctx is ctx:
+            tool.effects.append({"write": ev})
+        elif (type(ev).__module__, type(ev).__name__) == _ANNOUNCEMENT:
+            # An agent's step announces the call and then makes it, in a task of its own.
+            selected.set(ev)
+        return original(ctx, ev, *args, **kwargs)
 
-        return make
+    return write_event_to_stream
 
-    def waiting(original: Any) -> Any:
-        async def wait_for_event(ctx: Any, *args: Any, **kwargs: Any) -> Any:
-            tool = _running.get()
-            with holding(_running, None):
-                event = await original(ctx, *args, **kwargs)
-            if tool is not None and tool.ctx is ctx:
-                names = ("event_type", "waiter_event", "waiter_id", "requirements", "timeout")
-                given = dict(zip(names, args, strict=False)) | kwargs
-                del given["event_type"]
-                tool.effects.append({"wait": given, "got": event})
-            return event
 
-        return wait_for_event
+def _sending(original: Function) -> Function:
+    def send_event(ctx: Context, message: Event, step: str | None = None, **kwargs: Any) -> Any:
+        if (tool := _running.get()) and tool.ctx is ctx:
+            tool.effects.append({"send": message, "step": step} if step else {"send": message})
+        return original(ctx, message, step, **kwargs)
 
-    patches.wrap(Context, "write_event_to_stream", noting("write"))
-    patches.wrap(Context, "send_event", noting("send"))
-    patches.wrap(Context, "wait_for_event", waiting)
+    return send_event
+
+
+def _waiting(original: Function) -> Function:
+    async def wait_for_event(ctx: Context, event_type: type[Event], *args: Any, **kwargs: Any) -> Any:
+        tool = _running.get()
+        with holding(_running, None):
+            event = await original(ctx, event_type, *args, **kwargs)
+        if tool and tool.ctx is ctx:
+            tool.effects.append(
+                {"wait": dict(zip(_WAIT_PARAMETERS, args, strict=False)) | kwargs, "got": event}
+            )
+        return event
+
+    return wait_for_event
+
+
+_AGENTS = "llama_index.core.agent.workflow"
+
+SEAMS = Seams(
+    Hook("workflows:Context.write_event_to_stream", _writing),
+    Hook("workflows:Context.send_event", _sending),
+    Hook("workflows:Context.wait_for_event", _waiting),
+    (Needs(f"workflows:Context.wait_for_event.{name}") for name in _WAIT_PARAMETERS),
+    Needs("workflows.runtime.types.results:WaitingForEvent"),
+    Needs("workflows.events:DictLikeModel._data"),
+    needs_of(
+        "llama-index-workflows",
+        "workflows.context.state_store:InMemoryStateStore.checkpoint",
+        since=(2, 26, 1),
+    ),
+    Needs(":".join(_ANNOUNCEMENT), lazy=True),
+    Needs(f"{_AGENTS}:BaseWorkflowAgent.parse_agent_output.memory", lazy=True),
+    Needs(f"{_AGENTS}:BaseWorkflowAgent.parse_agent_output.current_tool_calls", lazy=True),
+    Needs(f"{_AGENTS}:FunctionAgent.scratchpad_key", lazy=True),
+    Needs(f"{_AGENTS}:ReActAgent.reasoning_key", lazy=True),
+)
 
 
 class ToolCall(Call):

@@ -6,37 +6,23 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from llama_index.core.base.embeddings.base import BaseEmbedding
 from llama_index.core.base.embeddings.base_sparse import BaseSparseEmbedding
 
-from agenttape.adapter import Call, Json, Patches
+from agenttape.adapter import Call, Json, Needs, Seams
 from agenttape_llamaindex import requests
 from agenttape_llamaindex.calls import credentials_of
-from agenttape_llamaindex.hooks import Seam, hook_subclasses
+from agenttape_llamaindex.hooks import Seam, beneath_callbacks, with_async
+from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
 
-_METHODS = frozenset(
-    f"_{a}get_{what}"
-    for a in ("", "a")
-    for what in (
-        "query_embedding",
-        "text_embedding",
-        "text_embeddings",
-        "image_embedding",
-        "image_embeddings",
-    )
-)
+_TEXT = with_async("_get_query_embedding", "_get_text_embedding", "_get_text_embeddings")
+_IMAGE = with_async("_get_image_embedding", "_get_image_embeddings")
+_OPENAI = "llama_index.embeddings.openai.base"
 _SETTINGS = (
     *("dimensions", "embed_dim", "output_dimension", "normalize", "truncate", "max_length", "input_type"),
     *("embedding_type", "task", "task_type", "query_instruction", "text_instruction"),
 )
-
-
-def install(patches: Patches) -> None:
-    for base in (BaseEmbedding, BaseSparseEmbedding):
-        patches.require(base, "_get_text_embeddings")
-        hook_subclasses(patches, base, _METHODS, _taped)
 
 
 def _taped(seam: Seam, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -50,7 +36,7 @@ class _EmbeddingCall(Call):
         self._batch = method.endswith("s")
         self._sparse = isinstance(model, BaseSparseEmbedding)
         params = requests.params_of(requests.settings_of(model, _SETTINGS))
-        openai = any(cls.__module__ == "llama_index.embeddings.openai.base" for cls in type(model).__mro__)
+        openai = any(cls.__module__ == _OPENAI for cls in type(model).__mro__)
         # Many models embed a question otherwise than a passage. OpenAI's do not.
         if "query" in method and not (openai and model._query_engine == model._text_engine):
             params["purpose"] = "query"
@@ -84,3 +70,17 @@ def _image(image: Any) -> str:
     else:
         data = Path(image).read_bytes()
     return f"image sha256:{hashlib.sha256(data).hexdigest()}"
+
+
+SEAMS = Seams(
+    beneath_callbacks("llama_index.core.base.embeddings.base:BaseEmbedding", _TEXT, _taped, also=_IMAGE),
+    beneath_callbacks(
+        "llama_index.core.base.embeddings.base_sparse:BaseSparseEmbedding", _TEXT, _taped, also=_IMAGE
+    ),
+    (Needs(f"llama_index.core.embeddings:MultiModalEmbedding.{name}") for name in _IMAGE),
+    needs_of(
+        "llama-index-embeddings-openai",
+        f"{_OPENAI}:OpenAIEmbedding._query_engine",
+        f"{_OPENAI}:OpenAIEmbedding._text_engine",
+    ),
+)

@@ -12,20 +12,15 @@ from typing import Any
 
 from llama_index.core.readers.file import base
 
-from agenttape.adapter import Patches, is_taping
+from agenttape.adapter import Hook, Needs, Seams, is_taping
 from agenttape_llamaindex.handler import handler_for
 
 
-def install(patches: Patches) -> None:
-    patches.require(base, "_DefaultFileMetadataFunc")
-    patches.wrap(
-        base.SimpleDirectoryReader,
-        "_exclude_metadata",
-        lambda original: with_short_paths(original, lambda: is_taping() or handler_for(None) is not None),
-    )
+def _on_a_tape() -> bool:
+    return is_taping() or handler_for(None) is not None
 
 
-def with_short_paths(original: Any, wanted: Callable[[], bool]) -> Any:
+def with_short_paths(original: Any, wanted: Callable[[], bool] = _on_a_tape) -> Any:
     """Wraps the step that every way of loading ends with. A `file_metadata` of the user's own is left alone."""
 
     def exclude_metadata(reader: Any, documents: list[Any]) -> Any:
@@ -45,3 +40,9 @@ def _short(path: PurePath, folder: Any) -> str:
         if root is not None and path.is_relative_to(root):
             return path.relative_to(root).as_posix()
     return path.name
+
+
+SEAMS = Seams(
+    Hook("llama_index.core.readers.file.base:SimpleDirectoryReader._exclude_metadata", with_short_paths),
+    Needs("llama_index.core.readers.file.base:_DefaultFileMetadataFunc"),
+)

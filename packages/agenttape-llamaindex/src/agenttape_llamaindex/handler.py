@@ -7,7 +7,7 @@ import itertools
 import os
 import sys
 import weakref
-from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -16,9 +16,10 @@ from llama_index.core import Settings
 from llama_index.core.callbacks import CBEventType, EventPayload
 from llama_index.core.callbacks.base_handler import BaseCallbackHandler
 from workflows import Workflow
+from workflows.events import Event
 from workflows.handler import WorkflowHandler
 
-from agenttape.adapter import Arguments, Patches, WayIn, current_tape
+from agenttape.adapter import Arguments, Hook, Needs, Seams, WayIn, current_tape
 
 if TYPE_CHECKING:
     from agenttape import Tape
@@ -137,48 +138,55 @@ def _newest(own: Iterable[Any]) -> _Runs | None:
     return max(found, key=lambda runs: runs.number, default=None)
 
 
-def install(patches: Patches) -> None:
-    """A workflow, and so an agent, has no trace around it. Its run is followed here instead."""
+def _starting(original: Any) -> Callable[..., Any]:
+    """A workflow, and so an agent, has no trace around it. Its run is followed from here instead."""
 
-    def starting(original: Any) -> Any:
-        def run(workflow: Any, /, *args: Any, **kwargs: Any) -> Any:
-            agents = getattr(workflow, "agents", None)
-            members = [workflow, *(agents.values() if isinstance(agents, dict) else ())]
-            found = (handler_for(getattr(each, "llm", None)) for each in members)
-            runs = next(filter(None, found), None)
-            if runs is None:
-                return original.__get__(workflow)(*args, **kwargs)
-            with runs.entered():
-                started = original.__get__(workflow)(*args, **kwargs)
-            _workflows[started] = runs
-            runs.open.append(started)
-            return started
+    def run(workflow: Workflow, /, *args: Any, **kwargs: Any) -> Any:
+        agents = getattr(workflow, "agents", None)
+        members = [workflow, *(agents.values() if isinstance(agents, dict) else ())]
+        found = (handler_for(getattr(each, "llm", None)) for each in members)
+        runs = next(filter(None, found), None)
+        if runs is None:
+            return original.__get__(workflow)(*args, **kwargs)
+        with runs.entered():
+            started = original.__get__(workflow)(*args, **kwargs)
+        _workflows[started] = runs
+        runs.open.append(started)
+        return started
 
-        return run
+    return run
 
-    def finishing(original: Any) -> Any:
-        async def stop_event_result(started: Any) -> Any:
-            runs = _workflows.get(started)
-            with runs.ending(started) if runs else contextlib.nullcontext():
-                return await original(started)
 
-        return stop_event_result
+def _finishing(original: Callable[..., Any]) -> Callable[..., Any]:
+    async def stop_event_result(started: WorkflowHandler) -> Any:
+        runs = _workflows.get(started)
+        with runs.ending(started) if runs else contextlib.nullcontext():
+            return await original(started)
 
-    def streaming(original: Any) -> Any:
-        async def followed(started: Any, events: Any) -> AsyncGenerator[Any, None]:
-            async with contextlib.aclosing(events):
-                async for event in events:
-                    yield event
-            with _workflows[started].ending(started):
-                pass
+    return stop_event_result
 
-        def stream_events(started: Any, *args: Any, **kwargs: Any) -> Any:
-            events = original(started, *args, **kwargs)
-            return followed(started, events) if started in _workflows else events
 
-        return stream_events
+def _streaming(original: Callable[..., Any]) -> Callable[..., Any]:
+    async def followed(
+        started: WorkflowHandler, events: AsyncGenerator[Event, None]
+    ) -> AsyncGenerator[Event, None]:
+        async with contextlib.aclosing(events):
+            async for event in events:
+                yield event
+        with _workflows[started].ending(started):
+            pass
 
-    run = vars(Workflow)["run"]
-    patches.wrap(Workflow, "run", lambda _: starting(run))
-    patches.wrap(WorkflowHandler, "stop_event_result", finishing)
-    patches.wrap(WorkflowHandler, "stream_events", streaming)
+    def stream_events(started: WorkflowHandler, *args: Any, **kwargs: Any) -> Any:
+        events = original(started, *args, **kwargs)
+        return followed(started, events) if started in _workflows else events
+
+    return stream_events
+
+
+SEAMS = Seams(
+    Hook("workflows:Workflow.run", _starting),
+    Hook("workflows.handler:WorkflowHandler.stop_event_result", _finishing),
+    Hook("workflows.handler:WorkflowHandler.stream_events", _streaming),
+    Needs("llama_index.core.settings:_Settings._callback_manager"),
+    Needs("llama_index.core:global_handler"),
+)

@@ -5,17 +5,20 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from types import CellType
 from typing import Any, NamedTuple, TypeVar
 
 from llama_index.core.llms import callbacks
 
-from agenttape.adapter import Call, Patches, acall, call, is_router, is_taping
+from agenttape.adapter import Call, Needs, Patches, Seams, Subclasses, acall, is_taping
+from agenttape.adapter.adapter_errors import sticking
+from agenttape.adapter.kinds import driver_for
 from agenttape_llamaindex.handler import handler_for
 
 T = TypeVar("T")
+Function = Callable[..., Any]
 
 __tracebackhide__ = True
 
@@ -27,48 +30,50 @@ class Seam(NamedTuple):
 
     owner: type
     name: str
-    function: Callable[..., Any]
-    awaited: bool
+    function: Function
+    driver: Function
     fires_callbacks: bool
+    patches: Patches
 
-    def drive(self, describe: Callable[[], Call], target: Any, *args: Any, **kwargs: Any) -> Any:
-        """Make the call through the driver that fits the method."""
-        driver: Any = acall if self.awaited else call
-        return driver(describe, lambda: self.function(target, *args, **kwargs))
+    @property
+    def awaited(self) -> bool:
+        return self.driver is acall
+
+    def drive(self, describe: Callable[[], Call], target: object, /, *args: Any, **kwargs: Any) -> Any:
+        """Makes the call through the driver that fits the method."""
+        return self.driver(describe, lambda: self.function(target, *args, **kwargs))
+
+    def sticking(self, function: Function) -> Function:
+        """Wraps adapter code so that a fault in it fails the tape, even if LlamaIndex swallows the exception."""
+        return sticking(function, Seam, self.patches)
 
 
 Taped = Callable[[Seam, Any, tuple[Any, ...], dict[str, Any]], Any]
 """Makes a call inside a tape, given its seam, object and arguments. For an async method it returns an awaitable."""
 
 
-def hook_subclasses(
-    patches: Patches,
-    base: type,
-    names: Container[str],
+def beneath_callbacks(
+    base: str,
+    names: Iterable[str],
     taped: Taped,
     skip: Callable[[type, str], bool] = lambda owner, name: False,
-) -> None:
-    """Hook these methods wherever a subclass gets them from, mixins included, now and in later subclasses."""
-    visited: set[type] = set()
+    *,
+    also: Iterable[str] = (),
+) -> Seams:
+    """Declares hooks on these methods of every subclass. `base` must have the `names`, but may lack `also`."""
+    hooked = {*names, *also}
 
-    def visit(cls: type) -> None:
-        for owner in cls.__mro__:
-            if owner not in visited:
-                visited.add(owner)
-                for name in [name for name in vars(owner) if name in names and not skip(owner, name)]:
-                    _hook(patches, base, owner, name, taped)
+    def visit(patches: Patches, base: type, owner: type) -> None:
+        for name in hooked.intersection(vars(owner)):
+            if not skip(owner, name):
+                _hook(patches, base, owner, name, taped)
 
-    own = vars(base).get("__init_subclass__")
+    return Seams((Needs(f"{base}.{name}") for name in names), Subclasses(base, visit))
 
-    def init_subclass(cls: Any, /, **kwargs: Any) -> None:
-        (own.__get__(None, cls) if own else super(base, cls).__init_subclass__)(**kwargs)  # type: ignore[arg-type]
-        visit(cls)
 
-    classes = [base]
-    for cls in classes:
-        visit(cls)
-        classes += type.__subclasses__(cls)
-    patches.set(base, "__init_subclass__", classmethod(init_subclass))
+def with_async(*names: str) -> list[str]:
+    """These names, and the names of their async twins: `achat` for `chat`, `_aretrieve` for `_retrieve`."""
+    return [*names, *(f"_a{name[1:]}" if name.startswith("_") else f"a{name}" for name in names)]
 
 
 def in_core(owner: type, name: str) -> bool:
@@ -84,7 +89,7 @@ def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) ->
         return
     holder: Any = None
     attribute = "cell_contents"
-    if cell := callback_cell(method):
+    if cell := _callback_cell(method):
         holder, method = cell, cell.cell_contents
     else:
         # A span is a wrapt proxy, which passes for what it wraps.
@@ -92,8 +97,8 @@ def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) ->
             holder, attribute = method, "__wrapped__"
             method = holder.__wrapped__
     function = method if cell or inspect.isfunction(method) else _as_function(method)
-    awaited = inspect.iscoroutinefunction(method if function is method else inspect.unwrap(method))
-    hook = _wrapper(base, Seam(owner, name, function, awaited, bool(cell)), taped)
+    driver = driver_for(method if function is method else inspect.unwrap(method), managers=False)
+    hook = _wrapper(base, Seam(owner, name, function, driver, bool(cell), patches), taped)
     if not cell:
         functools.update_wrapper(hook, method)
     if holder is None:
@@ -113,7 +118,7 @@ def _as_function(method: Any) -> Callable[..., Any]:
     return function
 
 
-def callback_cell(method: Any) -> CellType | None:
+def _callback_cell(method: Any) -> CellType | None:
     """Where `llm_chat_callback` or `llm_completion_callback` keeps the function that it decorates."""
     found = None
     while method is not None:
@@ -126,46 +131,45 @@ def callback_cell(method: Any) -> CellType | None:
     return found
 
 
-def _wrapper(base: type, seam: Seam, taped: Taped) -> Callable[..., Any]:
-    def plain(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _check_callback_cells(patches: Patches) -> None:
+    for decorator in (callbacks.llm_chat_callback, callbacks.llm_completion_callback):
+        if _callback_cell(decorator()(lambda: None)) is None:
+            raise patches.unsupported(f"{decorator.__name__} keeps its function in an unknown place")
+
+
+SEAMS = Seams(
+    Needs("llama_index.core.llms.callbacks:llm_chat_callback.f"),
+    Needs("llama_index.core.llms.callbacks:llm_completion_callback.f"),
+    _check_callback_cells,
+)
+
+
+def _wrapper(base: type, seam: Seam, taped: Taped) -> Function:
+    async def taped_awaited(*arguments: Any) -> Any:
+        return await taped(*arguments)
+
+    # A handler's tape is current only inside its run, so faults are caught there as well as around the hook.
+    on_tape = seam.sticking(taped_awaited if seam.awaited else taped)
+
+    def plain(self: object, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(self, base):
             if handler := handler_for(self):
                 with handler.run():
-                    return handler.following(taped(seam, self, args, kwargs))
+                    return handler.following(on_tape(seam, self, args, kwargs))
             if is_taping():
-                return taped(seam, self, args, kwargs)
+                return on_tape(seam, self, args, kwargs)
         return seam.function(self, *args, **kwargs)
 
-    async def awaited(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+    async def awaited(self: object, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(self, base):
             if handler := handler_for(self):
                 with handler.run():
-                    return handler.following(await taped(seam, self, args, kwargs))
+                    return handler.following(await on_tape(seam, self, args, kwargs))
             if is_taping():
-                return await taped(seam, self, args, kwargs)
+                return await on_tape(seam, self, args, kwargs)
         return await seam.function(self, *args, **kwargs)
 
-    return awaited if seam.awaited else plain
-
-
-def fields_of(component: Any) -> dict[str, Any]:
-    return {**vars(component), **(getattr(component, "__pydantic_private__", None) or {})}
-
-
-def is_made_of(component: Any, parts: tuple[type, ...]) -> bool:
-    """Whether it holds parts that are hooked themselves. Then it runs for real, over those."""
-    return is_router(component, lambda: _holds(component, parts))
-
-
-def _holds(component: Any, parts: tuple[type, ...]) -> bool:
-    for field in fields_of(component).values():
-        values = (
-            field.values() if type(field) is dict else field if type(field) in (list, tuple) else (field,)
-        )
-        # Not `isinstance`, which is slow for abstract classes.
-        if any(part in type(value).__mro__ for value in values for part in parts):
-            return True
-    return False
+    return seam.sticking(awaited if seam.awaited else plain)
 
 
 @contextlib.contextmanager

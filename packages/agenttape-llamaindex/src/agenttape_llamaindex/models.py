@@ -14,16 +14,15 @@ from llama_index.core.llms.llm import ToolSelection
 from llama_index.core.llms.utils import parse_partial_json
 from llama_index.core.multi_modal_llms import MultiModalLLM
 
-from agenttape.adapter import Patches, Relay, acall, aiterate, call, iterate
-from agenttape_llamaindex import openai_calls, requests, routers
+from agenttape.adapter import InvalidCall, Needs, Relay, Seams, acall, aiterate, call, is_made_of, iterate
+from agenttape_llamaindex import openai_calls, routers
 from agenttape_llamaindex.calls import ModelCall, made_up
-from agenttape_llamaindex.hooks import Seam, callback_cell, holding, hook_subclasses, is_made_of
+from agenttape_llamaindex.hooks import Seam, beneath_callbacks, holding, with_async
+from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
 
-_METHODS = frozenset(
-    a + s + verb for a in ("", "a") for s in ("", "stream_") for verb in ("chat", "complete")
-)
+_METHODS = with_async("chat", "complete", "stream_chat", "stream_complete")
 # Their methods only hand the call on, so they run in replay and fire their callbacks themselves.
 _DELEGATORS = (
     "llama_index.core.llms.custom",
@@ -33,16 +32,6 @@ _DELEGATORS = (
 )
 
 _live: ContextVar[ModelCall | None] = ContextVar("agenttape_llamaindex_model", default=None)
-
-
-def install(patches: Patches) -> None:
-    for decorator in (llm_chat_callback, llm_completion_callback):
-        if callback_cell(decorator()(lambda: None)) is None:
-            raise patches.unsupported(f"{decorator.__name__} no longer keeps its function where it did")
-    patches.on_undo(requests.conversations.forget)
-    for base in (BaseLLM, MultiModalLLM):
-        hook_subclasses(patches, base, _METHODS, _taped, _delegates)
-    hook_subclasses(patches, BaseLLM, {"get_tool_calls_from_response"}, _tool_calls, _reads_blocks)
 
 
 def _delegates(owner: type, name: str) -> bool:
@@ -86,8 +75,8 @@ def _taped(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     if "stream" not in seam.name:
         return invocation.awaited() if seam.awaited else invocation.plain()
     if not seam.name.startswith("a"):
-        return invocation.stream(iterate(invocation.describe, invocation.real_stream))
-    chunks = invocation.astream(aiterate(invocation.describe, invocation.real_astream))
+        return seam.sticking(invocation.stream)(iterate(invocation.describe, invocation.real_stream))
+    chunks = seam.sticking(invocation.astream)(aiterate(invocation.describe, invocation.real_astream))
     return _ready(chunks) if seam.awaited else chunks
 
 
@@ -114,6 +103,8 @@ class _Invocation:
         self.call: ModelCall
 
     def describe(self) -> ModelCall:
+        if not self.args:
+            raise InvalidCall from TypeError(f"{self.seam.name}() needs its messages or its prompt")
         asked, *more = self.args
         kwargs = {
             key: value for key, value in self.kwargs.items() if key not in ("formatted", "image_documents")
@@ -224,3 +215,16 @@ def _as_from(name: str, result: Any) -> Any:
     if isinstance(result, ChatResponse):
         return CompletionResponse(text=result.message.content or "", **shared)
     return ChatResponse(message=ChatMessage(role="assistant", content=result.text), **shared)
+
+
+_BASE = "llama_index.core.base.llms.base:BaseLLM"
+
+SEAMS = Seams(
+    beneath_callbacks(_BASE, _METHODS, _taped, _delegates),
+    beneath_callbacks("llama_index.core.multi_modal_llms:MultiModalLLM", _METHODS, _taped, _delegates),
+    beneath_callbacks(_BASE, (), _tool_calls, _reads_blocks, also=["get_tool_calls_from_response"]),
+    Needs("llama_index.core.llms.function_calling:FunctionCallingLLM.get_tool_calls_from_response"),
+    Needs("llama_index.core.llms.custom:CustomLLM"),
+    Needs("llama_index.core.llms.structured_llm:StructuredLLM", lazy=True),
+    needs_of("llama-index-llms-openai-like", "llama_index.llms.openai_like.base:OpenAILike"),
+)

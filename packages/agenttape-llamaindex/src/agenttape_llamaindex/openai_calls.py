@@ -22,10 +22,29 @@ from agenttape_llamaindex import react
 from agenttape_llamaindex.calls import ModelCall
 from agenttape_llamaindex.hooks import at_once
 from agenttape_llamaindex.replies import word_by_word
+from agenttape_llamaindex.versions import needs_of
 
 _CHAT, _RESPONSES = "llama_index.llms.openai.base", "llama_index.llms.openai.responses"
 _TRANSLATORS = ("_chat", "_achat", "_stream_chat", "_astream_chat")
 _ANY_MESSAGES = [ChatMessage(content="-")]
+
+SEAMS = needs_of(
+    "llama-index-llms-openai",
+    *(f"{_CHAT}:OpenAI.{name}" for name in (*_TRANSLATORS, "_get_model_kwargs", "_use_chat_completions")),
+    *(f"{_RESPONSES}:OpenAIResponses.{name}" for name in (*_TRANSLATORS, "_get_model_kwargs")),
+    # In replay these methods run over a stand-in client, so they must reach their client through these names.
+    *(
+        f"{_CHAT}:OpenAI.{name}"
+        for name in ("_chat._get_client", "_stream_chat._get_client", "_achat._get_aclient")
+    ),
+    *(
+        f"{_RESPONSES}:OpenAIResponses.{name}"
+        for name in ("_chat._client", "_stream_chat._client", "_achat._aclient")
+    ),
+    *(f"{_CHAT}:OpenAI.{name}" for name in ("reuse_client", "max_retries")),
+    "openai._models:construct_type",
+    "openai._models:add_request_id._request_id",
+)
 
 
 def api_of(llm: Any) -> wire.Codec | None:
@@ -163,7 +182,7 @@ class _Offline:
     reuse_client = True
 
     def __init__(self, llm: Any, reply: Any) -> None:
-        vars(self).update(_llm=llm, _client=_Client(reply, False), _aclient=_Client(reply, True))
+        vars(self).update(stands_for=llm, _client=_Client(reply, False), _aclient=_Client(reply, True))
 
     def _get_client(self) -> Any:
         return self._client
@@ -172,7 +191,7 @@ class _Offline:
         return self._aclient
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._llm, name)
+        return getattr(self.stands_for, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._llm, name, value)
+        setattr(self.stands_for, name, value)

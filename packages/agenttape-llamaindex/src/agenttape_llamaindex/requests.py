@@ -22,7 +22,7 @@ from pydantic import BaseModel
 
 from agenttape import wire
 from agenttape.adapter import Json, unkeepable
-from agenttape.adapter.recall import Recall, copied, is_plain, strict_eq
+from agenttape_llamaindex.versions import needs_of
 
 # An LLM's other fields hold its key, its address and its client, so only these are read.
 _SETTINGS = (
@@ -37,6 +37,10 @@ _TRANSPORT = frozenset(
 )
 _NOT_SENT = frozenset({"tool_call_id", "call_id", "session_id", "images"})
 _MEDIA = {"image": "image", "audio": "audio", "video": "video", "document": "data"}
+
+SEAMS = needs_of(
+    "llama-index-llms-google-genai", "llama_index.llms.google_genai.base:GoogleGenAI._generation_config"
+)
 
 
 def model_name(model: Any) -> str:
@@ -97,35 +101,14 @@ def tools_of(tools: Any) -> list[Json]:
 
 def messages_of(llm: Any, messages: Sequence[ChatMessage], *, extras: bool, thinking: bool) -> list[Json]:
     """`extras`, `thinking`: whether the provider is sent `additional_kwargs`, and earlier reasoning."""
-
-    def translate(some: list[ChatMessage]) -> list[Json]:
-        return [
-            _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
-            for message in some
-        ]
-
-    return conversations.neutral(list(messages), translate, (type(llm), extras, thinking))
-
-
-def _look(messages: list[ChatMessage]) -> list[Json]:
-    return [part.__dict__ for message in messages for part in (message, *message.blocks)]
-
-
-def _keep(message: ChatMessage) -> list[Json]:
-    """Not one with media, which may be read from a file, or one whose calls only the provider's objects hold."""
-    kinds = set(map(type, message.blocks))
-    read = [vars(block) for block in message.blocks]
-    if not (message.role == "assistant" and ToolCallBlock in kinds):
-        read.append(message.additional_kwargs)
-    keepable = kinds <= {TextBlock, ToolCallBlock, ThinkingBlock} and is_plain(read)
-    return list(strict_eq(copied(_look([message])))) if keepable else []
-
-
-conversations = Recall(_look, _keep)
+    return [
+        _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
+        for message in messages
+    ]
 
 
 def _prompt(llm: Any, message: ChatMessage, extras: bool) -> Json:
-    role, blocks, more = message.role._value_, message.blocks, message.additional_kwargs
+    role, blocks, more = message.role.value, message.blocks, message.additional_kwargs
     if role in ("model", "chatbot"):
         return _reply(llm, message, extras)
     content: Any

@@ -17,11 +17,13 @@ from llama_index.core.schema import NodeWithScore
 from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from agenttape import CassetteError
-from agenttape.adapter import Call, Json, Patches, acall, call, current_tape
+from agenttape.adapter import Call, Hook, Json, Needs, Seams, current_tape, is_made_of
+from agenttape.adapter.routers import fields_of
 from agenttape_llamaindex import requests, templates
 from agenttape_llamaindex.calls import DIALECT, credentials_of
-from agenttape_llamaindex.hooks import Seam, fields_of, holding, hook_subclasses, is_made_of
+from agenttape_llamaindex.hooks import Function, Seam, beneath_callbacks, holding, with_async
 from agenttape_llamaindex.nodes import dump_node, load_node, number
+from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
 
@@ -37,21 +39,13 @@ _NEUTRAL_FIELDS = ("id_", "text", "text_resource", "metadata", "relationships")
 _reranking: ContextVar[_RerankCall | None] = ContextVar("agenttape_llamaindex_rerank", default=None)
 
 
-def install(patches: Patches) -> None:
-    hook_subclasses(patches, BaseRetriever, {"_retrieve", "_aretrieve"}, _retrieve, _is_local)
-    hook_subclasses(
-        patches, BaseNodePostprocessor, {"_postprocess_nodes", "_apostprocess_nodes"}, _rerank, _is_local
-    )
+def _noting_reranking(original: Function) -> Function:
+    def on_event_start(manager: CallbackManager, event_type: CBEventType, *args: Any, **kwargs: Any) -> Any:
+        if event_type == CBEventType.RERANKING and (reranking := _reranking.get()):
+            reranking.announced = True
+        return original(manager, event_type, *args, **kwargs)
 
-    def noting(original: Any) -> Any:
-        def on_event_start(manager: Any, event_type: Any, *args: Any, **kwargs: Any) -> Any:
-            if event_type == CBEventType.RERANKING and (reranking := _reranking.get()):
-                reranking.announced = True
-            return original(manager, event_type, *args, **kwargs)
-
-        return on_event_start
-
-    patches.wrap(CallbackManager, "on_event_start", noting)
+    return on_event_start
 
 
 def _is_local(owner: type, name: str) -> bool:
@@ -114,7 +108,7 @@ def _rerank(seam: Seam, reranker: Any, args: tuple[Any, ...], kwargs: dict[str, 
         with holding(_reranking, _reranking.get() or described):
             return await seam.function(reranker, *args, **kwargs)
 
-    return acall(lambda: described, areal) if seam.awaited else call(lambda: described, real)
+    return seam.driver(lambda: described, areal if seam.awaited else real)
 
 
 class _RerankCall(_RetrievalCall):
@@ -194,3 +188,17 @@ class _RerankCall(_RetrievalCall):
 def _other_fields(node: Any) -> Json:
     """Such as the metadata keys that are kept out of the prompt."""
     return {name: copy.copy(value) for name, value in vars(node).items() if name not in _NEUTRAL_FIELDS}
+
+
+_POSTPROCESSOR = "llama_index.core.postprocessor.types:BaseNodePostprocessor"
+
+SEAMS = Seams(
+    beneath_callbacks(
+        "llama_index.core.base.base_retriever:BaseRetriever", with_async("_retrieve"), _retrieve, _is_local
+    ),
+    beneath_callbacks(_POSTPROCESSOR, with_async("_postprocess_nodes"), _rerank, _is_local),
+    (Needs(f"{_POSTPROCESSOR}._postprocess_nodes.{name}") for name in ("nodes", "query_bundle")),
+    (Needs(f"llama_index.core.postprocessor:{name}") for name in _WITH_A_MODEL),
+    needs_of("llama-index-retrievers-bm25", "llama_index.retrievers.bm25:BM25Retriever"),
+    Hook("llama_index.core.callbacks:CallbackManager.on_event_start", _noting_reranking),
+)

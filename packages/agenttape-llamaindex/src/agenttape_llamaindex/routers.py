@@ -6,26 +6,16 @@ from collections.abc import AsyncGenerator, Generator
 from contextlib import ExitStack, aclosing
 from typing import Any
 
-from llama_index.core.base.llms.base import BaseLLM
-
-from agenttape.adapter import Patches, routing
-from agenttape_llamaindex.hooks import Seam, hook_subclasses, in_core
+from agenttape.adapter import Needs, Seams, routing
+from agenttape_llamaindex.hooks import Seam, beneath_callbacks, in_core, with_async
 
 __tracebackhide__ = True
 
 # An LLM's own version of one may go straight to its provider's SDK, which must then find the handler's tape.
-_ABOVE = frozenset(
-    a + name
-    for a in ("", "a")
-    for name in (
-        *("structured_predict", "stream_structured_predict", "predict", "stream", "predict_and_call"),
-        *("chat_with_tools", "stream_chat_with_tools"),
-    )
+_PREDICT = with_async(
+    "structured_predict", "stream_structured_predict", "predict", "stream", "predict_and_call"
 )
-
-
-def install(patches: Patches) -> None:
-    hook_subclasses(patches, BaseLLM, _ABOVE, handed_on, in_core)
+_WITH_TOOLS = with_async("chat_with_tools", "stream_chat_with_tools")
 
 
 def handed_on(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -61,3 +51,12 @@ async def _astream(chunks: AsyncGenerator[Any, Any], watch: ExitStack) -> AsyncG
         async with aclosing(chunks):
             async for chunk in chunks:
                 yield chunk
+
+
+SEAMS = Seams(
+    (Needs(f"llama_index.core.llms.llm:LLM.{name}") for name in _PREDICT),
+    (Needs(f"llama_index.core.llms.function_calling:FunctionCallingLLM.{name}") for name in _WITH_TOOLS),
+    beneath_callbacks(
+        "llama_index.core.base.llms.base:BaseLLM", (), handed_on, in_core, also=_PREDICT + _WITH_TOOLS
+    ),
+)

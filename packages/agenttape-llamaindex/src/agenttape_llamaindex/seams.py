@@ -1,21 +1,34 @@
 """The adapter's entry point."""
 
-from __future__ import annotations
-
-from agenttape.adapter import Patches
+from agenttape.adapter import Seams
 from agenttape_llamaindex import (
     context,
     embeddings,
     files,
     handler,
+    hooks,
     models,
+    openai_calls,
+    requests,
     retrieval,
     routers,
     stores,
     tools,
 )
 
+_MODULES = (
+    hooks,
+    models,
+    openai_calls,
+    requests,
+    routers,
+    tools,
+    context,
+    embeddings,
+    retrieval,
+    stores,
+    files,
+    handler,
+)
 
-def install(patches: Patches) -> None:
-    for part in (models, routers, tools, context, embeddings, retrieval, stores, files, handler):
-        part.install(patches)
+install = Seams(module.SEAMS for module in _MODULES)

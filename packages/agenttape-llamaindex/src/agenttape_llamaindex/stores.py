@@ -12,15 +12,14 @@ import weakref
 from typing import Any
 
 from llama_index.core.vector_stores.types import (
-    BasePydanticVectorStore,
     VectorStoreQuery,
     VectorStoreQueryResult,
 )
 
-from agenttape.adapter import Call, Json, Patches, current_tape
+from agenttape.adapter import Call, InvalidCall, Json, current_tape
 from agenttape_llamaindex import requests
 from agenttape_llamaindex.calls import DIALECT, credentials_of
-from agenttape_llamaindex.hooks import Seam, hook_subclasses, in_core
+from agenttape_llamaindex.hooks import Seam, beneath_callbacks, in_core
 from agenttape_llamaindex.nodes import dump_node, load_node, number
 
 __tracebackhide__ = True
@@ -32,13 +31,12 @@ _METHODS = {**{verb: verb for verb in _VERBS}, **{f"a{verb}": verb for verb in _
 _ids: weakref.WeakKeyDictionary[Any, dict[str, str]] = weakref.WeakKeyDictionary()
 
 
-def install(patches: Patches) -> None:
-    hook_subclasses(patches, BasePydanticVectorStore, _METHODS, _taped, in_core)
-
-
 def _taped(seam: Seam, store: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     def describe() -> Call:
-        bound = inspect.signature(seam.function).bind(store, *args, **kwargs)
+        try:
+            bound = inspect.signature(seam.function).bind(store, *args, **kwargs)
+        except TypeError as error:
+            raise InvalidCall from error
         given = dict(list(bound.arguments.items())[1:])
         for name, parameter in bound.signature.parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
@@ -151,3 +149,12 @@ class _Query(_StoreCall):
             similarities=[each["score"] for each in documents] if scored else None,
             ids=_renamed(native.get("ids", ids), self.ids),
         )
+
+
+SEAMS = beneath_callbacks(
+    "llama_index.core.vector_stores.types:BasePydanticVectorStore",
+    [name for name in _METHODS if name != "aadd"],
+    _taped,
+    in_core,
+    also=["aadd"],
+)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from llama_index.core.base.llms.types import TextBlock
-from llama_index.core.tools import BaseTool, FunctionTool, ToolOutput, calling
+from llama_index.core.tools import BaseTool, FunctionTool, ToolOutput, ToolSelection
+from llama_index.core.workflow import Context
 
-from agenttape.adapter import Call, Json, Patches, unkeepable
+from agenttape.adapter import Call, Hook, Json, Needs, Seams, unkeepable
 from agenttape.wire import patch
 from agenttape_llamaindex import context, templates
-from agenttape_llamaindex.hooks import Seam, holding, hook_subclasses
+from agenttape_llamaindex.hooks import Function, Seam, beneath_callbacks, holding
+from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
 
@@ -21,25 +24,18 @@ _HANDOFF = ("llama_index.core.agent.workflow.multi_agent_workflow", "handoff")
 _STRUCTURE = ("llama_index.core.program.function_program", "get_function_tool.<locals>.model_fn")
 
 
-def install(patches: Patches) -> None:
-    hook_subclasses(patches, BaseTool, {"call", "acall", "__call__"}, _taped, _delegates)
+def _selecting(original: Function) -> Function:
+    """Notes which of the model's tool calls is being carried out."""
 
-    def selecting(original: Any) -> Any:
-        def call_selected(tool_call: Any, *args: Any, **kwargs: Any) -> Any:
-            with holding(context.selected, tool_call):
-                return original(tool_call, *args, **kwargs)
+    def plain(tool_call: ToolSelection, *args: Any, **kwargs: Any) -> Any:
+        with holding(context.selected, tool_call):
+            return original(tool_call, *args, **kwargs)
 
-        return call_selected
+    async def awaited(tool_call: ToolSelection, *args: Any, **kwargs: Any) -> Any:
+        with holding(context.selected, tool_call):
+            return await original(tool_call, *args, **kwargs)
 
-    def aselecting(original: Any) -> Any:
-        async def call_selected(tool_call: Any, *args: Any, **kwargs: Any) -> Any:
-            with holding(context.selected, tool_call):
-                return await original(tool_call, *args, **kwargs)
-
-        return call_selected
-
-    patches.wrap(calling, "call_tool_with_selection", selecting)
-    patches.wrap(calling, "acall_tool_with_selection", aselecting)
+    return awaited if inspect.iscoroutinefunction(original) else plain
 
 
 def _delegates(owner: type, name: str) -> bool:
@@ -77,7 +73,7 @@ def _run(
 ) -> Any:
     ctx = kwargs.get(getattr(tool, "ctx_param_name", None) or "")
     if ctx is None:
-        ctx = next((each for each in (*args, *kwargs.values()) if isinstance(each, context.Context)), None)
+        ctx = next((each for each in (*args, *kwargs.values()) if isinstance(each, Context)), None)
     described = kind(tool, _request(tool, args, kwargs, ctx), ctx)
     if awaited:
         return described.arun(real)
@@ -165,3 +161,22 @@ class _OutputCall(context.ToolCall):
             "raw_input": "@arguments",
             "raw_output": "@result",
         }
+
+
+_FUNCTION_TOOL = "llama_index.core.tools:FunctionTool"
+
+SEAMS = Seams(
+    beneath_callbacks(
+        "llama_index.core.tools:BaseTool", (), _taped, _delegates, also=["call", "acall", "__call__"]
+    ),
+    (Needs(f"llama_index.core.tools:AsyncBaseTool.{name}") for name in ("call", "acall")),
+    Hook("llama_index.core.tools.calling:call_tool_with_selection", _selecting),
+    Hook("llama_index.core.tools.calling:acall_tool_with_selection", _selecting),
+    (Needs(f"{_FUNCTION_TOOL}.{name}") for name in ("_fn", "_async_fn", "_metadata")),
+    (Needs(f"{_FUNCTION_TOOL}.{name}") for name in ("real_fn", "ctx_param_name", "partial_params")),
+    # The body is stood in for under these names, so the methods must reach it through them.
+    (Needs(f"{_FUNCTION_TOOL}.{name}") for name in ("call._fn", "acall._async_fn", "__call__.call")),
+    Needs("llama_index.core.agent.workflow.multi_agent_workflow:handoff", lazy=True),
+    Needs("llama_index.core.program.function_program:get_function_tool.model_fn", lazy=True),
+    needs_of("llama-index-core", "llama_index.core.tools.types:ToolOutput._exception", since=(0, 14, 26)),
+)
