@@ -14,9 +14,16 @@ from agenttape import wire
 from agenttape.adapter import Call, Json
 from agenttape.wire import patch
 from agenttape_llamaindex import react, requests, streams, templates
-from agenttape_llamaindex.replies import Words, read, says_the_same, usual
+from agenttape_llamaindex.native import DIALECT, native_of, with_native
+from agenttape_llamaindex.replies import Edited, Words, read, says_the_same, usual
 
-DIALECT = "llamaindex"
+_NATIVE_TYPES: dict[str, type] = {
+    **dict.fromkeys(("reply", "cuts", "spellings"), dict),
+    "stream": list,
+    "through": list,
+    "other": str,
+    "completion": bool,
+}
 
 made_up: weakref.WeakValueDictionary[int, ChatMessage] = weakref.WeakValueDictionary()
 """Messages built from neutral fields alone. Their tool calls are blocks, which not every LLM looks for."""
@@ -56,7 +63,7 @@ class ModelCall(Call):
         name = requests.plain(name) if name and isinstance(name, str) else requests.model_name(llm)
         super().__init__("llm", name, request)
         self.provider = "openai" if api else "anthropic" if ".anthropic" in type(llm).__module__ else None
-        self.credentials = credentials_of(llm)
+        self.credentials = requests.secrets_of(llm, self.settings)
 
     def attach(self, images: Iterable[Any]) -> None:
         """Add the images that a `MultiModalLLM` takes beside its prompt."""
@@ -86,27 +93,31 @@ class ModelCall(Call):
             native["completion"] = True
         if self.inner:
             native["through"] = self.inner
-        return {**response, "native": {DIALECT: native}} if native else response
+        return with_native(response, native)
 
     def _native(self, response: Json) -> Json:
-        native = (response.get("native") or {}).get(DIALECT)
-        if not isinstance(native, dict):
-            return {}
+        native = native_of(response)
+        for key, value in native.items():
+            if not isinstance(value, _NATIVE_TYPES[key]):
+                raise TypeError(f"native.{DIALECT}.{key} must be a {_NATIVE_TYPES[key].__name__}")
         self.inner = native.get("through", [])
         return native if self.chat != bool(native.get("completion")) else {}
 
     def load(self, response: Json) -> Any:
         response, native = self._complete(response), self._native(response)
         result = None
-        with contextlib.suppress(*patch.MISSHAPEN):
+        with contextlib.suppress(Edited):
             if "stream" in native:
                 result = templates.build(*list(streams.recorded(response, native, self.chat))[-1])
                 result.delta = None
-            else:
+            elif "reply" in native:
                 template = patch.apply(usual(response, self.chat), native["reply"])
+                if isinstance(blocks := patch.dig(template, ("message", "blocks")), list):
+                    # The patch of a block that an edit took away is left over, without a class.
+                    template["message"]["blocks"] = [block for block in blocks if "@" in block]
                 result = templates.build(template, Words(response).resolve)
-            if says_the_same(read(self.llm, result), response, usage="reply" in native):
-                return result
+        if result is not None and says_the_same(read(self.llm, result), response, usage="reply" in native):
+            return result
         # After an edit, the template may have no place for what the response says.
         made = self._made_up(usual(response, self.chat), Words(response).resolve)
         if self.chat and result is not None and response.get("reasoning"):
@@ -124,11 +135,12 @@ class ModelCall(Call):
 
     def _chunks(self, response: Json, *, whole: bool) -> Iterator[Any]:
         response, native = self._complete(response), self._native(response)
-        with contextlib.suppress(*patch.MISSHAPEN):
-            chunks = [templates.build(*step) for step in streams.recorded(response, native, self.chat)]
-            said = streams.summary([streams.keep(self.llm, chunk) for chunk in chunks])
-            if says_the_same(said, response, usage=True):
-                return iter(chunks)
+        if "stream" in native:
+            with contextlib.suppress(Edited):
+                chunks = [templates.build(*step) for step in streams.recorded(response, native, self.chat)]
+                said = streams.summary([streams.keep(self.llm, chunk) for chunk in chunks])
+                if says_the_same(said, response, usage=True):
+                    return iter(chunks)
         chunks = [self._made_up(*step) for step in streams.made_up(response, self.chat, whole=whole)]
         if whole and native:
             # Programs keep the last chunk, so it has all that was recorded, such as a signature to send back.
@@ -149,8 +161,3 @@ class ModelCall(Call):
         if self.chat:
             made_up[id(result.message)] = result.message
         return result
-
-
-def credentials_of(model: Any) -> list[str]:
-    key = vars(model).get("api_key")
-    return [key] if key and isinstance(key, str) else []

@@ -14,8 +14,8 @@ from workflows.runtime.types.results import WaitingForEvent
 
 from agenttape import MismatchError
 from agenttape.adapter import Call, Hook, Json, Needs, Seams, acall, begin, call, current_tape, encode, refuse
-from agenttape_llamaindex.calls import DIALECT
 from agenttape_llamaindex.hooks import Function, at_once, holding
+from agenttape_llamaindex.native import native_of, with_native
 from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
@@ -127,12 +127,13 @@ class ToolCall(Call):
         return super().load_error(error)
 
     def _with_native(self, stored: Json, native: Json) -> Json:
-        native = {**native, "events": self.effects} if self.effects else native
-        return {**stored, "native": {DIALECT: native}} if native else stored
+        return with_native(stored, {**native, "events": self.effects} if self.effects else native)
 
     def _native(self, stored: Json) -> Json:
-        native = dict((stored.get("native") or {}).get(DIALECT) or {})
+        native = native_of(stored)
         self.effects = native.pop("events", [])
+        if not all(effect.keys() & {"write", "send", "wait"} for effect in self.effects):
+            raise ValueError("each of native's events must be a write, a send or a wait")
         return native
 
     def _body(self) -> Any:

@@ -10,7 +10,6 @@ from llama_index.core.base.embeddings.base_sparse import BaseSparseEmbedding
 
 from agenttape.adapter import Call, Json, Needs, Seams
 from agenttape_llamaindex import requests
-from agenttape_llamaindex.calls import credentials_of
 from agenttape_llamaindex.hooks import Seam, beneath_callbacks, with_async
 from agenttape_llamaindex.versions import needs_of
 
@@ -46,7 +45,7 @@ class _EmbeddingCall(Call):
         request = {"texts": texts, "params": params} if params else {"texts": texts}
         super().__init__("embedding", requests.model_name(model), request)
         self.provider = "openai" if openai else None
-        self.credentials = credentials_of(model)
+        self.credentials = requests.secrets_of(model)
 
     def dump(self, result: Any) -> Json:
         vectors = result if self._batch else [result]

@@ -8,7 +8,7 @@ from llama_index.core.schema import BaseNode, TextNode
 
 from agenttape.adapter import Json
 from agenttape_llamaindex import templates
-from agenttape_llamaindex.calls import DIALECT
+from agenttape_llamaindex.native import native_of, with_native
 
 
 def dump_node(node: BaseNode, score: Any = None) -> Json:
@@ -29,18 +29,15 @@ def dump_node(node: BaseNode, score: Any = None) -> Json:
         "metadata": node.metadata or None,
         "score": number(score),
     }
-    document["native"] = {DIALECT: rest} if rest else None
-    return {key: value for key, value in document.items() if value is not None}
+    return with_native({key: value for key, value in document.items() if value is not None}, rest)
 
 
 def load_node(document: Json) -> BaseNode:
     content, metadata = document.get("content") or "", document.get("metadata") or {}
-    native = document.get("native")
-    rest = native.get(DIALECT) if isinstance(native, dict) else None
     node: BaseNode
-    if rest:
+    if rest := native_of(document):
         template = rest if "@" in rest else {"@": "TextNode", "text": "@content", **rest}
-        node = templates.build(template, {"content": content, "metadata": metadata}.get)
+        node = templates.build(template, {"content": content, "metadata": metadata}.__getitem__)
         node.metadata = metadata
     else:
         node = TextNode(text=content, metadata=metadata)

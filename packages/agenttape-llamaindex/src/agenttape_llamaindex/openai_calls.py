@@ -6,7 +6,6 @@ class's own code turns it into a response again, reading from a stand-in for its
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import sys
 from collections.abc import Iterable, Iterator
@@ -14,10 +13,9 @@ from typing import Any
 
 from llama_index.core.base.llms import generic_utils
 from llama_index.core.base.llms.types import ChatMessage
-from pydantic import ValidationError
 
 from agenttape import wire
-from agenttape.adapter import Json
+from agenttape.adapter import Json, openai_object
 from agenttape_llamaindex import react
 from agenttape_llamaindex.calls import ModelCall
 from agenttape_llamaindex.hooks import at_once
@@ -137,11 +135,7 @@ class OpenAICall(ModelCall):
             module, name = "openai.types.chat", "ChatCompletionChunk" if streamed else "ChatCompletion"
         else:
             module, name = "openai.types.responses", "ResponseStreamEvent" if streamed else "Response"
-        cls = getattr(sys.modules[module], name)
-        if self.api is wire.CHAT:
-            with contextlib.suppress(ValidationError):
-                return cls.model_validate(body)  # Many times faster.
-        return sys.modules["openai._models"].construct_type(type_=cls, value=body)
+        return openai_object(getattr(sys.modules[module], name), body)
 
 
 def _was_streamed(response: Json) -> bool:

@@ -10,7 +10,8 @@ from llama_index.core.base.llms.types import ChatResponse, TextBlock, ThinkingBl
 from llama_index.core.llms.utils import parse_partial_json
 
 from agenttape.adapter import Json
-from agenttape.wire import parse_arguments, patch, spell, spelling_of
+from agenttape.wire import finish, parse_arguments, patch, spell, spelling_of
+from agenttape_llamaindex.native import without_empty
 from agenttape_llamaindex.requests import calls_of, plain
 
 _COUNTS = {
@@ -19,7 +20,10 @@ _COUNTS = {
 }
 # A shorter text may stand in the answer by chance.
 _SHORTEST_PART = 16
-_ENDINGS = {"end_turn": "stop", "stop_sequence": "stop", "tool_use": "tool_calls", "max_tokens": "length"}
+
+
+class Edited(Exception):
+    """A template refers to a part of the response that an edit has taken away. That is no damage."""
 
 
 def read(llm: Any, result: Any) -> Json:
@@ -34,7 +38,7 @@ def read(llm: Any, result: Any) -> Json:
     else:
         said = {"content": plain(result.text)}
     said |= {"finish_reason": _finish_reason(result.raw), "usage": _usage(result)}
-    return {key: value for key, value in said.items() if value}
+    return without_empty(said)
 
 
 def _field(value: Any, name: str) -> Any:
@@ -46,7 +50,7 @@ def _finish_reason(raw: Any) -> str | None:
     holder = choices[0] if choices and isinstance(choices, list) else raw
     reasons = (plain(_field(holder, name)) for name in ("finish_reason", "stop_reason", "done_reason"))
     reason = next((each.lower() for each in reasons if isinstance(each, str)), "")
-    reason = _ENDINGS.get(reason, reason)
+    reason = finish.neutral(reason)
     return None if reason in ("stop", "tool_calls") else reason
 
 
@@ -170,18 +174,19 @@ class Words:
         if kind == "piece":
             return self.pieces.get(rest, "")
         if kind == "whole":
-            return self.whole[rest]
+            return self.whole[rest] if rest in self.whole else self.resolve(rest)
         if kind == "part":
             text, start, end = rest.split()
             return self.whole[text][int(start) : int(end) + (len(self.so_far[text]) if end[0] in "+-" else 0)]
+        if kind not in ("json", "spelt", "arguments", "whole_arguments", "id", "name"):
+            raise ValueError(f"native has the unknown reference @{name}")
+        number, _, style = rest.partition(" ")
+        if int(number) >= len(self.calls):
+            raise Edited
+        call = self.calls[int(number)]
         if kind == "spelt":
-            number, _, style = rest.partition(" ")
-            return spell(self.calls[int(number)]["arguments"], style)
-        return (
-            self._arguments(int(rest))
-            if kind == "arguments"
-            else self.calls[int(rest)][kind.removeprefix("whole_")]
-        )
+            return spell(call["arguments"], style)
+        return self._arguments(int(number)) if kind == "arguments" else call[kind.removeprefix("whole_")]
 
     def _arguments(self, number: int) -> Any:
         """All of a call's arguments, or as many as can be read from a text that is still coming."""

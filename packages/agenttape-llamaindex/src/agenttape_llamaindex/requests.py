@@ -21,7 +21,8 @@ from llama_index.core.tools import BaseTool
 from pydantic import BaseModel
 
 from agenttape import wire
-from agenttape.adapter import Json, unkeepable
+from agenttape.adapter import Json, credentials_of, unkeepable
+from agenttape.adapter.routers import fields_of
 from agenttape_llamaindex.versions import needs_of
 
 # An LLM's other fields hold its key, its address and its client, so only these are read.
@@ -58,6 +59,13 @@ def settings_of(model: Any, names: Sequence[str] = _SETTINGS) -> Json:
         if isinstance(bundle := getattr(model, name, None), dict):
             settings.update(bundle)
     return settings
+
+
+def secrets_of(component: object, settings: Json | None = None) -> list[str]:
+    """The keys and secret headers of a model or store, of its clients, and of one call's settings."""
+    fields = fields_of(component)
+    holders = (fields.get(name) for name in ("_client", "_aclient", "additional_kwargs"))
+    return credentials_of(fields, *holders, settings)
 
 
 def params_of(settings: Json) -> Json:

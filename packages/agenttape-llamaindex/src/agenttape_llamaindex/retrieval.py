@@ -20,8 +20,8 @@ from agenttape import CassetteError
 from agenttape.adapter import Call, Hook, Json, Needs, Seams, current_tape, is_made_of
 from agenttape.adapter.routers import fields_of
 from agenttape_llamaindex import requests, templates
-from agenttape_llamaindex.calls import DIALECT, credentials_of
 from agenttape_llamaindex.hooks import Function, Seam, beneath_callbacks, holding, with_async
+from agenttape_llamaindex.native import native_of, with_native, without_empty
 from agenttape_llamaindex.nodes import dump_node, load_node, number
 from agenttape_llamaindex.versions import needs_of
 
@@ -79,10 +79,8 @@ class _RetrievalCall(Call):
             "params": _params(component),
             **more,
         }
-        super().__init__(
-            "retrieval", type(component).__name__, {key: item for key, item in request.items() if item}
-        )
-        self.credentials = credentials_of(component)
+        super().__init__("retrieval", type(component).__name__, without_empty(request))
+        self.credentials = requests.secrets_of(component)
 
     def dump(self, result: Any) -> Json:
         return {"documents": [dump_node(each.node, each.score) for each in result]}
@@ -125,10 +123,7 @@ class _RerankCall(_RetrievalCall):
     def dump(self, result: Any) -> Json:
         places = {each.node.node_id: index for index, each in reversed(list(enumerate(self._nodes)))}
         documents = [self._document(each, places.get(each.node.node_id)) for each in result]
-        return {
-            "documents": documents,
-            **({"native": {DIALECT: {"announced": True}}} if self.announced else {}),
-        }
+        return with_native({"documents": documents}, without_empty({"announced": self.announced}))
 
     def _document(self, result: NodeWithScore, index: int | None) -> Json:
         if index is None:
@@ -147,13 +142,11 @@ class _RerankCall(_RetrievalCall):
             },
             "dropped": [key for key in metadata if key not in node.metadata],
         }
-        if native := {key: value for key, value in native.items() if value}:
-            document["native"] = {DIALECT: native}
-        return document
+        return with_native(document, without_empty(native))
 
     def load(self, response: Json) -> Any:
         result = [self._node(document) for document in response.get("documents", ())]
-        if ((response.get("native") or {}).get(DIALECT) or {}).get("announced"):
+        if native_of(response).get("announced"):
             payload = {
                 EventPayload.NODES: self._nodes,
                 EventPayload.MODEL_NAME: getattr(self._reranker, "model", None),
@@ -175,7 +168,7 @@ class _RerankCall(_RetrievalCall):
         given = self._nodes[document["index"]]
         node = given.node
         if document.keys() & {"content", "metadata", "native"}:
-            native = (document.get("native") or {}).get(DIALECT) or {}
+            native = native_of(document)
             kept = {
                 key: value for key, value in node.metadata.items() if key not in native.get("dropped", ())
             }

@@ -18,8 +18,8 @@ from llama_index.core.vector_stores.types import (
 
 from agenttape.adapter import Call, InvalidCall, Json, current_tape
 from agenttape_llamaindex import requests
-from agenttape_llamaindex.calls import DIALECT, credentials_of
 from agenttape_llamaindex.hooks import Seam, beneath_callbacks, in_core
+from agenttape_llamaindex.native import native_of, with_native, without_empty
 from agenttape_llamaindex.nodes import dump_node, load_node, number
 
 __tracebackhide__ = True
@@ -54,8 +54,8 @@ class _StoreCall(Call):
         given = {name: _renamed(requests.plain(value), recorded) for name, value in given.items()}
         request["params"] = requests.params_of(given | {"show_progress": None})
         name = type(store).__name__ + ("" if verb == "query" else f".{verb}")
-        super().__init__("retrieval", name, {key: value for key, value in request.items() if value})
-        self.credentials = credentials_of(store)
+        super().__init__("retrieval", name, without_empty(request))
+        self.credentials = requests.secrets_of(store, given)
 
     def dump(self, result: Any) -> Json:
         return {"documents": []}
@@ -87,17 +87,14 @@ class _Add(_StoreCall):
         documents = []
         for index, (node, given) in enumerate(zip(self._nodes, result or (), strict=False)):
             native = {"node": node.node_id if node.node_id != given else None, "source": node.ref_doc_id}
-            native = {key: value for key, value in native.items() if value}
-            documents.append(
-                {"index": index, "id": given, **({"native": {DIALECT: native}} if native else {})}
-            )
+            documents.append(with_native({"index": index, "id": given}, without_empty(native)))
         return {"documents": documents}
 
     def load(self, response: Json) -> Any:
         documents = response.get("documents")
         for document in documents or ():
             node = self._nodes[document["index"]]
-            native = (document.get("native") or {}).get(DIALECT) or {}
+            native = native_of(document)
             self.ids[native.get("node", document["id"])] = node.node_id
             if native.get("source") and node.ref_doc_id:
                 self.ids[native["source"]] = node.ref_doc_id
@@ -132,11 +129,11 @@ class _Query(_StoreCall):
         for document, score in zip(documents, scores, strict=False):
             document["score"] = number(score)
         native = {} if ids == [document["id"] for document in documents] else {"ids": ids}
-        return {"documents": documents, **({"native": {DIALECT: native}} if native else {})}
+        return with_native({"documents": documents}, native)
 
     def load(self, response: Json) -> Any:
         documents = response.get("documents", [])
-        native = (response.get("native") or {}).get(DIALECT) or {}
+        native = native_of(response)
         nodes = (
             [self.node(each) for each in documents] if all("content" in each for each in documents) else None
         )

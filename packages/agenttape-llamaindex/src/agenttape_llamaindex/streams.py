@@ -13,7 +13,7 @@ from agenttape import wire
 from agenttape.adapter import Json, split
 from agenttape.wire import patch, spelling_of
 from agenttape_llamaindex import templates
-from agenttape_llamaindex.replies import Words, read, usual, word_by_word
+from agenttape_llamaindex.replies import Edited, Words, read, usual, word_by_word
 
 Step = tuple[Json, Callable[[str], Any]]
 """A chunk's template, and what resolves its references."""
@@ -138,12 +138,16 @@ def recorded(response: Json, native: Json, chat: bool) -> Iterator[Step]:
     words = Words(response, native.get("spellings"))
     words.whole["other"] = native.get("other", "")
     cuts = {**native.get("cuts", {}), **({"content": response["chunks"]} if response.get("chunks") else {})}
+    if not cuts.keys() <= words.whole.keys():
+        raise Edited
     pieces = {name: iter(split(words.whole[name], lengths)) for name, lengths in cuts.items()}
     words = _start(words, pieces)
     steps, template = native["stream"], _first(chat)
     for step in steps:
         template = patch.apply(template, {key: value for key, value in step.items() if key != "times"})
         takes = [name for name in template["takes"].split(", ") if name]
+        if "content" in takes and "content" not in pieces:
+            raise Edited
         for _ in range(step.get("times", 1)):
             words = words.after({name: next(pieces[name], "") for name in takes})
             last = step is steps[-1] and "times" not in step

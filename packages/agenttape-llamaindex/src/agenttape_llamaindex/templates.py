@@ -107,7 +107,11 @@ def refer(tree: Any, reference: Callable[[Any, str], str | None], key: str = "")
     return tree
 
 
-def build(tree: Any, resolve: Callable[[str], Any] = lambda name: None) -> Any:
+def _no_references(name: str) -> Any:
+    raise ValueError(f"native has the unknown reference @{name}")
+
+
+def build(tree: Any, resolve: Callable[[str], Any] = _no_references) -> Any:
     """The objects again, made by the engine's rules: nothing is imported and no constructor runs."""
     return decode(_stored(tree, resolve))
 

@@ -116,14 +116,14 @@ class _OutputCall(context.ToolCall):
         own = not type(raw).__module__.startswith("llama_index.") and not unkeepable(raw) and str(raw) == text
         result = raw if own else text
         shown = output.model_copy(update={"raw_output": None, "raw_input": {}})
-        template = templates.refer(
-            templates.flatten(shown), lambda value, key: "text" if value == text else None
-        )
-        template["raw_output"] = (
-            "@result"
-            if own
-            else templates.refer(templates.flatten(raw), lambda value, key: "text" if value == text else None)
-        )
+
+        def with_text_referred(value: Any) -> Any:
+            return templates.refer(
+                templates.flatten(value), lambda part, key: "text" if part == text else None
+            )
+
+        template = with_text_referred(shown)
+        template["raw_output"] = "@result" if own else with_text_referred(raw)
         template["raw_input"] = templates.refer(templates.flatten(output.raw_input), self._argument)
         native = patch.diff(self._usual(), template)
         if getattr(output, "exception", None) is not None:
@@ -137,7 +137,12 @@ class _OutputCall(context.ToolCall):
         exception = native.pop("exception", None)
         values = {f"argument {key}": value for key, value in self.request["arguments"].items()}
         values |= {"result": result, "text": str(result), "arguments": self.request["arguments"]}
-        output = templates.build(patch.apply(self._usual(), native), values.get)
+
+        def resolve(name: str) -> Any:
+            # With loose matching, this call may lack an argument that the recorded one had.
+            return values.get(name) if name.startswith("argument ") else values[name]
+
+        output = templates.build(patch.apply(self._usual(), native), resolve)
         if output.content != str(result):
             output.blocks = [
                 TextBlock(text=str(result)),
