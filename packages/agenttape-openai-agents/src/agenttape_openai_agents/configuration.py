@@ -13,12 +13,7 @@ from agents.models import get_default_model
 from pydantic import TypeAdapter
 
 from agenttape.adapter import Json
-
-# These say how a request travels, and stay the agent's own.
-_TRANSPORT = ("extra_headers", "extra_query", "include_usage", "retry", "preserve_raw_usage", "timeout")
-_FIELDS = [
-    field.name for field in dataclasses.fields(ModelSettings) if field.name not in (*_TRANSPORT, "extra_args")
-]
+from agenttape_openai_agents.llm_call import SENT_SETTINGS
 
 
 def read(agent: Any) -> Json | None:
@@ -26,7 +21,7 @@ def read(agent: Any) -> Json | None:
         return None
     model, settings = agent.model or get_default_model(), agent.model_settings
     params = TypeAdapter(ModelSettings).dump_python(
-        settings, mode="json", include=set(_FIELDS), exclude_none=True
+        settings, mode="json", include=set(SENT_SETTINGS), exclude_none=True
     )
     return {
         "model": model if isinstance(model, str) else str(getattr(model, "model", type(model).__name__)),
@@ -46,7 +41,7 @@ def apply(agent: Agent[Any], changes: Json, spare: list[Any], swap: Callable[[An
     if "model" in changes or "params" in changes:
         # Also for a new model alone: the SDK would otherwise bring in that model's default settings.
         params: Json = (changes if "params" in changes else read(agent) or {})["params"]
-        fields: Json = {name: params.pop(name, None) for name in _FIELDS}
+        fields: Json = {name: params.pop(name, None) for name in SENT_SETTINGS}
         swap(
             agent,
             "model_settings",

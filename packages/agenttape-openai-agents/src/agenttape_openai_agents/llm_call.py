@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from agents import ModelSettings
 from openai import NotGiven, Omit
 
 from agenttape import wire
@@ -14,7 +16,15 @@ from agenttape_openai_agents.objects import as_sent, plain
 DIALECT = "openai-agents"
 """The key under `native` for what the SDK adds to a provider's reply."""
 
-_TRANSPORT = frozenset({"extra_headers", "extra_query", "extra_body", "timeout"})
+SENT_SETTINGS = [
+    field.name
+    for field in dataclasses.fields(ModelSettings)
+    if field.name not in {*wire.transport.OF_CLIENT, "preserve_raw_usage", "extra_args"}
+]
+"""The fields of `ModelSettings` that reach the model under their own names."""
+
+# The keywords of `create` that are no part of its body. Cassettes hold every other key of `extra_args`.
+_REQUEST_OPTIONS = frozenset({"extra_headers", "extra_query", "extra_body", "timeout"})
 
 
 def body_of(arguments: Mapping[str, Any]) -> Json:
@@ -23,15 +33,13 @@ def body_of(arguments: Mapping[str, Any]) -> Json:
     return {
         key: value if key in ("input", "messages") else plain(value)
         for key, value in merged.items()
-        if key not in _TRANSPORT and not isinstance(value, Omit | NotGiven)
+        if key not in _REQUEST_OPTIONS and not isinstance(value, Omit | NotGiven)
     }
 
 
 def own_native(stored: Json) -> Json:
-    """This adapter's part of a response's or an error's `native`."""
-    native = stored.get("native")
-    found = native.get(DIALECT) if isinstance(native, dict) else None
-    return found if isinstance(found, dict) else {}
+    """Returns this adapter's part of a response's or an error's `native`. Raises if that is damaged."""
+    return {**(stored.get("native") or {}).get(DIALECT, {})}
 
 
 def with_own_native(stored: Json, own: Json) -> Json:

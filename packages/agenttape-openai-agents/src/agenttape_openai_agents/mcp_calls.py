@@ -71,11 +71,14 @@ class McpToolCall(ToolCall):
         return with_own_native({"result": text}, rest)
 
     def load(self, response: Json) -> Any:
-        rest, result = dict(own_native(response)), response.get("result")
+        rest, result = own_native(response), response.get("result")
         if rest.pop("blocks", False) and isinstance(result, list):
             return _build("CallToolResult", {**rest, "content": result})
         text = result if isinstance(result, str) else json.dumps(result, default=str)
-        if (structured := _structures(text).get(rest.pop("structured", ""))) is not None:
+        way = rest.pop("structured", None)
+        if way not in (None, "text", "json", "wrapped json"):
+            raise ValueError(f"{way!r} is no form of structured content")
+        if (structured := _structures(text).get(way)) is not None:
             rest["structuredContent"] = structured
         return _build("CallToolResult", {**rest, "content": [{"type": "text", "text": text}]})
 

@@ -9,13 +9,14 @@ from typing import Any
 from agents import ItemHelpers, ModelResponse, ModelSettings, Usage
 from agents import usage as usages
 from agents.models.openai_responses import Converter
+from openai import AsyncOpenAI, OpenAI
 from openai.types.responses import Response, ResponseOutputItem, ResponseStreamEvent, ResponseUsage
 
 from agenttape import wire
-from agenttape.adapter import Json, Needs
-from agenttape_openai_agents.llm_call import LlmCall, body_of, own_native, with_own_native
+from agenttape.adapter import Json, Needs, credentials_of, openai_object
+from agenttape_openai_agents.llm_call import SENT_SETTINGS, LlmCall, body_of, own_native, with_own_native
 from agenttape_openai_agents.model_spans import ModelSpan
-from agenttape_openai_agents.objects import built, plain
+from agenttape_openai_agents.objects import plain
 
 _PARAMETERS = (
     "system_instructions",
@@ -29,7 +30,6 @@ _PARAMETERS = (
     "conversation_id",
     "prompt",
 )
-_UNSENT = ("retry", "include_usage", "preserve_raw_usage", "extra_args")
 _COUNTS = ("input_tokens", "input_tokens_details", "output_tokens", "output_tokens_details", "total_tokens")
 
 
@@ -39,6 +39,9 @@ class ModelCall(LlmCall):
         super().__init__(wire.RESPONSES, _body(model, given))
         self.span = ModelSpan(self.name, given.get("tracing"), self.asked["input"])
         self._hidden: Json = {}
+        settings = given.get("model_settings")
+        clients = [each for each in vars(model).values() if isinstance(each, OpenAI | AsyncOpenAI)]
+        self.credentials = credentials_of(model, settings, getattr(settings, "extra_args", None), *clients)
 
     def dump(self, result: ModelResponse) -> Json:
         body = {
@@ -52,10 +55,10 @@ class ModelCall(LlmCall):
 
     def load(self, response: Json) -> ModelResponse:
         own, body = own_native(response), self.codec.load_reply(response, self.asked)
-        output = built(list[ResponseOutputItem], body["output"])
-        usage = _usage(built(ResponseUsage, body.get("usage")), own)
+        output = openai_object(list[ResponseOutputItem], body["output"])
+        usage = _usage(openai_object(ResponseUsage, body.get("usage")), own)
         self.span.open(own.get("span"))
-        self.span.fill(lambda: built(Response, body), usage)
+        self.span.fill(lambda: openai_object(Response, body), usage)
         return ModelResponse(output, usage, body.get("id"), own.get("request_id"), own.get("raw_usage"))
 
     def keep(self, chunk: Any) -> Any:
@@ -80,7 +83,7 @@ class ModelCall(LlmCall):
         own = own_native(response)
         self.span.open(own.get("span"))
         for stored in events:
-            event = built(ResponseStreamEvent, stored)
+            event = openai_object(ResponseStreamEvent, stored)
             if isinstance(reply := getattr(event, "response", None), Response):
                 if "request_id" in own:
                     reply._request_id = own["request_id"]
@@ -119,11 +122,7 @@ def _body(model: Any, given: Json) -> Json:
         Converter._convert_handoff_tool(handoff) for handoff in given.get("handoffs") or ()
     ]
     arguments = {
-        **{
-            field.name: getattr(settings, field.name)
-            for field in dataclasses.fields(settings)
-            if field.name not in _UNSENT
-        },
+        **{name: getattr(settings, name) for name in SENT_SETTINGS},
         **(settings.extra_args or {}),
         "model": next((name for name in names if name and isinstance(name, str)), type(model).__name__),
         "instructions": given.get("system_instructions"),

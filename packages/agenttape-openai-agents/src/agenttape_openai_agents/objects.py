@@ -1,15 +1,12 @@
-"""The OpenAI client's objects, to and from the JSON that they stand for."""
+"""The OpenAI client's objects, as the JSON that they stand for."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from openai import NotGiven, Omit
-from openai._models import construct_type
-from openai.types.chat import ChatCompletion, ChatCompletionChunk
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
@@ -35,11 +32,3 @@ def as_sent(reply: Any) -> Any:
             if type(body.get(key)) is float and body[key].is_integer():
                 body[key] = int(body[key])
     return stored
-
-
-def built(kind: Any, value: Any) -> Any:
-    """What the client makes of a reply. Like the client, it takes one that is incomplete or has more."""
-    if kind is ChatCompletion or kind is ChatCompletionChunk:
-        with suppress(ValidationError):
-            return kind.model_validate(value, strict=True)  # Many times faster.
-    return construct_type(type_=kind, value=value)

@@ -14,14 +14,13 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape import wire
-from agenttape.adapter import Hook, Json, Needs, acall, aiterate, refuse
+from agenttape.adapter import Hook, Json, Needs, acall, aiterate, credentials_of, openai_object, refuse
 from agenttape_openai_agents.llm_call import LlmCall, body_of, own_native, with_own_native
-from agenttape_openai_agents.objects import as_sent, built
+from agenttape_openai_agents.objects import as_sent
 from agenttape_openai_agents.processor import active_tape, bound
 
 __tracebackhide__ = True
 
-_KEY_HEADERS = ("authorization", "-key", "apikey", "-token", "-secret", "-auth")
 _REQUEST_ID = "x-request-id"
 
 
@@ -32,9 +31,9 @@ class _ApiCall(LlmCall):
         self.request_id: str | None = None
         self.created_at: float | None = None
         """When a streamed chat completion began, by this machine's clock."""
-        headers = {**getattr(client, "_custom_headers", {}), **(arguments.get("extra_headers") or {})}
-        keys = [value for name, value in headers.items() if name.lower().endswith(_KEY_HEADERS)]
-        self.credentials = [key for key in (getattr(client, "api_key", None), *keys) if isinstance(key, str)]
+        # Read as attributes too, for a client that only forwards to another.
+        forwarded = {name: getattr(client, name, None) for name in ("api_key", "_custom_headers")}
+        self.credentials = credentials_of(client, forwarded, arguments)
 
     def dump(self, result: Any) -> Json:
         self.request_id = getattr(result, "_request_id", None)
@@ -42,7 +41,7 @@ class _ApiCall(LlmCall):
 
     def load(self, response: Json) -> Any:
         body = self.codec.load_reply(response, self.asked)
-        result = built(ChatCompletion if self.chat else Response, body)
+        result = openai_object(ChatCompletion if self.chat else Response, body)
         with suppress(AttributeError):  # A reply that is not JSON stays text.
             result._request_id = self.codec.load_headers(response).get(_REQUEST_ID)
         return result
@@ -54,7 +53,7 @@ class _ApiCall(LlmCall):
     def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
         self.request_id = self.codec.load_headers(response).get(_REQUEST_ID)
         self.created_at = own_native(response).get("created_at")
-        return map(partial(built, ChatCompletionChunk if self.chat else ResponseStreamEvent), events)
+        return map(partial(openai_object, ChatCompletionChunk if self.chat else ResponseStreamEvent), events)
 
     def _with_id(self, response: Json) -> Json:
         return self.codec.dump_headers(response, {_REQUEST_ID: self.request_id} if self.request_id else {})
