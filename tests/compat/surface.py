@@ -97,7 +97,7 @@ def _entries(label, value, pinning):
 
 def _class_of_real_tapes():
     """Users never make a `Tape`, so what counts is the object that they are handed, which may be a subclass's."""
-    with agenttape.use_script([]) as tape:
+    with agenttape.use_script(["Unused."], match=agenttape.Match(unplayed="allow")) as tape:
         assert isinstance(tape, agenttape.Tape)
         return type(tape)
 

@@ -19,7 +19,7 @@ DIGESTS = {
     "format1/llamaindex_runs": "42279bf6a0c36e411427def43675f424",
     "format1/sdks": "5654a2ce600c24e65657d7ce260f8bb7",
     "format1/tools": "4977bbe5e380b15667d15c7e70d8a026",
-    "format1/wire_tables": "22ab26979743b72df813d35ec013c175",
+    "format1/wire_tables": "75883c90ac178bb1ee23d111de77f47c",
 }
 
 

@@ -7,6 +7,8 @@ import json
 
 import httpx
 
+from agenttape import wire
+
 CHAT, RESPONSES, MESSAGES = "/v1/chat/completions", "/v1/responses", "/v1/messages"
 USAGE = {"input_tokens": 11, "output_tokens": 7}
 ARGUMENTS = {"city": "Zürich", "tags": ["a/b", "<c>"]}
@@ -316,3 +318,24 @@ def run_messages_unknown_delta(world):
     world.site.send(text, content_type="text/event-stream")
     with httpx.Client(base_url=world.site.root) as client:
         return _ask(client, MESSAGES, stream=True)
+
+
+def run_chat_replayed_another_way(world):
+    """A whole reply is streamed, a stream's usage is not asked for, and errors lack their envelopes."""
+    messages = [{"extra": "Before.", "content": "One.", "seed": 7}, {"content": "Two."}]
+    choices = [
+        {"index": index, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
+        for index, message in enumerate(messages)
+    ]
+    whole = wire.CHAT.dump_reply({"id": "chatcmpl-1", "model": "test", "choices": choices}, {"model": "test"})
+    stream = {"$stream": {"events": ["start", "content", "finish", "+usage", "[DONE]"]}}
+    cases = [
+        ({"response": whole}, {"stream": True}),
+        (
+            {"response": {"content": "Hi.", "usage": USAGE, "native": {"openai-chat": stream}}},
+            {"stream": True},
+        ),
+        ({"error": {"status": 400, "message": "No.", "body": {"detail": "Typed."}}}, {}),
+        ({"error": {"status": 400}}, {}),
+    ]
+    return _typed(world, CHAT, cases)
