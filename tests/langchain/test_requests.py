@@ -157,3 +157,34 @@ def test_a_flag_in_place_of_a_number_is_a_mismatch(path, provider, where, number
     twice(path, provider, lambda: run(number))
     with pytest.raises(agenttape.MismatchError, match="call 4"), agenttape.use_cassette(path):
         run(flag)
+
+
+@pytest.mark.parametrize("where", ["default_headers", "extra_headers"])
+def test_a_reply_that_repeats_the_session_cookie_is_redacted(path, provider, where):
+    session = "k3J9xQ2mP7vL4nR8tW5z"
+    headers = {where: {"Cookie": f"theme=dark; sessionid={session}"}}
+    provider.respond(lambda request: f"You are {session}, in dark mode.")
+    chat = model(**headers) if where == "default_headers" else model().bind(**headers)
+    with agenttape.use_cassette(path, mode="record"):
+        assert session in chat.invoke("Who am I?").content
+    assert session not in path.read_text()
+    assert "in dark mode" in path.read_text()
+
+
+def test_the_settings_that_format_1_holds_are_still_stored(path):
+    with agenttape.use_cassette(path, mode="record") as tape:
+        FakeListChatModel(responses=["a"]).invoke("a", retry=2, include_usage=True, timeout=3)
+    assert tape.llm_calls[0].request["params"] == {"responses": ["a"], "retry": 2, "include_usage": True}
+
+
+def test_a_number_in_the_history_that_becomes_a_float_is_stored_as_one(path):
+    call = AIMessage("", tool_calls=[{"name": "add", "args": {"n": 5}, "id": "c"}])
+    history = [HumanMessage("a"), call, ToolMessage("5", tool_call_id="c")]
+    chat = FakeListChatModel(responses=["a"])
+    with agenttape.use_cassette(path, mode="record") as tape:
+        chat.invoke(history)
+        chat.invoke(history)
+        call.tool_calls[0]["args"]["n"] = 5.0
+        chat.invoke(history)
+    sent = [each.request["messages"][1]["tool_calls"][0]["arguments"]["n"] for each in tape.llm_calls]
+    assert list(map(type, sent)) == [int, int, float]

@@ -15,18 +15,22 @@ from types import FrameType, MethodType
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import Runnable
 from langchain_core.runnables.config import var_child_runnable_config
 
-from agenttape.adapter import Relay, WayIn
-from agenttape_langchain import lookups
+from agenttape.adapter import Attribute, Patches, Relay, Seams, WayIn
+from agenttape.adapter.seams import Function, method
+from agenttape.adapter.subclasses import Substitute, each_lookup
+from agenttape_langchain.targets import CHAT_MODEL, RETRIEVER, TEXT_MODEL, TOOL, async_name
 
 __tracebackhide__ = True
 
-_WHOLE = (
-    *("invoke", "batch", "run", "generate", "generate_prompt", "_call_with_config", "_batch_with_config"),
+_OF_RUNNABLES = (
+    *("invoke", "batch", "_call_with_config", "_batch_with_config"),
     *("stream", "transform", "batch_as_completed"),
 )
+_WHOLE = (*_OF_RUNNABLES, "run", "generate", "generate_prompt")
 # In `chain.invoke(x, {"callbacks": [AgentTapeCallbackHandler(path)]})`, `invoke` is looked up before there is a
 # handler. The steps of such a run are caught one by one, and these find its callbacks in their caller's variables.
 _STEPS = (
@@ -34,16 +38,17 @@ _STEPS = (
     *("_stream", "_generate_with_cache", "_generate_helper", "_run", "_get_relevant_documents"),
 )
 _STREAMS = ("stream", "transform", "batch_as_completed", "_stream", "_iter_next_step")
-
-
-def _async(name: str) -> str:
-    return f"_a{name[1:]}" if name.startswith("_") else f"a{name}"
-
-
-NAMES = frozenset(each for name in (*_WHOLE, *_STEPS) for each in (name, _async(name)))
+_OF_HOOKED_CLASSES = {
+    CHAT_MODEL: ("generate", "generate_prompt", "_stream", "_generate_with_cache"),
+    TEXT_MODEL: ("generate", "generate_prompt", "_stream", "_generate_helper"),
+    TOOL: ("run", "_run"),
+    RETRIEVER: ("_get_relevant_documents",),
+}
 
 _lock = threading.Lock()
 _open: set[Way] = set()
+_while_open = Patches("langchain_core", lambda module, action: None)
+"""The hook on all runnables. It slows every lookup, so a plain `use_cassette` goes without it."""
 
 
 class Way(WayIn):
@@ -55,8 +60,8 @@ class Way(WayIn):
         """The runs that began off the tape. Their own last callback ends them."""
         with _lock:
             if not _open:
-                lookups.outermost.update(_CATCHES)
-                Runnable.__getattribute__ = lookups.hook({}, NAMES)  # type: ignore[method-assign]
+                for base in (Runnable, Embeddings):  # The hook on embeddings hides a runnable mixin's.
+                    each_lookup(_while_open, base, {name: [each] for name, each in _SUBSTITUTES.items()})
             _open.add(self)
 
     def close_unattended(self, *, failed: bool = False) -> None:
@@ -64,8 +69,7 @@ class Way(WayIn):
             if self in _open:
                 _open.remove(self)
                 if not _open:
-                    del Runnable.__getattribute__
-                    lookups.outermost.clear()
+                    _while_open.undo()
         super().close_unattended(failed=failed)
 
     def scope(self, whole: bool) -> AbstractContextManager[None]:
@@ -98,11 +102,11 @@ def _way_of(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config
     return None if way is None or way.is_current or way.tape.closed else way
 
 
-def _catch(name: str, asynchronous: bool) -> lookups.Catch:
+def _entering(name: str, asynchronous: bool) -> Substitute:
     whole = name in _WHOLE
     ends = whole or name == "prep_outputs"  # A streamed chain saves its memory after its last callback.
 
-    def make(function: lookups.Function, config: Any = None) -> lookups.Function:
+    def make(function: Function, config: Any = None) -> Function:
         def call(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
             if way := _way_of(instance, args, kwargs, config):
                 with way.scope(ends):
@@ -130,21 +134,33 @@ def _catch(name: str, asynchronous: bool) -> lookups.Catch:
 
         return stream if name in _STREAMS else acall if asynchronous else call
 
-    usual = lookups.method(make)
+    usual = method(make)
 
-    def catch(instance: Any, value: Any, caller: FrameType) -> Any:
-        if type(value) is not MethodType or (asynchronous and name not in _STREAMS and not _is_async(value)):
+    def substitute(instance: Any, value: Any, caller: FrameType) -> Any:
+        if not _open or type(value) is not MethodType:
+            return value
+        if asynchronous and name not in _STREAMS and not _is_async(value):
             return value
         if whole:
             return usual(instance, value, caller)
         known = [caller.f_locals.get(key) for key in ("config", "run_manager")]
         return MethodType(functools.wraps(value.__func__)(make(value.__func__, known)), instance)
 
-    return catch
+    return substitute
 
 
 def _is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(inspect.unwrap(function))
 
 
-_CATCHES = {each: _catch(name, each != name) for name in (*_WHOLE, *_STEPS) for each in (name, _async(name))}
+_SUBSTITUTES = {
+    each: _entering(name, each != name) for name in (*_WHOLE, *_STEPS) for each in (name, async_name(name))
+}
+
+# These classes have a hook of their own on lookups, which hides the one on `Runnable`.
+SEAMS = Seams(
+    Attribute(f"{owner}.{each}", _SUBSTITUTES[each])
+    for owner, names in _OF_HOOKED_CLASSES.items()
+    for name in (*_OF_RUNNABLES, *names)
+    for each in (name, async_name(name))
+)

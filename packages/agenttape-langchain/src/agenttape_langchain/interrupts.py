@@ -21,10 +21,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 
 from agenttape.adapter import Json
 from agenttape_langchain.replies import native_of
-from agenttape_langchain.replies.damage import reading_native
 
-_SCRATCHPAD = "__pregel_scratchpad"
-_ANSWERS_BY_ID = "__pregel_resume_map"
 _REMEMBERED = 4096
 
 _inner_ids: OrderedDict[str, list[str]] = OrderedDict()
@@ -37,7 +34,11 @@ class Interrupts:
     def __init__(self) -> None:
         self._config: Any = var_child_runnable_config.get() or {}
         configurable = self._config.get("configurable", {})
-        self._pad: Any = configurable.get(_SCRATCHPAD)
+        # The defaults are for the releases before this module.
+        constants = sys.modules.get("langgraph._internal._constants")
+        self._pad_key = getattr(constants, "CONFIG_KEY_SCRATCHPAD", "__pregel_scratchpad")
+        answers_key = getattr(constants, "CONFIG_KEY_RESUME_MAP", "__pregel_resume_map")
+        self._pad: Any = configurable.get(self._pad_key)
         self._task: str = configurable.get("checkpoint_ns", "")
         self.answers: list[Any] = []
         """What the graph's task has been resumed with so far."""
@@ -46,7 +47,7 @@ class Interrupts:
         if self._pad is not None:
             waiting = self._pad.get_null_resume(False)
             self.answers = [*self._pad.resume, *([] if waiting is None else [waiting])]
-            by_id, ids = configurable.get(_ANSWERS_BY_ID) or {}, _inner_ids.get(self._task, [])
+            by_id, ids = configurable.get(answers_key) or {}, _inner_ids.get(self._task, [])
             if any(id in by_id for id in ids):
                 self.answers.append([by_id.get(id) for id in ids] if ids[1:] else by_id[ids[0]])
 
@@ -61,7 +62,7 @@ class Interrupts:
             return self._pad.interrupt_counter()
 
         pad = dataclasses.replace(self._pad, interrupt_counter=count)
-        config: Any = {**self._config, "configurable": {**self._config["configurable"], _SCRATCHPAD: pad}}
+        config: Any = {**self._config, "configurable": {**self._config["configurable"], self._pad_key: pad}}
         token = var_child_runnable_config.set(config)
         try:
             yield
@@ -109,13 +110,12 @@ class Interrupts:
 
     def _inner(self, stored: list[Json]) -> BaseException:
         self._pad.get_null_resume(True)  # The inner graph used it up before it paused again.
-        with reading_native():
-            asked = tuple(
-                sys.modules["langgraph.types"].Interrupt(
-                    each.pop("interrupt"), id=uuid.uuid5(uuid.NAMESPACE_OID, f"{self._task} {at}").hex, **each
-                )
-                for at, each in enumerate(stored)
+        asked = tuple(
+            sys.modules["langgraph.types"].Interrupt(
+                each.pop("interrupt"), id=uuid.uuid5(uuid.NAMESPACE_OID, f"{self._task} {at}").hex, **each
             )
+            for at, each in enumerate(stored)
+        )
         self._remember(asked)
         return sys.modules["langgraph.errors"].GraphInterrupt(asked)  # type: ignore[no-any-return]
 

@@ -9,17 +9,17 @@ from typing import Any
 from langchain_core.language_models import chat_models
 from langchain_core.outputs import ChatResult, LLMResult
 
-from agenttape.adapter import Call, Json, split
-from agenttape.adapter.recall import copied
-from agenttape_langchain import recent, settings, tokens
+from agenttape.adapter import Call, Json, credentials_of, split
+from agenttape_langchain import settings, tokens, versions
+from agenttape_langchain.messages import neutral_messages
 from agenttape_langchain.replies import Replies, native_of, records
-from agenttape_langchain.replies.damage import reading_native
+from agenttape_langchain.replies.records import copied
 
-RUN_PREFIX: str = getattr(chat_models, "LC_ID_PREFIX", None) or getattr(chat_models, "_LC_ID_PREFIX", "run-")
+RUN_PREFIX: str = getattr(chat_models, "LC_ID_PREFIX" if versions.CORE_1() else "_LC_ID_PREFIX")
 """Begins the id that LangChain makes from a run's id, for a reply that has none."""
 
 # Some releases close a stream with a chunk of their own, whose id only `_provider_message_id` can influence.
-_KEEPS_STREAM_IDS = not records.MARKS_LAST_CHUNK or hasattr(chat_models, "_provider_message_id")
+_KEEPS_STREAM_IDS = versions.CORE_0() or versions.PICKS_STREAM_ID()
 _HANDLERS = {
     "openai": ("_handle_openai_bad_request", "_handle_openai_api_error", "langchain_openai.chat_models.base"),
     "anthropic": (
@@ -37,7 +37,8 @@ class ModelCall(Call):
         self, model: Any, messages: Iterable[Any], stop: Any, run_manager: Any, kwargs: Json
     ) -> None:
         self.provider = settings.provider_of(model)
-        name, request, self.credentials = recent.head(model, stop, kwargs)
+        self.credentials = credentials_of(model, kwargs)
+        name, request = settings.describe(model, stop, kwargs)
         super().__init__("llm", name, request | {"messages": self._messages(messages)})
         self._replies = Replies(name, self._style(), kwargs.get("response_format"))
         self._run_manager = run_manager
@@ -113,8 +114,7 @@ class ModelCall(Call):
 
     def _chunks(self, response: Json, whole: bool) -> Iterable[Any]:
         self._served = response
-        with reading_native():
-            yield from map(self._chunk, self._replies.stream(response, whole))
+        return map(self._chunk, self._replies.stream(response, whole))
 
     def load_error(self, error: Json) -> BaseException:
         """An SDK's error becomes the subclass that the integration turns it into, which middleware looks for."""
@@ -137,7 +137,7 @@ class ModelCall(Call):
 
 class ChatCall(ModelCall):
     def _messages(self, given: Any) -> list[Json]:
-        return recent.conversation(list(given), self.provider)
+        return neutral_messages(given, self.provider)
 
     def _chunk(self, record: Json) -> Any:
         return records.chat_chunk(record)
@@ -149,7 +149,6 @@ class ChatCall(ModelCall):
                 record.setdefault("id", f"{RUN_PREFIX}-{self._run_manager.run_id}-{number}")
         return self._dump(generations, result.llm_output)
 
-    @reading_native()
     def load(self, response: Json) -> ChatResult:
         native = native_of(response)
         if "nothing" in native:
@@ -177,7 +176,6 @@ class TextCall(ModelCall):
     def dump(self, result: LLMResult) -> Json:
         return self._dump([records.record_of(each) for each in result.generations[0]], result.llm_output)
 
-    @reading_native()
     def load(self, response: Json) -> LLMResult:
         native = native_of(response)
         if "nothing" in native:

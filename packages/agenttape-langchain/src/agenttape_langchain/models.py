@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, aclosing, closing
 from functools import partial
 from types import FrameType
@@ -13,9 +13,12 @@ from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.outputs import LLMResult
 
 from agenttape import adapter
-from agenttape.adapter import Exchange, Json
-from agenttape_langchain.lookups import Catch, Function, method
+from agenttape.adapter import Attribute, Exchange, Hook, Json, Seams
+from agenttape.adapter.seams import Function
+from agenttape.adapter.subclasses import Substitute
+from agenttape_langchain import versions
 from agenttape_langchain.model_calls import RUN_PREFIX, ChatCall, ModelCall, TextCall
+from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL
 
 __tracebackhide__ = True
 
@@ -81,30 +84,30 @@ class Asked:
                 await fired
 
 
-def generating(function: Function, driver: Callable[..., Any] = adapter.call) -> Function:
+def _generating(function: Function) -> Function:
     def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
         asked = Asked(function, model, args, kwargs)
-        result = driver(asked.describe, asked.real)
+        result = adapter.call(asked.describe, asked.real)
         asked.tokens()
         return result
 
     return generate
 
 
-def agenerating(function: Function, driver: Callable[..., Any] = adapter.acall) -> Function:
+def _agenerating(function: Function) -> Function:
     async def agenerate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
         asked = Asked(function, model, args, kwargs)
-        result = await driver(asked.describe, asked.areal)
+        result = await adapter.acall(asked.describe, asked.areal)
         await asked.atokens()
         return result
 
     return agenerate
 
 
-def streaming(function: Function, driver: Callable[..., Any] = adapter.iterate) -> Function:
+def _streaming(function: Function) -> Function:
     def stream(model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
         asked = Asked(function, model, args, kwargs)
-        with closing(driver(asked.describe, asked.real)) as chunks:
+        with closing(adapter.iterate(asked.describe, asked.real)) as chunks:
             for chunk in chunks:
                 asked.tokens(chunk)
                 yield chunk
@@ -112,10 +115,10 @@ def streaming(function: Function, driver: Callable[..., Any] = adapter.iterate) 
     return stream
 
 
-def astreaming(function: Function, driver: Callable[..., Any] = adapter.aiterate) -> Function:
+def _astreaming(function: Function) -> Function:
     async def astream(model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         asked = Asked(function, model, args, kwargs)
-        async with aclosing(driver(asked.describe, asked.areal)) as chunks:
+        async with aclosing(adapter.aiterate(asked.describe, asked.areal)) as chunks:
             async for chunk in chunks:
                 await asked.atokens(chunk)
                 yield chunk
@@ -196,14 +199,14 @@ def _acompleting(function: Function) -> Function:
     return agenerate
 
 
-def _hidden(stand_in: Any) -> Catch:
+def _hidden(stand_in: Any) -> Substitute:
     """Hides a field from LangChain's own code inside a tape. The program still sees it."""
 
-    def catch(model: Any, value: Any, caller: FrameType) -> Any:
+    def substitute(model: Any, value: Any, caller: FrameType) -> Any:
         own = caller.f_globals.get("__name__") in (BaseChatModel.__module__, BaseLLM.__module__)
         return stand_in if own and value is not stand_in and adapter.is_taping() else value
 
-    return catch
+    return substitute
 
 
 def _event_stream(model: Any, value: Any, caller: FrameType) -> Any:
@@ -217,19 +220,27 @@ def _event_stream(model: Any, value: Any, caller: FrameType) -> Any:
     return None
 
 
-def keeping_run_ids(original: Function) -> Function:
+def _keeping_run_ids(original: Function) -> Function:
     """A served stream has the recorded run's id. The chunk with which LangChain closes it must have it too."""
     return lambda id: id if id and id.startswith(RUN_PREFIX) and adapter.is_taping() else original(id)
 
 
-# A cache sits above these methods: warm, it would hide calls, and replayed answers must not get into it.
-_SHARED = {"_stream": method(streaming), "_astream": method(astreaming), "cache": _hidden(False)}
-CHAT: dict[str, Catch] = {
-    **_SHARED,
-    "_generate": method(generating),
-    "_agenerate": method(agenerating),
-    "_stream_chat_model_events": _event_stream,
-    "_astream_chat_model_events": _event_stream,
-    "rate_limiter": _hidden(None),
-}
-TEXT: dict[str, Catch] = {**_SHARED, "_generate": method(_completing), "_agenerate": method(_acompleting)}
+SEAMS = Seams(
+    Hook(f"{CHAT_MODEL}._generate", _generating, instances=True),
+    Hook(f"{CHAT_MODEL}._agenerate", _agenerating, instances=True),
+    Hook(f"{TEXT_MODEL}._generate", _completing, instances=True),
+    Hook(f"{TEXT_MODEL}._agenerate", _acompleting, instances=True),
+    [Hook(f"{model}._stream", _streaming, instances=True) for model in (CHAT_MODEL, TEXT_MODEL)],
+    [Hook(f"{model}._astream", _astreaming, instances=True) for model in (CHAT_MODEL, TEXT_MODEL)],
+    # A cache sits above these methods: warm, it would hide calls, and replayed answers must not get into it.
+    [Attribute(f"{model}.cache", _hidden(False)) for model in (CHAT_MODEL, TEXT_MODEL)],
+    Attribute(f"{CHAT_MODEL}.rate_limiter", _hidden(None)),
+    [
+        Attribute(f"{CHAT_MODEL}.{read}", _event_stream, on=BaseChatModel, when=versions.STREAMS_EVENTS)
+        for read in (
+            "_iter_v2_events._stream_chat_model_events",
+            "_aiter_v2_events._astream_chat_model_events",
+        )
+    ],
+    Hook(f"{CHAT_MODELS}:_provider_message_id", _keeping_run_ids, when=versions.PICKS_STREAM_ID),
+)

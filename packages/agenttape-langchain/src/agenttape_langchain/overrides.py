@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult, Generation, LLMResult
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.tools import BaseTool
 
 from agenttape import adapter
-from agenttape.adapter import Call, Json
+from agenttape.adapter import Attribute, Call, InvalidCall, Json, Seams
+from agenttape.adapter.kinds import driven
+from agenttape.adapter.seams import Function, method
+from agenttape.adapter.subclasses import Substitute
 from agenttape_langchain.interrupts import Interrupts
-from agenttape_langchain.lookups import Catch
 from agenttape_langchain.model_calls import ChatCall, TextCall
-from agenttape_langchain.retrieval import RetrievalCall, awaiting, calling
+from agenttape_langchain.retrieval import RetrievalCall
+from agenttape_langchain.targets import CHAT_MODEL, RETRIEVER, TEXT_MODEL, TOOL, async_name
 from agenttape_langchain.tools import Input, ToolCall
 
 # `EnsembleRetriever.invoke` only asks its retrievers and ranks what they return, so it runs for real.
@@ -44,15 +50,18 @@ class _TextInvocation(TextCall):
         return super().load(response).generations[0][0].text
 
 
-def _invocation(chat: bool, model: Any, args: tuple[Any, ...], kwargs: Json) -> Call:
+def _invocation(model: BaseChatModel | BaseLLM, /, *args: Any, **kwargs: Any) -> Call:
     options = {key: value for key, value in kwargs.items() if key not in ("input", "config", "stop")}
-    prompt = model._convert_input(args[0] if args else kwargs["input"])
-    if chat:
+    try:
+        prompt = model._convert_input(args[0] if args else kwargs.get("input"))  # type: ignore[arg-type]
+    except (ValueError, NotImplementedError) as error:
+        raise InvalidCall from error
+    if isinstance(model, BaseChatModel):
         return _ChatInvocation(model, prompt.to_messages(), kwargs.get("stop"), None, options)
     return _TextInvocation(model, prompt.to_string(), kwargs.get("stop"), None, options)
 
 
-def _tool_call(tool: Any, args: tuple[Any, ...], kwargs: Json) -> Call:
+def _tool_call(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Call:
     value, call_id = (
         args[0] if args else kwargs.get("input", kwargs.get("tool_input")),
         kwargs.get("tool_call_id"),
@@ -62,8 +71,8 @@ def _tool_call(tool: Any, args: tuple[Any, ...], kwargs: Json) -> Call:
     return ToolCall(Input(tool, value, call_id), Interrupts(), paired=False)
 
 
-def _retrieval(retriever: Any, args: tuple[Any, ...], kwargs: Json) -> Call:
-    return RetrievalCall(retriever, args[:1], kwargs)
+def _retrieval(retriever: BaseRetriever, /, *args: Any, **kwargs: Any) -> Call:
+    return RetrievalCall(retriever, *args[:1], **kwargs)
 
 
 def _is_override(function: Any) -> bool:
@@ -89,12 +98,26 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
-def _where(test: Any, catch: Catch) -> Catch:
-    def caught(instance: Any, value: Any, caller: FrameType) -> Any:
-        function = getattr(value, "__func__", None)
-        return catch(instance, value, caller) if function is not None and test(function) else value
+def _recorded(
+    owner: str, name: str, describe: Callable[..., Call], test: Callable[[Any], bool]
+) -> list[Attribute]:
+    """Declares a method and its async twin, each of which is one event where its definition passes `test`."""
 
-    return caught
+    def declared(name: str, driver: Function) -> Attribute:
+        def make(function: Function) -> Function:
+            return driven(function, lambda args, kwargs: describe(*args, **kwargs), driver)
+
+        return Attribute(f"{owner}.{name}", _where(test, method(make)))
+
+    return [declared(name, adapter.call), declared(async_name(name), adapter.acall)]
+
+
+def _where(test: Callable[[Any], bool], substitute: Substitute) -> Substitute:
+    def chosen(instance: Any, value: Any, caller: FrameType) -> Any:
+        function = getattr(value, "__func__", None)
+        return substitute(instance, value, caller) if function is not None and test(function) else value
+
+    return chosen
 
 
 def _refused(model: Any, value: Any, caller: FrameType) -> Any:
@@ -110,19 +133,15 @@ def _refused(model: Any, value: Any, caller: FrameType) -> Any:
     return refuse
 
 
-def of_models(chat: bool) -> dict[str, Catch]:
-    describe = functools.partial(_invocation, chat)
-    catches = dict.fromkeys(_ONE_INPUT | _MANY_INPUTS, _refused)
-    every: dict[str, Catch] = {**catches, "invoke": calling(describe), "ainvoke": awaiting(describe)}
-    return {name: _where(_bypasses, catch) for name, catch in every.items()}
-
-
-# Any override of a tool's or a retriever's method may act, so the whole of it is the body.
-TOOL = {
-    **dict.fromkeys(("invoke", "run"), _where(_is_override, calling(_tool_call))),
-    **dict.fromkeys(("ainvoke", "arun"), _where(_is_override, awaiting(_tool_call))),
-}
-RETRIEVER = {
-    "invoke": _where(_is_override, calling(_retrieval)),
-    "ainvoke": _where(_is_override, awaiting(_retrieval)),
-}
+SEAMS = Seams(
+    [_recorded(model, "invoke", _invocation, _bypasses) for model in (CHAT_MODEL, TEXT_MODEL)],
+    [
+        Attribute(f"{model}.{name}", _where(_bypasses, _refused))
+        for model in (CHAT_MODEL, TEXT_MODEL)
+        for name in ("stream", "astream", *sorted(_MANY_INPUTS))
+    ],
+    # Any override of a tool's or a retriever's method may act, so the whole of it is the body.
+    _recorded(TOOL, "invoke", _tool_call, _is_override),
+    _recorded(TOOL, "run", _tool_call, _is_override),
+    _recorded(RETRIEVER, "invoke", _retrieval, _is_override),
+)

@@ -6,23 +6,23 @@ from collections.abc import Callable
 from typing import Any
 
 from langchain_core.documents import Document
+from langchain_core.embeddings import Embeddings
+from langchain_core.retrievers import BaseRetriever
 
 from agenttape import adapter
-from agenttape.adapter import Call, Json, unkeepable
+from agenttape.adapter import Call, InvalidCall, Json, Seam, Seams, credentials_of, unkeepable
 from agenttape_langchain import settings
-from agenttape_langchain.lookups import Catch, Function, method
 from agenttape_langchain.replies import native_of
+from agenttape_langchain.targets import EMBEDDINGS, RETRIEVER, async_name
 
 __tracebackhide__ = True
-
-Describe = Callable[[Any, tuple[Any, ...], Json], Call]
 
 _SEARCH_SETTINGS = ("search_type", "k", "top_k", "top_k_results", "top_n", "filter", "filters")
 _EMBEDDING_SETTINGS = ("dimensions", "output_dimensionality", "task_type", "encode_kwargs")
 
 
 class RetrievalCall(Call):
-    def __init__(self, retriever: Any, args: tuple[Any, ...], kwargs: Json) -> None:
+    def __init__(self, retriever: BaseRetriever, /, *args: Any, **kwargs: Any) -> None:
         options = {key: value for key, value in kwargs.items() if key not in ("run_manager", "config")}
         query = args[0] if args else options.pop("query" if "query" in options else "input", None)
         fields = vars(retriever)
@@ -61,7 +61,7 @@ def _document(stored: Json) -> Any:
 
 
 class EmbeddingCall(Call):
-    def __init__(self, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
+    def __init__(self, model: Embeddings, /, *args: Any, **kwargs: Any) -> None:
         options = {key: value for key, value in kwargs.items() if key != "chunk_size"}
         given = args[0] if args else options.pop("texts" if "texts" in options else "text", None)
         fields = getattr(model, "__dict__", {})
@@ -70,12 +70,15 @@ class EmbeddingCall(Call):
         )
         params.pop("extra_headers", None)
         self.provider = settings.provider_of(model)
-        self.credentials = settings.credentials(model, kwargs)
+        self.credentials = credentials_of(model, kwargs)
         request = {**self._texts(given), **({"params": params} if params else {})}
         super().__init__("embedding", settings.name_of(model, options), request)
 
     def _texts(self, given: Any) -> Json:
-        return {"texts": [str.__str__(text) if isinstance(text, str) else text for text in given]}
+        try:
+            return {"texts": [str.__str__(text) if isinstance(text, str) else text for text in given]}
+        except TypeError as error:
+            raise InvalidCall from error
 
     def dump(self, result: Any) -> Json:
         return {"vectors": [[float(number) for number in vector] for vector in result]}
@@ -107,37 +110,16 @@ def _kept(params: Json) -> Json:
     }
 
 
-def calling(describe: Describe) -> Catch:
-    def make(function: Function) -> Function:
-        def call(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
-            return adapter.call(
-                lambda: describe(owner, args, kwargs), lambda: function(owner, *args, **kwargs)
-            )
-
-        return call
-
-    return method(make)
+def _with_twin(owner: str, name: str, describe: Callable[..., Call | None]) -> list[Seam]:
+    """Declares a method and its async twin. The drivers are named, since a decorator can hide a method's kind."""
+    return [
+        Seam(f"{owner}.{name}", describe, instances=True, driver=adapter.call),
+        Seam(f"{owner}.{async_name(name)}", describe, instances=True, driver=adapter.acall),
+    ]
 
 
-def awaiting(describe: Describe) -> Catch:
-    def make(function: Function) -> Function:
-        async def call(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
-            return await adapter.acall(
-                lambda: describe(owner, args, kwargs), lambda: function(owner, *args, **kwargs)
-            )
-
-        return call
-
-    return method(make)
-
-
-RETRIEVER = {
-    "_get_relevant_documents": calling(RetrievalCall),
-    "_aget_relevant_documents": awaiting(RetrievalCall),
-}
-EMBEDDINGS = {
-    "embed_documents": calling(EmbeddingCall),
-    "aembed_documents": awaiting(EmbeddingCall),
-    "embed_query": calling(QueryCall),
-    "aembed_query": awaiting(QueryCall),
-}
+SEAMS = Seams(
+    _with_twin(RETRIEVER, "_get_relevant_documents", RetrievalCall),
+    _with_twin(EMBEDDINGS, "embed_documents", EmbeddingCall),
+    _with_twin(EMBEDDINGS, "embed_query", QueryCall),
+)

@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.runnables import RunnableBinding
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import SecretStr
 
 from agenttape import wire
 from agenttape.adapter import Json, unkeepable
+from agenttape.wire import transport
 
 _NAMES = ("model", "model_name", "model_id", "deployment_name", "azure_deployment", "deployment")
-_TRANSPORT = frozenset(
+_NOT_PARAMS = frozenset(
     {
+        # Format 1 cassettes of this adapter hold these two, so they would stop matching without them.
+        *(transport.OF_CLIENT - {"retry", "include_usage"}),
         *_NAMES,
-        *(
-            "_type",
-            "tools",
-            "model_kwargs",
-            "streaming",
-            "stream_usage",
-            "disable_streaming",
-            "output_version",
-        ),
-        *("max_retries", "timeout", "request_timeout", "default_request_timeout", "client", "async_client"),
-        *("headers", "extra_headers", "default_headers", "extra_query", "default_query", "http_client"),
-        *("api_key", "api_base", "base_url", "endpoint", "endpoint_url", "api_version", "api_type", "proxy"),
-        *("openai_api_version", "openai_api_type", "openai_api_base", "azure_endpoint", "organization"),
-        *("ls_structured_output_format", "structured_output_format", "batch_size", "verbose"),
+        *("tools", "model_kwargs", "output_version", "batch_size"),
+        *("ls_structured_output_format", "structured_output_format"),
     }
 )
 # Integrations often leave these out of the parameters that they report, though they send them.
@@ -62,8 +52,8 @@ def name_of(model: Any, params: Mapping[str, Any]) -> str:
     return type(model).__name__
 
 
-def reported(model: Any, stop: Any, kwargs: Json) -> Json:
-    if hasattr(model, "_get_invocation_params"):
+def _reported(model: Any, stop: Any, kwargs: Json) -> Json:
+    if isinstance(model, BaseChatModel):
         params = model._get_invocation_params(stop=stop, **kwargs)
     else:
         params = {**model._identifying_params, **({"stop": stop} if stop else {}), **kwargs}
@@ -72,7 +62,7 @@ def reported(model: Any, stop: Any, kwargs: Json) -> Json:
 
 def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
     """The model's name, and a request's `params` and `tools`."""
-    given = reported(model, stop, kwargs)
+    given = _reported(model, stop, kwargs)
     if provider_of(model) != "openai":
         fields = vars(model)
         given |= {key: fields[key] for key in _UNREPORTED if key in fields and given.get(key) is None}
@@ -81,7 +71,7 @@ def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
         given["stop"] = stop
     params = {
         key: _setting(value)
-        for key, value in wire.neutral_params(given, _TRANSPORT).items()
+        for key, value in wire.neutral_params(given, _NOT_PARAMS).items()
         if not key.startswith("_") and not (isinstance(value, dict | list) and not value)
     }
     request: Json = {"params": params} if params else {}
@@ -104,18 +94,6 @@ def wrapped(model: Any) -> Json:
             found[key.lstrip("_")] = {"name": name_of(inner, {}), **wrapped(inner)}
     # Under a name of its own, since a field such as `model` or `client` is left out as transport.
     return {"wraps": found} if found else {}
-
-
-def credentials(model: Any, kwargs: Json) -> Iterator[str]:
-    for value in getattr(model, "__dict__", {}).values():
-        if type(value) is SecretStr:
-            yield value.get_secret_value()
-    for headers in (getattr(model, "__dict__", {}).get("default_headers"), kwargs.get("extra_headers")):
-        for name, value in (headers or {}).items():
-            if isinstance(value, str) and any(
-                word in name.lower() for word in ("auth", "key", "token", "secret")
-            ):
-                yield value.rpartition(" ")[2]
 
 
 def _definition(tool: Any) -> Mapping[str, Any]:

@@ -11,12 +11,12 @@ from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, Tool
 
 from agenttape import adapter
-from agenttape.adapter import Call, Json
-from agenttape_langchain import commands
+from agenttape.adapter import Call, Hook, Json, Seams
+from agenttape.adapter.seams import Function
+from agenttape_langchain import commands, versions
 from agenttape_langchain.interrupts import Interrupts
-from agenttape_langchain.lookups import Catch, Function, method
 from agenttape_langchain.replies import native_of
-from agenttape_langchain.replies.damage import reading_native
+from agenttape_langchain.targets import TOOL
 
 __tracebackhide__ = True
 
@@ -71,8 +71,7 @@ class ToolCall(Call):
         native, result = native_of(response), super().load(response)
         self._interrupts.take(native.get("answered", 0))
         if "around" in native:
-            with reading_native():
-                result = commands.load(native["around"], result, self._call_id, self._injected)
+            result = commands.load(native["around"], result, self._call_id, self._injected)
         elif isinstance(result, ToolMessage) and self._call_id:
             result.tool_call_id = self._call_id
         if not self._paired or "unpaired" in native:
@@ -108,7 +107,7 @@ def _injected_names(tool: Any, value: Json) -> set[str]:
 
 
 def _find_injected(tool: Any, value: Json) -> set[str]:
-    if hasattr(tool, "_filter_injected_args"):
+    if versions.FILTERS_INJECTED():
         return set(value).difference(tool._filter_injected_args(value))
     if isinstance(tool.args_schema, dict):
         return set()
@@ -123,7 +122,7 @@ def _note(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Token[Input | 
     return _input.set(Input(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id")))
 
 
-def noting(run: Function) -> Function:
+def _noting(run: Function) -> Function:
     """Wraps `BaseTool.run`, the last place where the input is as the model sent it."""
 
     def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
@@ -136,7 +135,7 @@ def noting(run: Function) -> Function:
     return noted
 
 
-def anoting(arun: Function) -> Function:
+def _anoting(arun: Function) -> Function:
     async def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
         token = _note(tool, args, kwargs)
         try:
@@ -170,7 +169,7 @@ def _running(function: Function) -> Function:
 
         return adapter.call(functools.partial(_describe, tool, args, kwargs, interrupts), real)
 
-    return (lambda *args, **kwargs: function(*args, **kwargs)) if _is_plumbing(function) else run
+    return function if _is_plumbing(function) else run
 
 
 def _arunning(function: Function) -> Function:
@@ -181,11 +180,14 @@ def _arunning(function: Function) -> Function:
             with interrupts.counting():
                 return await function(tool, *args, **kwargs)
 
-        if _is_plumbing(function):
-            return await real()
         return await adapter.acall(functools.partial(_describe, tool, args, kwargs, interrupts), real)
 
-    return arun
+    return function if _is_plumbing(function) else arun
 
 
-TOOL: dict[str, Catch] = {"_run": method(_running), "_arun": method(_arunning)}
+SEAMS = Seams(
+    Hook(f"{TOOL}.run", _noting),
+    Hook(f"{TOOL}.arun", _anoting),
+    Hook(f"{TOOL}._run", _running, instances=True),
+    Hook(f"{TOOL}._arun", _arunning, instances=True),
+)

@@ -8,17 +8,13 @@ from typing import Any
 from agenttape.adapter import Json, RejectedReply
 from agenttape_langchain.messages import neutral_calls
 from agenttape_langchain.replies import made_up, marks, stock
-from agenttape_langchain.replies.damage import DAMAGE, damaged
 from agenttape_langchain.replies.fill import Filler
 from agenttape_langchain.replies.hollow import Hollow
 from agenttape_langchain.replies.records import call_fields, text_of
 
 
 def native_of(response: Json) -> Json:
-    try:
-        return {**((response.get("native") or {}).get("langchain") or {})}
-    except DAMAGE as error:
-        raise damaged(error) from None
+    return {**((response.get("native") or {}).get("langchain") or {})}
 
 
 class Replies:

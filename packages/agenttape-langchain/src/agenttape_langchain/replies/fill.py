@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from agenttape.adapter import Json, split
-from agenttape.adapter.recall import copied
 from agenttape.wire import spell
 from agenttape_langchain.replies import marks
+from agenttape_langchain.replies.records import copied
 
 Run = tuple[Json, int, int]
 """A shape, the number of the tool call from which its marks count, and how many records in a row have it."""

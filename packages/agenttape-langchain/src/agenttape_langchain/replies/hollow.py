@@ -9,7 +9,7 @@ from typing import Any
 
 from agenttape import wire
 from agenttape.adapter import Json
-from agenttape.wire import spelling_of
+from agenttape.wire import finish, spelling_of
 from agenttape_langchain.messages import neutral_calls
 from agenttape_langchain.replies import marks
 from agenttape_langchain.replies.records import call_fields, is_text
@@ -19,10 +19,6 @@ Place = tuple[Any, Any]
 
 _METADATA = ("usage_metadata", "response_metadata", "generation_info", "llm_output")
 _LABELS = ("type", "id", "index", "call_id", "name", "role", "status", "class")
-_FINISHES = {word: reason for reason, word in marks.STOP_REASONS.items()} | {
-    "tool_call": "tool_calls",
-    "stop_sequence": "stop",
-}
 
 
 class _Mark(str):
@@ -227,14 +223,19 @@ def _summary(records: list[Json], name: str) -> Json:
         }
         counted = True
     words = map(said.get, ("finish_reason", "stop_reason", "done_reason", "normalized_finish_reason"))
-    reasons = [_FINISHES.get(word.lower(), word.lower()) for word in words if isinstance(word, str)]
-    usual = [reason for reason in reasons if reason in marks.STOP_REASONS]
+    reasons = [_finish_reason(word.lower()) for word in words if isinstance(word, str)]
+    usual = [reason for reason in reasons if reason in finish.STOP_REASONS]
     model = said.get("model_name") or said.get("model")
     return {
         "finish_reason": next(iter(usual or reasons), None),
         "model": model if isinstance(model, str) and model != name else None,
         "usage": usage if counted else None,
     }
+
+
+def _finish_reason(word: str) -> Any:
+    # LangChain's `normalized_finish_reason` has a word of its own.
+    return "tool_calls" if word == "tool_call" else finish.neutral(word)
 
 
 def _mark_constants(holder: Any, constants: Json) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from agenttape.adapter import Json, split
-from agenttape.wire import spell
+from agenttape.wire import finish, spell
 from agenttape_langchain.replies.fill import Run
 from agenttape_langchain.replies.records import MARKS_LAST_CHUNK, is_text
 from agenttape_langchain.replies.stock import STYLES
@@ -79,7 +79,7 @@ def cut_up(record: Json, response: Json, arguments: list[str]) -> list[Json]:
         **last.get("response_metadata", {}),
     }
     if not any((metadata | (last.get("generation_info") or {})).get(key) for key in _FINISH_KEYS):
-        metadata["finish_reason"] = response.get("finish_reason") or ("tool_calls" if arguments else "stop")
+        metadata["finish_reason"] = finish.of(response)
     usual = {"content": content[:0], "id": record.get("id")}
     dialect = {key: metadata[key] for key in ("model_provider", "output_version") if key in metadata}
     if not MARKS_LAST_CHUNK:  # These releases would join the repeats into one long word.

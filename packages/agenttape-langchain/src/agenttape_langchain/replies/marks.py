@@ -17,16 +17,10 @@ import json
 from typing import Any
 
 from agenttape.adapter import Json, RejectedReply
+from agenttape.wire import finish
 
 OPAQUE = "$opaque"
 """The only key of a mapping that holds, in a tuple, a value in which nothing is a mark."""
-
-STOP_REASONS = {
-    "stop": "end_turn",
-    "tool_calls": "tool_use",
-    "length": "max_tokens",
-    "content_filter": "refusal",
-}
 
 KEYS = {
     "id": ("$message",),
@@ -43,16 +37,16 @@ KEYS = {
 def constants(response: Json, name: str, message_id: str | None) -> Json:
     usage = response.get("usage") or {}
     tokens = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
-    finish = response.get("finish_reason") or ("tool_calls" if response.get("tool_calls") else "stop")
+    reason = finish.of(response)
     return {
         "$message": message_id,
         "$model": response.get("model") or name,
         "$input": tokens[0],
         "$output": tokens[1],
         "$total": sum(tokens),
-        "$finish": finish,
-        "$stop_reason": STOP_REASONS.get(finish, finish),
-        "$normalized": "tool_call" if finish == "tool_calls" else finish,
+        "$finish": reason,
+        "$stop_reason": finish.STOP_REASONS.get(reason, reason),
+        "$normalized": "tool_call" if reason == "tool_calls" else reason,
     }
 
 

@@ -12,9 +12,18 @@ from langchain_core.output_parsers.openai_tools import parse_tool_call
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, Generation, GenerationChunk
 
 from agenttape.adapter import Json
-from agenttape.adapter.recall import copied
+from agenttape_langchain import versions
 
-MARKS_LAST_CHUNK = "chunk_position" in AIMessageChunk.model_fields
+MARKS_LAST_CHUNK = versions.CORE_1()
+
+
+def copied(value: Any) -> Any:
+    """Copies the lists and dicts in a value, and makes its texts plain. All else is shared."""
+    if type(value) is dict:
+        return {key: copied(item) for key, item in value.items()}
+    if type(value) is list:
+        return [copied(item) for item in value]
+    return str.__str__(value) if isinstance(value, str) else value
 
 
 def record_of(generation: Any) -> Json:
