@@ -110,10 +110,8 @@ class SdkCall(Call):
         return {**response, "native": {**response.get("native", {}), "http": head}} if head else response
 
     def load(self, response: Json) -> Any:
-        body, head = (
-            self.codec.load_reply(response, self.asked),
-            patch.dig(response, ("native", "http")) or {},
-        )
+        body = self.codec.load_reply(response, self.asked)
+        head = patch.dig(response, ("native", "http")) or {}
         kind = head.get("content_type", "text/html") if isinstance(body, str) else "application/json"
         text = body if isinstance(body, str) else json.dumps(body, default=str)
         headers = self.codec.load_headers(response) | ({"content-type": kind} if kind else {})

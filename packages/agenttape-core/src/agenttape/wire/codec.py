@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import unquote
 
 from agenttape.cassette.event import Json
-from agenttape.wire import failures, sse
+from agenttape.wire import damage, failures, sse
 
 _DEPLOYMENT = re.compile(r"/(?:deployments|models?)/([^/:?]+)")
 
@@ -29,6 +29,8 @@ class Codec:
     kind = "llm"
     conversation: str | None = None
     """The key of a request's body that holds its messages."""
+    _marks: ClassVar[dict[str, type]] = {"$set": object, "$drop": list, "$headers": dict}
+    """The keys of `native` that are not the reply's own, and the type of each one's value."""
 
     def dump_request(self, asked: Json, path: str = "") -> tuple[str, str, Json]:
         """The kind, name and neutral request. `path` names the model where the body does not, as on Azure."""
@@ -113,6 +115,10 @@ class Codec:
         return failures.kept_headers({name: str(value) for name, value in headers.items()})
 
     def _native(self, response: Json) -> Json:
-        native = response.get("native")
-        found = native.get(self.dialect) if isinstance(native, dict) else None
-        return found if isinstance(found, dict) else {}
+        """This API's part of a response's `native`. Raises `DamagedNative` if it is not in its shape."""
+        native = response.get("native") or {}
+        damage.check_type("native", native, dict)
+        found: Json = {} if native.get(self.dialect) is None else native[self.dialect]
+        damage.check_type(self.dialect, found, dict)
+        damage.check_keys(found, self._marks, is_patch=True)
+        return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import struct
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from agenttape.cassette.event import Json
 from agenttape.wire import patch
@@ -17,6 +17,7 @@ class Embeddings(Codec):
     dialect = "openai-embeddings"
     provider = "openai"
     kind = "embedding"
+    _marks: ClassVar = {**Codec._marks, "$each": dict, "$floats": bool}
 
     def _request(self, asked: Json) -> Json:
         given = asked.get("input")

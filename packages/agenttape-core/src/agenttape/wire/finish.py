@@ -13,10 +13,11 @@ STOP_REASONS = {
     "content_filter": "refusal",
 }
 """Anthropic's word for each."""
+INCOMPLETE_REASONS = {"length": "max_output_tokens"}
+"""The Responses API's word for each, where that is another."""
 
-_NEUTRAL = {theirs: ours for ours, theirs in STOP_REASONS.items()} | {
-    "stop_sequence": "stop",
-    "max_output_tokens": "length",
+_NEUTRAL = {"stop_sequence": "stop"} | {
+    theirs: ours for words in (STOP_REASONS, INCOMPLETE_REASONS) for ours, theirs in words.items()
 }
 
 

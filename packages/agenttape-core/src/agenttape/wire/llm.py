@@ -13,9 +13,9 @@ from typing import Any, ClassVar
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import canonical, digest
-from agenttape.wire import patch, sse
+from agenttape.wire import damage, finish, patch, sse
 from agenttape.wire.codec import Codec
-from agenttape.wire.templates import repeats
+from agenttape.wire.templates import repeats, skeleton
 from agenttape.wire.templates.grammar import DONE, ENVELOPE, OTHER, Folded, Grammar, is_json
 from agenttape.wire.templates.layout import Path
 from agenttape.wire.templates.skeleton import Teller
@@ -24,14 +24,17 @@ CREATED = 1_767_225_600
 """The time of a reply that was never recorded."""
 
 _SPOKEN = ("content", "reasoning", "tool_calls", "finish_reason")
+_IDENTITY = ("id", "created", "created_at")
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 _OPAQUE = (*patch.MISSHAPEN, RecursionError)
+_SHAPE_KEYS = {"$layout": list, "$content": list, "$reasoning": str, "$bare": bool, "$stream": dict}
 
 
 class LlmCodec(Codec):
     grammar: Grammar
     owned: ClassVar[dict[str, tuple[Path, ...]]]
     """Where each neutral field stands in a body."""
+    _marks: ClassVar = {**Codec._marks, **_SHAPE_KEYS}
 
     def _read(self, body: Json) -> Json:
         """A body's neutral fields, empty ones too."""
@@ -64,7 +67,7 @@ class LlmCodec(Codec):
             folded = Folded(labels=[OTHER] * len(parsed))
         response, native = self._dump(folded.body, asked)
         marks = {"failed": True} if partial and whole else {}
-        with suppress(*_OPAQUE):
+        with suppress(damage.DamagedNative, *_OPAQUE):
             channels = self.grammar.content_channels(folded.body)
             chunks = [len(piece) for channel in channels for piece in folded.pieces.get(channel, ())]
             if chunks and sum(chunks) == len(response.get("content", "")):
@@ -95,7 +98,7 @@ class LlmCodec(Codec):
             fields = self._read(body)
         except _OPAQUE:
             return {}
-        if fields["finish_reason"] == ("tool_calls" if fields["tool_calls"] else "stop"):
+        if fields["finish_reason"] == finish.implied(fields):
             del fields["finish_reason"]
         if fields["model"] == asked.get("model"):
             del fields["model"]
@@ -120,18 +123,27 @@ class LlmCodec(Codec):
         return response, min(natives, key=lambda native: len(repr(native)))
 
     def _load(self, response: Json, native: Json, asked: Json) -> Any:
-        seed = _seed(response, asked)
-        with suppress(*_OPAQUE):
-            usual = self._build(response, asked, native, seed)
-            change = {key: value for key, value in native.items() if key not in _SHAPE_KEYS}
+        with damage.reading_native():
+            usual = self._build(response, asked, native, _seed(response, asked))
+            change = {key: value for key, value in native.items() if key not in (*_SHAPE_KEYS, "$headers")}
             body = patch.apply(usual, change)
+        with suppress(*_OPAQUE):
             stale = self._stale(body, response, asked, self.owned) if native else ()
             # The patch spoke of a field that has been edited since.
             for path in (path for field in stale for path in self.owned[field]):
                 body = patch.put(body, path, patch.dig(usual, path))
             if not stale or not self._stale(body, response, asked, stale):
                 return body
-        return self._build(response, asked, {}, seed)
+        # An edit may give content to a reply that had null there, or nothing. No provider sends a scalar.
+        key = str(self.owned["content"][0][0])
+        if native.get(key) is not None and not isinstance(native[key], dict):
+            damage.check_type(key, native[key], list)
+        return self._rebuilt(response, native, asked)
+
+    def _rebuilt(self, response: Json, native: Json, asked: Json) -> Json:
+        """The usual body, where the recorded one has no place for the neutral fields. It keeps its id and time."""
+        body = self._build(response, asked, {}, _seed(response, asked))
+        return body | {key: native[key] for key in _IDENTITY if key in body and native.get(key) is not None}
 
     def _stale(self, body: Any, response: Json, asked: Json, fields: Iterable[str]) -> list[str]:
         """The fields in which a body does not say what the response does."""
@@ -150,9 +162,8 @@ class LlmCodec(Codec):
                     return events
             cuts = {key: stored[key] for key in ("cuts", "spelling") if key in stored}
             return Teller(self.grammar, body, asked, cuts, chunks).as_usual(partial=partial)
-        return Teller(self.grammar, self._load(complete, {}, asked), asked, {}, chunks).as_usual(
-            partial=partial
-        )
+        body = self._rebuilt(complete, native, asked)
+        return Teller(self.grammar, body, asked, {}, chunks).as_usual(partial=partial)
 
     def _as_recorded(self, body: Json, response: Json, asked: Json, stored: Json) -> list[Json] | None:
         """The recorded events, unless an edit has left them saying something else than the response."""
@@ -172,10 +183,10 @@ class LlmCodec(Codec):
         return {**response, "native": {self.dialect: repeats.pack(native, response)}} if native else response
 
     def _unpacked(self, response: Json) -> Json:
-        try:
-            return dict(repeats.unpack(self._native(response), response))
-        except _OPAQUE:
-            return {}
+        with damage.reading_native():
+            native = dict(repeats.unpack(self._native(response), response))
+        skeleton.check(native.get("$stream", {}))
+        return native
 
     def _parse(self, event: Json | sse.Event) -> Json:
         if isinstance(event, dict):
@@ -200,9 +211,6 @@ class LlmCodec(Codec):
 
     def _name(self, event: Json) -> Any:
         return event.get("type") if self.grammar.named else None
-
-
-_SHAPE_KEYS = frozenset({"$layout", "$content", "$reasoning", "$bare", "$stream", "$headers"})
 
 
 def usage_of(usage: Any, input_key: str, output_key: str) -> Json:
@@ -233,17 +241,15 @@ def _bare(event: Json) -> Json:
 
 def _complete(response: Json, asked: Json) -> Json:
     """The response with the fields that the format leaves out when they are as expected."""
-    finish = response.get("finish_reason") or ("tool_calls" if response.get("tool_calls") else "stop")
-    return {
-        **response,
-        "finish_reason": finish,
-        "model": response.get("model") or asked.get("model") or "default",
-    }
+    model = response.get("model") or asked.get("model") or "default"
+    return {**response, "finish_reason": finish.of(response), "model": model}
 
 
 def _agree(field: str, said: Any, wanted: Any) -> bool:
     if field == "usage":
         return all((said or {}).get(key) == count for key, count in (wanted or {}).items())
+    if field == "finish_reason":
+        return patch.same(finish.neutral(said), finish.neutral(wanted))
     if field != "tool_calls":
         return patch.same(said or None, wanted or None)
     return len(said or ()) == len(wanted or ()) and all(

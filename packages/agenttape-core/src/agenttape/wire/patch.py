@@ -28,7 +28,7 @@ def same(a: Any, b: Any) -> bool:
 
 def diff(base: Json, actual: Any) -> Json:
     """The patch that turns a mapping into `actual`; empty if they are the same."""
-    if not isinstance(actual, dict) or any(key.startswith("$") and _is_mark(key) for key in actual):
+    if not isinstance(actual, dict) or any(is_mark(key) for key in actual):
         return {} if same(base, actual) else {"$set": actual}
     patch = {
         key: _change(base.get(key), value)
@@ -40,8 +40,9 @@ def diff(base: Json, actual: Any) -> Json:
     return patch
 
 
-def _is_mark(key: str) -> bool:
-    return key not in ("$sse", "$ref", "$defs", "$schema")
+def is_mark(key: str) -> bool:
+    """Whether a key would be read as an instruction, and not as a key of the value."""
+    return key.startswith("$") and key not in ("$sse", "$ref", "$defs", "$schema")
 
 
 def _change(base: Any, actual: Any) -> Any:
@@ -68,6 +69,8 @@ def apply(base: Any, patch: Any) -> Any:
         return patch["$set"]
     if isinstance(base, list):
         return list(apply(_by_position(base), patch).values())
+    if not isinstance(patch.get("$drop", []), list):
+        raise TypeError("$drop must be a list")
     result = dict(base) if isinstance(base, dict) else {}
     for key, change in patch.items():
         if key != "$drop":

@@ -6,19 +6,12 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from agenttape.cassette.event import Json
+from agenttape.wire import finish
 from agenttape.wire.llm import LlmCodec, counts_of, usage_of, with_ids
 from agenttape.wire.messages import anthropic_messages
 from agenttape.wire.messages_api.stream import MessagesGrammar
 from agenttape.wire.neutral import neutral_call, neutral_params, neutral_request
 from agenttape.wire.templates.layout import REST, Blocks, Path
-
-_STOP_REASONS = {
-    "stop": "end_turn",
-    "tool_calls": "tool_use",
-    "length": "max_tokens",
-    "content_filter": "refusal",
-}
-_FINISH_REASONS = {"stop_sequence": "stop"} | {theirs: ours for ours, theirs in _STOP_REASONS.items()}
 
 
 class _Content(Blocks):
@@ -68,10 +61,9 @@ class Messages(LlmCodec):
         return neutral_request(params, asked.get("tools"), messages)
 
     def _read(self, body: Json) -> Json:
-        reason: Any = body.get("stop_reason")
         return {
             **_CONTENT.read(body["content"]),
-            "finish_reason": _FINISH_REASONS.get(reason, reason),
+            "finish_reason": finish.neutral(body.get("stop_reason")),
             "model": body.get("model"),
             "usage": usage_of(body.get("usage"), "input_tokens", "output_tokens"),
         }
@@ -95,7 +87,7 @@ class Messages(LlmCodec):
             "role": "assistant",
             "model": response["model"],
             "content": _CONTENT.fill(shape.get("$layout"), with_ids(response, "toolu_", seed)),
-            "stop_reason": _STOP_REASONS.get(response["finish_reason"], response["finish_reason"]),
+            "stop_reason": finish.STOP_REASONS.get(response["finish_reason"], response["finish_reason"]),
             "stop_sequence": None,
             "usage": usage,
         }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from agenttape.cassette.event import Json
+from agenttape.wire import finish
 from agenttape.wire.llm import CREATED, LlmCodec, counts_of, usage_of, with_ids
 from agenttape.wire.messages import responses_call, responses_messages
 from agenttape.wire.neutral import neutral_params, neutral_request
@@ -13,7 +14,6 @@ from agenttape.wire.patch import dig
 from agenttape.wire.responses_api.stream import ResponsesGrammar
 from agenttape.wire.templates.layout import REST, Blocks, Path
 
-_INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
 _STATUSES = ("failed", "cancelled", "queued", "incomplete")
 _ID_PREFIXES = {"message": "msg", "reasoning": "rs", "function_call": "fc", "custom_tool_call": "ctc"}
 # A reply repeats the request's settings, with these for the ones that were not given.
@@ -114,7 +114,7 @@ class Responses(LlmCodec):
         reason = dig(body, ("incomplete_details", "reason")) or (status if status in _STATUSES else None)
         return {
             **_OUTPUT.read(body["output"]),
-            "finish_reason": "length" if reason == "max_output_tokens" else reason,
+            "finish_reason": finish.neutral(reason),
             "model": body.get("model"),
             "usage": usage_of(body.get("usage"), "input_tokens", "output_tokens"),
         }
@@ -125,7 +125,7 @@ class Responses(LlmCodec):
     def _stale(self, body: Any, response: Json, asked: Json, fields: Any) -> list[str]:
         # This API has no word for why a complete reply ended.
         if response["finish_reason"] in ("stop", "tool_calls"):
-            response = {**response, "finish_reason": "tool_calls" if response.get("tool_calls") else "stop"}
+            response = {**response, "finish_reason": finish.implied(response)}
         return super()._stale(body, response, asked, fields)
 
     def _build(self, response: Json, asked: Json, shape: Json, seed: str) -> Json:
@@ -146,7 +146,9 @@ class Responses(LlmCodec):
             "created_at": CREATED,
             "status": status or "incomplete",
             "error": None,
-            "incomplete_details": None if status else {"reason": _INCOMPLETE.get(reason, reason)},
+            "incomplete_details": None
+            if status
+            else {"reason": finish.INCOMPLETE_REASONS.get(reason, reason)},
             "model": response["model"],
             "output": output,
             "usage": {

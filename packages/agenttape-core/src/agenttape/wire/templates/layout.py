@@ -92,7 +92,10 @@ class Blocks:
         first_call = None
 
         def place(entry: Any) -> list[Json]:
-            entry = {"type": entry} if isinstance(entry, str) else entry
+            if isinstance(entry, str):
+                if entry not in (*self.usual, *self.call_types):
+                    raise ValueError(f"{entry} is not a type of block")
+                entry = {"type": entry}
             kind = self.type_of(entry)
             if kind in self.call_types:
                 return [self._call(kind, entry, calls.pop())] if calls else []

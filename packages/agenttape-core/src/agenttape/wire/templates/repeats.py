@@ -9,6 +9,7 @@ from agenttape.wire import patch
 
 # A shorter text may equal the content by chance, and should not follow an edit of it.
 _SHORTEST = 16
+_FIELDS = ("content", "reasoning")
 
 
 def pack(value: Any, response: Json) -> Any:
@@ -35,6 +36,8 @@ def unpack(value: Any, response: Json) -> Any:
     if not isinstance(value, dict):
         return value
     if "$same" in value:
+        if value["$same"] not in _FIELDS:
+            raise ValueError("$same must be content or reasoning")
         return (response.get(value["$same"]) or "")[value.get("from") : value.get("to")]
     if "$tokens" in value:
         return _unpack_tokens(unpack(value["$tokens"], response), value["each"])
@@ -42,7 +45,7 @@ def unpack(value: Any, response: Json) -> Any:
 
 
 def _reference(text: str, response: Json) -> Any:
-    for field in ("content", "reasoning"):
+    for field in _FIELDS:
         if text == response.get(field):
             return {"$same": field}
     at = (response.get("reasoning") or "").find(text) if len(text) >= 4 * _SHORTEST else -1

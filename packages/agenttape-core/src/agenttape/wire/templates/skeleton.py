@@ -7,6 +7,7 @@
 | `every` | the part of the patch that all events share |
 | `joined` | by path, the texts that differ from event to event, as one text and its lengths |
 | `padding` | OpenAI's `obfuscation` of each event |
+| `failed` | true if the stream failed after what looked like its end |
 | `unsent` | true if the content did not come in deltas |
 | `cuts`, `spelling`, `instead` | see channels.py |
 """
@@ -19,12 +20,32 @@ from typing import Any
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.wire import patch
+from agenttape.wire import damage, patch
 from agenttape.wire.templates.channels import Channels
 from agenttape.wire.templates.grammar import DONE, ENVELOPE, OTHER, Folded, Grammar, is_json
 
 _NEXT = "$next"
 _PAD = re.compile(r"[^ ]*")
+_KEYS: dict[str, type] = {
+    **dict.fromkeys(("patches", "every", "joined", "cuts", "spelling", "instead"), dict),
+    "events": list,
+    "padding": str,
+    "unsent": bool,
+    "failed": bool,
+}
+
+
+def check(stored: Json) -> None:
+    """Raises `DamagedNative` unless this has the shape of a stored stream."""
+    damage.check_keys(stored, _KEYS)
+    with damage.reading_native():
+        changes = [change for _, _, change in (_parse_run(run, {}) for run in stored.get("events", ()))]
+        for change in (*changes, *stored.get("patches", {}).values()):
+            damage.check_type("events", change or {}, dict)
+        joined = [lengths for _, lengths in stored.get("joined", {}).values()]
+        for lengths in (*stored.get("cuts", {}).values(), *joined):
+            if not all(type(length) is int for length in lengths):
+                raise TypeError("lengths must be whole numbers")
 
 
 class Teller:
@@ -72,9 +93,8 @@ class Teller:
         texts = {path: iter(split(*whole)) for path, whole in self._stored.get("joined", {}).items()}
         events = []
         for run in self._stored["events"] if "events" in self._stored else self._planned(partial=False):
-            [(name, change)] = run.items() if isinstance(run, dict) else [(run, patches.get(run))]
-            label, _, count = name.partition(" *")
-            for repeat in range(int(count or 1)):
+            label, count, change = _parse_run(run, patches)
+            for repeat in range(count):
                 self._channels.fresh = self._channels.dry = False
                 event = self._usual(label)
                 if event is None or (repeat and self._channels.dry and not self._channels.fresh):
@@ -126,6 +146,13 @@ class Teller:
 
 def _shares(label: str) -> bool:
     return label not in (OTHER, "[DONE]")
+
+
+def _parse_run(run: str | Json, patches: Json) -> tuple[str, int, Json | None]:
+    """A run's label, its number of events, and their patch."""
+    [(name, change)] = run.items() if isinstance(run, dict) else [(run, patches.get(run))]
+    label, _, count = name.partition(" *")
+    return label, int(count or 1), change
 
 
 def _runs(labels: list[str], patches: list[Json]) -> list[Any]:
@@ -180,6 +207,8 @@ def _join(events: list[Json], patches: list[Json]) -> Json:
 
 
 def _next(texts: dict[str, Iterator[str]], path: str, text: str) -> str:
+    if text == _NEXT and path not in texts:
+        raise damage.DamagedNative(f"`joined` lacks {path}")
     return next(texts[path], "") if text == _NEXT else text
 
 
