@@ -30,7 +30,7 @@ _MORE = "additional_kwargs"
 
 
 @dataclasses.dataclass
-class _Defined(ToolMetadata):
+class _SchemaMetadata(ToolMetadata):
     """Shows the model a schema that has no class."""
 
     parameters: Json = dataclasses.field(default_factory=dict)
@@ -53,7 +53,7 @@ def read(target: Any) -> Json | None:
     }
 
 
-def apply(target: Any, changes: Json, spare: list[Any], swap: Swap) -> None:
+def apply(target: Any, changes: Json, extra_tools: list[Any], swap: Swap) -> None:
     agent = _agent(target)
     if agent is None:
         _configure(target, changes, swap)
@@ -65,14 +65,20 @@ def apply(target: Any, changes: Json, spare: list[Any], swap: Swap) -> None:
         swap(agent, "llm", agent.llm.model_copy())
         _configure(agent.llm, changes, swap)
     if "system_prompt" in changes:
-        _instruct(agent, changes["system_prompt"], swap)
+        _set_system_prompt(agent, changes["system_prompt"], swap)
     if "tools" in changes:
-        tools = [each if hasattr(each, "metadata") else FunctionTool.from_defaults(each) for each in spare]
+        tools = [
+            each if hasattr(each, "metadata") else FunctionTool.from_defaults(each) for each in extra_tools
+        ]
         known = {tool.metadata.name: tool for tool in (*tools, *(agent.tools or ()))}
-        swap(agent, "tools", [_defined(known[t["name"]], t) for t in changes["tools"] if t["name"] in known])
+        swap(
+            agent,
+            "tools",
+            [_with_definition(known[t["name"]], t) for t in changes["tools"] if t["name"] in known],
+        )
 
 
-def _agent(target: Any) -> Any:
+def _agent(target: object) -> BaseWorkflowAgent | None:
     if isinstance(target, AgentWorkflow):
         return target.agents[target.root_agent]
     return target if isinstance(target, BaseWorkflowAgent) else None
@@ -98,7 +104,7 @@ def _configure(llm: LLM, changes: Json, swap: Swap) -> None:
             swap(llm, _MORE, params)
 
 
-def _instruct(agent: Any, prompt: str, swap: Swap) -> None:
+def _set_system_prompt(agent: BaseWorkflowAgent, prompt: str, swap: Swap) -> None:
     """Two kinds of agent copy the prompt into a template when they are made."""
     before = agent.system_prompt or ""
     if isinstance(agent, ReActAgent):
@@ -118,18 +124,24 @@ def _instruct(agent: Any, prompt: str, swap: Swap) -> None:
 
 
 def _definition(tool: Any) -> Json:
-    about = tool.metadata
-    return {"name": about.name, "description": about.description, "parameters": about.get_parameters_dict()}
+    metadata = tool.metadata
+    return {
+        "name": metadata.name,
+        "description": metadata.description,
+        "parameters": metadata.get_parameters_dict(),
+    }
 
 
-def _defined(tool: Any, wanted: Json) -> Any:
+def _with_definition(tool: Any, wanted: Json) -> Any:
     """The tool, or a copy that shows the model another definition."""
-    about, description, parameters = (
+    metadata, description, parameters = (
         tool.metadata,
         wanted.get("description", ""),
         wanted.get("parameters", {}),
     )
-    if (about.description, about.get_parameters_dict()) != (description, parameters):
+    if (metadata.description, metadata.get_parameters_dict()) != (description, parameters):
         tool = copy.copy(tool)
-        tool._metadata = _Defined(description, about.name, about.fn_schema, about.return_direct, parameters)
+        tool._metadata = _SchemaMetadata(
+            description, metadata.name, metadata.fn_schema, metadata.return_direct, parameters
+        )
     return tool

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator, MutableMapping
 from contextvars import ContextVar
 from typing import Any
 
+from llama_index.core.tools import BaseTool
 from llama_index.core.workflow import Context
 from workflows.events import Event
 from workflows.runtime.types.results import WaitingForEvent
 
 from agenttape import MismatchError
 from agenttape.adapter import Call, Hook, Json, Needs, Seams, acall, begin, call, current_tape, encode, refuse
-from agenttape_llamaindex.hooks import Function, at_once, holding
+from agenttape_llamaindex.hooks import Function, run_without_loop, set_during
 from agenttape_llamaindex.native import native_of, with_native
 from agenttape_llamaindex.versions import needs_of
 
@@ -22,9 +23,9 @@ __tracebackhide__ = True
 
 selected: ContextVar[Any] = ContextVar("agenttape_llamaindex_selected", default=None)
 """The model's tool call that is being carried out."""
-_running: ContextVar[ToolCall | None] = ContextVar("agenttape_llamaindex_tool", default=None)
+_running: ContextVar[ToolInvocation | None] = ContextVar("agenttape_llamaindex_tool", default=None)
 # For each tape: the calls that wait for an event, and the one view of each store.
-_suspended: weakref.WeakKeyDictionary[Any, dict[Any, ToolCall]] = weakref.WeakKeyDictionary()
+_suspended: weakref.WeakKeyDictionary[Any, dict[Any, ToolInvocation]] = weakref.WeakKeyDictionary()
 _states: weakref.WeakKeyDictionary[Any, dict[int, _State]] = weakref.WeakKeyDictionary()
 
 # The agent's own history, which grows with every step.
@@ -58,7 +59,7 @@ def _sending(original: Function) -> Function:
 def _waiting(original: Function) -> Function:
     async def wait_for_event(ctx: Context, event_type: type[Event], *args: Any, **kwargs: Any) -> Any:
         tool = _running.get()
-        with holding(_running, None):
+        with set_during(_running, None):
             event = await original(ctx, event_type, *args, **kwargs)
         if tool and tool.ctx is ctx:
             tool.effects.append(
@@ -91,12 +92,15 @@ SEAMS = Seams(
 )
 
 
-class ToolCall(Call):
-    """A tool that waits for an event is left by an exception and entered again. That is one event."""
+class ToolInvocation(Call):
+    """Records or serves one call of a tool, with its effects on the workflow's `Context`.
+
+    A tool that waits for an event is left by an exception and entered again. That is one event.
+    """
 
     signals = (WaitingForEvent,)
 
-    def __init__(self, tool: Any, request: Json, ctx: Any) -> None:
+    def __init__(self, tool: BaseTool, request: Json, ctx: Any) -> None:
         super().__init__("tool", tool.metadata.name or type(tool).__name__, request)
         self.ctx = ctx
         if isinstance(ctx, Context):
@@ -139,14 +143,14 @@ class ToolCall(Call):
     def _body(self) -> Any:
         self._ran = True
         if self.state is not None:
-            self._before = self.state.shown or _copy(dict(self.state))
-            self.state.shown = None
+            self._before = self.state.snapshot or _copy(dict(self.state))
+            self.state.snapshot = None
         # A tool that this one calls is not the one that the model asked for.
-        return holding(selected, None)
+        return set_during(selected, None)
 
     def _noted(self) -> Any:
         outer = _running.get()
-        return holding(_running, outer if outer and outer.ctx is self.ctx else self)
+        return set_during(_running, outer if outer and outer.ctx is self.ctx else self)
 
     def run(self, real: Callable[[], Any]) -> Any:
         def body() -> Any:
@@ -172,16 +176,16 @@ class ToolCall(Call):
         earlier = waiting.pop(key, None)
         if earlier and earlier._ran:
             # Until the body begins again, the state looks as it did at first: all its changes count.
-            self.state.shown = earlier._before
-        made = earlier if earlier and not earlier._ran else self
-        made.ctx = self.ctx
+            self.state.snapshot = earlier._before
+        invocation = earlier if earlier and not earlier._ran else self
+        invocation.ctx = self.ctx
         try:
-            return await made._once(body)
+            return await invocation._once(body)
         except WaitingForEvent:
-            waiting[key] = made
+            waiting[key] = invocation
             raise
         finally:
-            self.state.shown = None
+            self.state.snapshot = None
 
     async def _once(self, body: Callable[[], Any]) -> Any:
         if self._outcome is None:
@@ -224,7 +228,7 @@ class _State(MutableMapping[str, Any]):
     def __init__(self, store: Any) -> None:
         self._store = store
         self._last: Any = None
-        self.shown: Json | None = None
+        self.snapshot: Json | None = None
         """Stands in for the present state."""
 
     async def load(self) -> None:
@@ -233,10 +237,10 @@ class _State(MutableMapping[str, Any]):
             refuse("A tool that takes a Context whose store is not in memory")
 
     def _fields(self) -> Any:
-        if self.shown is not None:
-            return self.shown
+        if self.snapshot is not None:
+            return self.snapshot
         with contextlib.suppress(BlockingIOError):
-            self._last = at_once(self._store.get(""))
+            self._last = run_without_loop(self._store.get(""))
         return self._last.to_dict() if hasattr(self._last, "_data") else vars(self._last)
 
     def __getitem__(self, key: str) -> Any:

@@ -6,11 +6,12 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from llama_index.core.base.embeddings.base import BaseEmbedding
 from llama_index.core.base.embeddings.base_sparse import BaseSparseEmbedding
 
 from agenttape.adapter import Call, Json, Needs, Seams
 from agenttape_llamaindex import requests
-from agenttape_llamaindex.hooks import Seam, beneath_callbacks, with_async
+from agenttape_llamaindex.hooks import HookedMethod, beneath_callbacks, with_async
 from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
@@ -24,20 +25,27 @@ _SETTINGS = (
 )
 
 
-def _taped(seam: Seam, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    return seam.drive(
-        lambda: _EmbeddingCall(model, seam.name, (*args, *kwargs.values())[0]), model, *args, **kwargs
+def _on_tape(
+    method: HookedMethod,
+    model: BaseEmbedding | BaseSparseEmbedding,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> Any:
+    return method.drive(
+        lambda: _EmbeddingCall(model, method.name, (*args, *kwargs.values())[0]), model, *args, **kwargs
     )
 
 
 class _EmbeddingCall(Call):
-    def __init__(self, model: Any, method: str, given: Any) -> None:
+    """Translates a call that embeds one text or image, or a batch. A sparse vector is stored as flat pairs."""
+
+    def __init__(self, model: BaseEmbedding | BaseSparseEmbedding, method: str, given: Any) -> None:
         self._batch = method.endswith("s")
         self._sparse = isinstance(model, BaseSparseEmbedding)
         params = requests.params_of(requests.settings_of(model, _SETTINGS))
         openai = any(cls.__module__ == _OPENAI for cls in type(model).__mro__)
         # Many models embed a question otherwise than a passage. OpenAI's do not.
-        if "query" in method and not (openai and model._query_engine == model._text_engine):
+        if "query" in method and not (openai and _has_one_engine(model)):
             params["purpose"] = "query"
         if self._sparse:
             params["sparse"] = True
@@ -60,6 +68,10 @@ class _EmbeddingCall(Call):
         return vectors if self._batch else vectors[0]
 
 
+def _has_one_engine(openai_model: Any) -> bool:
+    return bool(openai_model._query_engine == openai_model._text_engine)
+
+
 def _image(image: Any) -> str:
     """An image is known by its content, wherever its file lies."""
     if hasattr(image, "read"):
@@ -72,9 +84,9 @@ def _image(image: Any) -> str:
 
 
 SEAMS = Seams(
-    beneath_callbacks("llama_index.core.base.embeddings.base:BaseEmbedding", _TEXT, _taped, also=_IMAGE),
+    beneath_callbacks("llama_index.core.base.embeddings.base:BaseEmbedding", _TEXT, _on_tape, also=_IMAGE),
     beneath_callbacks(
-        "llama_index.core.base.embeddings.base_sparse:BaseSparseEmbedding", _TEXT, _taped, also=_IMAGE
+        "llama_index.core.base.embeddings.base_sparse:BaseSparseEmbedding", _TEXT, _on_tape, also=_IMAGE
     ),
     (Needs(f"llama_index.core.embeddings:MultiModalEmbedding.{name}") for name in _IMAGE),
     needs_of(

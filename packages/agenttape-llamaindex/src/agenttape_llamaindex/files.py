@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import Any
 
 from llama_index.core.readers.file import base
+from llama_index.core.schema import Document
 
 from agenttape.adapter import Hook, Needs, Seams, is_taping
 from agenttape_llamaindex.handler import handler_for
@@ -23,7 +24,7 @@ def _on_a_tape() -> bool:
 def with_short_paths(original: Any, wanted: Callable[[], bool] = _on_a_tape) -> Any:
     """Wraps the step that every way of loading ends with. A `file_metadata` of the user's own is left alone."""
 
-    def exclude_metadata(reader: Any, documents: list[Any]) -> Any:
+    def exclude_metadata(reader: Any, documents: list[Document]) -> Any:
         if isinstance(reader.file_metadata, base._DefaultFileMetadataFunc) and wanted():
             folder, files = getattr(reader, "input_dir", None), set(map(str, reader.input_files))
             for document in documents:

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True
 
-_trace: ContextVar[tuple[_Runs, contextlib.AbstractContextManager[None]] | None]
+_trace: ContextVar[tuple[_HandlerRuns, contextlib.AbstractContextManager[None]] | None]
 _trace = ContextVar("agenttape_llamaindex_trace", default=None)
 _numbers = itertools.count()
-_workflows: weakref.WeakKeyDictionary[Any, _Runs] = weakref.WeakKeyDictionary()
+_workflows: weakref.WeakKeyDictionary[Any, _HandlerRuns] = weakref.WeakKeyDictionary()
 
 
 class AgentTapeCallbackHandler(BaseCallbackHandler):
@@ -40,7 +40,7 @@ class AgentTapeCallbackHandler(BaseCallbackHandler):
 
     def __init__(self, path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -> None:
         super().__init__(event_starts_to_ignore=[], event_ends_to_ignore=[])
-        self._runs = _Runs(path, **arguments)
+        self._runs = _HandlerRuns(path, **arguments)
 
     @property
     def tape(self) -> Tape:
@@ -56,7 +56,7 @@ class AgentTapeCallbackHandler(BaseCallbackHandler):
 
     def start_trace(self, trace_id: str | None = None) -> None:
         # LlamaIndex begins this trace of its own accord, and never ends it.
-        if trace_id != "llama-index" and (runs := _claiming([self])):
+        if trace_id != "llama-index" and (runs := _responsible_handler([self])):
             entered = runs.entered()
             entered.__enter__()
             runs.open.append(entered)
@@ -85,13 +85,15 @@ class AgentTapeCallbackHandler(BaseCallbackHandler):
         self, event_type: CBEventType, payload: Any = None, event_id: str = "", **kwargs: Any
     ) -> None:
         # A stream ends after the trace that began it.
-        if event_type == CBEventType.LLM and (runs := _newest([self])) and not runs.open:
+        if event_type == CBEventType.LLM and (runs := _newest_handler([self])) and not runs.open:
             raised = (payload or {}).get(EventPayload.EXCEPTION)
             if not isinstance(raised, GeneratorExit):
                 runs.run_ended(raised)
 
 
-class _Runs(WayIn):
+class _HandlerRuns(WayIn):
+    """Holds a handler's tape, and tracks which of its runs are under way."""
+
     def __init__(self, path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -> None:
         super().__init__(path, **arguments)
         self.number = next(_numbers)
@@ -118,18 +120,18 @@ class _Runs(WayIn):
             self.run_ended(raised)
 
 
-def handler_for(component: Any) -> _Runs | None:
+def handler_for(component: object) -> _HandlerRuns | None:
     """The open handler that a component was given, or the one in `Settings`."""
-    return _claiming(getattr(getattr(component, "callback_manager", None), "handlers", ()))
+    return _responsible_handler(getattr(getattr(component, "callback_manager", None), "handlers", ()))
 
 
-def _claiming(own: Iterable[Any]) -> _Runs | None:
+def _responsible_handler(own: Iterable[Any]) -> _HandlerRuns | None:
     """The handler that is to take a call: one that has no tape around it, but for the one it was made in."""
-    runs = _newest(own)
+    runs = _newest_handler(own)
     return runs if runs and current_tape() in (None, runs.tape.outer) else None
 
 
-def _newest(own: Iterable[Any]) -> _Runs | None:
+def _newest_handler(own: Iterable[Any]) -> _HandlerRuns | None:
     """A component keeps the handlers that `Settings` once had, so the one that was made last wins."""
     handlers = (*own, *getattr(Settings._callback_manager, "handlers", ()), llama_index.core.global_handler)
     found = [

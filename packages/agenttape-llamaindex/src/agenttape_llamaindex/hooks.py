@@ -25,8 +25,8 @@ __tracebackhide__ = True
 _CALLBACKS = callbacks.llm_chat_callback.__code__.co_filename
 
 
-class Seam(NamedTuple):
-    """One class's own definition of a method."""
+class HookedMethod(NamedTuple):
+    """Describes one class's own definition of a hooked method, and holds the original function."""
 
     owner: type
     name: str
@@ -45,17 +45,17 @@ class Seam(NamedTuple):
 
     def sticking(self, function: Function) -> Function:
         """Wraps adapter code so that a fault in it fails the tape, even if LlamaIndex swallows the exception."""
-        return sticking(function, Seam, self.patches)
+        return sticking(function, HookedMethod, self.patches)
 
 
-Taped = Callable[[Seam, Any, tuple[Any, ...], dict[str, Any]], Any]
-"""Makes a call inside a tape, given its seam, object and arguments. For an async method it returns an awaitable."""
+OnTape = Callable[[HookedMethod, Any, tuple[Any, ...], dict[str, Any]], Any]
+"""Makes a call inside a tape, given its method, object and arguments. For an async method it returns an awaitable."""
 
 
 def beneath_callbacks(
     base: str,
     names: Iterable[str],
-    taped: Taped,
+    on_tape: OnTape,
     skip: Callable[[type, str], bool] = lambda owner, name: False,
     *,
     also: Iterable[str] = (),
@@ -66,7 +66,7 @@ def beneath_callbacks(
     def visit(patches: Patches, base: type, owner: type) -> None:
         for name in hooked.intersection(vars(owner)):
             if not skip(owner, name):
-                _hook(patches, base, owner, name, taped)
+                _hook(patches, base, owner, name, on_tape)
 
     return Seams((Needs(f"{base}.{name}") for name in names), Subclasses(base, visit))
 
@@ -81,7 +81,7 @@ def in_core(owner: type, name: str) -> bool:
     return owner.__module__.startswith("llama_index.core.")
 
 
-def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) -> None:
+def _hook(patches: Patches, base: type, owner: type, name: str, on_tape: OnTape) -> None:
     method = vars(owner)[name]
     binds = callable(method) and hasattr(method, "__get__")
     built_in = hasattr(method, "__objclass__")
@@ -98,7 +98,7 @@ def _hook(patches: Patches, base: type, owner: type, name: str, taped: Taped) ->
             method = holder.__wrapped__
     function = method if cell or inspect.isfunction(method) else _as_function(method)
     driver = driver_for(method if function is method else inspect.unwrap(method), managers=False)
-    hook = _wrapper(base, Seam(owner, name, function, driver, bool(cell), patches), taped)
+    hook = _wrapper(base, HookedMethod(owner, name, function, driver, bool(cell), patches), on_tape)
     if not cell:
         functools.update_wrapper(hook, method)
     if holder is None:
@@ -144,36 +144,37 @@ SEAMS = Seams(
 )
 
 
-def _wrapper(base: type, seam: Seam, taped: Taped) -> Function:
-    async def taped_awaited(*arguments: Any) -> Any:
-        return await taped(*arguments)
+def _wrapper(base: type, method: HookedMethod, on_tape: OnTape) -> Function:
+    async def on_tape_awaited(*arguments: Any) -> Any:
+        return await on_tape(*arguments)
 
     # A handler's tape is current only inside its run, so faults are caught there as well as around the hook.
-    on_tape = seam.sticking(taped_awaited if seam.awaited else taped)
+    guarded = method.sticking(on_tape_awaited if method.awaited else on_tape)
 
     def plain(self: object, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(self, base):
             if handler := handler_for(self):
                 with handler.run():
-                    return handler.following(on_tape(seam, self, args, kwargs))
+                    return handler.following(guarded(method, self, args, kwargs))
             if is_taping():
-                return on_tape(seam, self, args, kwargs)
-        return seam.function(self, *args, **kwargs)
+                return guarded(method, self, args, kwargs)
+        return method.function(self, *args, **kwargs)
 
     async def awaited(self: object, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(self, base):
             if handler := handler_for(self):
                 with handler.run():
-                    return handler.following(await on_tape(seam, self, args, kwargs))
+                    return handler.following(await guarded(method, self, args, kwargs))
             if is_taping():
-                return await on_tape(seam, self, args, kwargs)
-        return await seam.function(self, *args, **kwargs)
+                return await guarded(method, self, args, kwargs)
+        return await method.function(self, *args, **kwargs)
 
-    return seam.sticking(awaited if seam.awaited else plain)
+    return method.sticking(awaited if method.awaited else plain)
 
 
 @contextlib.contextmanager
-def holding(variable: ContextVar[T | None], value: T | None) -> Iterator[None]:
+def set_during(variable: ContextVar[T | None], value: T | None) -> Iterator[None]:
+    """Sets a context variable for the length of a `with` block."""
     before = variable.get()
     variable.set(value)
     try:
@@ -182,7 +183,7 @@ def holding(variable: ContextVar[T | None], value: T | None) -> Iterator[None]:
         variable.set(before)  # Not `reset`: a generator may be closed from another context.
 
 
-def at_once(awaitable: Any) -> Any:
+def run_without_loop(awaitable: Any) -> Any:
     """The result of a coroutine that has nothing to wait for. Raises BlockingIOError if it has."""
     try:
         awaitable.send(None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 from contextvars import ContextVar
 from typing import Any
 
@@ -16,8 +16,9 @@ from llama_index.core.multi_modal_llms import MultiModalLLM
 
 from agenttape.adapter import InvalidCall, Needs, Relay, Seams, acall, aiterate, call, is_made_of, iterate
 from agenttape_llamaindex import openai_calls, routers
-from agenttape_llamaindex.calls import ModelCall, made_up
-from agenttape_llamaindex.hooks import Seam, beneath_callbacks, holding, with_async
+from agenttape_llamaindex.hooks import HookedMethod, beneath_callbacks, set_during, with_async
+from agenttape_llamaindex.llm_calls import ModelCall, synthesized_messages
+from agenttape_llamaindex.model_types import AnyLLM, Response
 from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
@@ -42,11 +43,13 @@ def _reads_blocks(owner: type, name: str) -> bool:
     return owner.__module__.startswith(("llama_index.llms.openai.", "agenttape_llamaindex."))
 
 
-def _tool_calls(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _tool_calls(method: HookedMethod, llm: AnyLLM, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     message = getattr(args[0] if args else kwargs.get("response"), "message", None)
-    if made_up.get(id(message)) is message is not None and (selections := selections_in(message)):
+    if synthesized_messages.get(id(message)) is message is not None and (
+        selections := selections_in(message)
+    ):
         return selections
-    return seam.function(llm, *args, **kwargs)
+    return method.function(llm, *args, **kwargs)
 
 
 def selections_in(message: ChatMessage) -> list[ToolSelection]:
@@ -66,18 +69,18 @@ def _kwargs(block: ToolCallBlock) -> Any:
         return {}
 
 
-def _taped(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if (outer := _live.get()) and seam.fires_callbacks:
-        outer.inner.append(seam.name)
-    if not seam.owner.__module__.startswith("llama_index.llms.") and is_made_of(llm, (BaseLLM,)):
-        return routers.handed_on(seam, llm, args, kwargs)
-    invocation = _Invocation(seam, llm, args, kwargs)
-    if "stream" not in seam.name:
-        return invocation.awaited() if seam.awaited else invocation.plain()
-    if not seam.name.startswith("a"):
-        return seam.sticking(invocation.stream)(iterate(invocation.describe, invocation.real_stream))
-    chunks = seam.sticking(invocation.astream)(aiterate(invocation.describe, invocation.real_astream))
-    return _ready(chunks) if seam.awaited else chunks
+def _on_tape(method: HookedMethod, llm: AnyLLM, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if (outer := _live.get()) and method.fires_callbacks:
+        outer.inner_methods.append(method.name)
+    if not method.owner.__module__.startswith("llama_index.llms.") and is_made_of(llm, (BaseLLM,)):
+        return routers.call_router(method, llm, args, kwargs)
+    invocation = _Invocation(method, llm, args, kwargs)
+    if "stream" not in method.name:
+        return invocation.awaited() if method.awaited else invocation.plain()
+    if not method.name.startswith("a"):
+        return method.sticking(invocation.stream)(iterate(invocation.describe, invocation.real_stream))
+    chunks = method.sticking(invocation.astream)(aiterate(invocation.describe, invocation.real_astream))
+    return _ready(chunks) if method.awaited else chunks
 
 
 async def _ready(value: Any) -> Any:
@@ -91,10 +94,12 @@ class _Invocation:
     for real, and fired again when it is served, so that handlers see and count the same.
     """
 
-    def __init__(self, seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.seam, self.llm, self.ran = seam, llm, False
+    def __init__(
+        self, method: HookedMethod, llm: AnyLLM, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        self.method, self.llm, self.ran = method, llm, False
         self.kwargs = dict(kwargs)
-        chat = seam.name.endswith("chat")
+        chat = method.name.endswith("chat")
         name = "messages" if chat else "prompt"
         self.args = args or ((self.kwargs.pop(name),) if name in kwargs else ())
         if chat and self.args:
@@ -104,114 +109,123 @@ class _Invocation:
 
     def describe(self) -> ModelCall:
         if not self.args:
-            raise InvalidCall from TypeError(f"{self.seam.name}() needs its messages or its prompt")
-        asked, *more = self.args
+            raise InvalidCall from TypeError(f"{self.method.name}() needs its messages or its prompt")
+        prompt, *more = self.args
         kwargs = {
             key: value for key, value in self.kwargs.items() if key not in ("formatted", "image_documents")
         }
-        if not self.seam.name.endswith("chat"):
-            asked = asked if isinstance(asked, str) else str(asked)
+        if not self.method.name.endswith("chat"):
+            prompt = prompt if isinstance(prompt, str) else str(prompt)
         api = openai_calls.api_of(self.llm)
-        stock = api and openai_calls.is_stock(self.llm, self.seam.owner, kwargs)
-        make = openai_calls.OpenAICall if stock else ModelCall
-        self.call = make(self.llm, asked, kwargs, api=api, awaited=self.seam.awaited)
-        if isinstance(self.llm, MultiModalLLM) and isinstance(asked, str):
+        plain_openai = api and openai_calls.is_plain_openai(self.llm, self.method.owner, kwargs)
+        make = openai_calls.OpenAICall if plain_openai else ModelCall
+        self.call = make(self.llm, prompt, kwargs, api=api, awaited=self.method.awaited)
+        if isinstance(self.llm, MultiModalLLM) and isinstance(prompt, str):
             self.call.attach(more[0] if more else self.kwargs.get("image_documents") or ())
         return self.call
 
     def _running(self) -> Any:
         self.ran = True
-        return holding(_live, _live.get() or getattr(self, "call", None))
+        return set_during(_live, _live.get() or getattr(self, "call", None))
 
     def _real(self) -> Any:
         with self._running():
-            return self.seam.function(self.llm, *self.args, **self.kwargs)
+            return self.method.function(self.llm, *self.args, **self.kwargs)
 
     async def _areal(self) -> Any:
         with self._running():
-            result = self.seam.function(self.llm, *self.args, **self.kwargs)
+            result = self.method.function(self.llm, *self.args, **self.kwargs)
             return await result if inspect.isawaitable(result) else result
 
-    def real_stream(self) -> Generator[Any, Any, Any]:
+    def real_stream(self) -> Generator[Response, Any, Any]:
         return Relay(self._running).over(self._real())
 
-    def real_astream(self) -> AsyncGenerator[Any, Any]:
+    def real_astream(self) -> AsyncGenerator[Response, Any]:
         return Relay(self._running).aover(self._areal)
 
     def plain(self) -> Any:
-        return self._echoed(call(self.describe, self._real))
+        return self._with_inner_callbacks(call(self.describe, self._real))
 
     async def awaited(self) -> Any:
-        return self._echoed(await acall(self.describe, self._areal))
+        return self._with_inner_callbacks(await acall(self.describe, self._areal))
 
-    def _echoed(self, result: Any) -> Any:
-        for name in () if self.ran else self.call.inner:
-            self._through(name, _as_from(name, result))
+    def _with_inner_callbacks(self, result: Response) -> Any:
+        for name in () if self.ran else self.call.inner_methods:
+            self._fire_callbacks(name, _in_shape_of(name, result))
         return result
 
-    def stream(self, chunks: Generator[Any, Any, Any]) -> Generator[Any, None, None]:
-        echo = _Echo(self)
+    def stream(self, chunks: Generator[Response, Any, Any]) -> Generator[Response, None, None]:
+        callbacks = _InnerStreamCallbacks(self)
         try:
             for chunk in chunks:
-                yield echo.of(chunk)
-            echo.end()
+                yield callbacks.of(chunk)
+            callbacks.end()
         finally:
             chunks.close()
 
-    async def astream(self, chunks: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, None]:
-        echo = _Echo(self)
+    async def astream(self, chunks: AsyncGenerator[Response, Any]) -> AsyncGenerator[Response, None]:
+        callbacks = _InnerStreamCallbacks(self)
         try:
             async for chunk in chunks:
-                yield echo.of(chunk)
-            echo.end()
+                yield callbacks.of(chunk)
+            callbacks.end()
         finally:
             await chunks.aclose()
 
-    def _through(self, name: str, result: Any) -> Any:
+    def _fire_callbacks(self, name: str, result: Response | Iterator[Response]) -> Any:
         """Pass a result through the callbacks of the method of this name."""
-        asked = self.args[0]
+        prompt = self.args[0]
         if name.endswith("chat"):
-            decorator, asked = (
+            decorator, prompt = (
                 llm_chat_callback,
-                [ChatMessage(content=asked)] if isinstance(asked, str) else asked,
+                [ChatMessage(content=prompt)] if isinstance(prompt, str) else prompt,
             )
         else:
             to_prompt: Callable[[Any], str] = getattr(self.llm, "messages_to_prompt", None) or str
-            decorator, asked = llm_completion_callback, asked if isinstance(asked, str) else to_prompt(asked)
-        return decorator()(lambda *args, **kwargs: result)(self.llm, asked, **self.kwargs)
+            decorator, prompt = (
+                llm_completion_callback,
+                prompt if isinstance(prompt, str) else to_prompt(prompt),
+            )
+        return decorator()(lambda *args, **kwargs: result)(self.llm, prompt, **self.kwargs)
 
 
-class _Echo:
+class _InnerStreamCallbacks:
     """Feeds a served stream, chunk by chunk, through the callbacks of the inner methods."""
 
     def __init__(self, invocation: _Invocation) -> None:
         self._invocation = invocation
         self._inner: list[Any] | None = None
-        self._chunk: Any = None
+        self._chunk: Response | None = None
 
-    def of(self, chunk: Any) -> Any:
+    def of(self, chunk: Response) -> Any:
         if self._inner is None:
-            names = () if self._invocation.ran else self._invocation.call.inner
-            self._inner = [self._invocation._through(name, self._feed(name)) for name in names]
-        self._chunk = chunk
-        for inner in reversed(self._inner):
-            next(inner, None)
+            names = () if self._invocation.ran else self._invocation.call.inner_methods
+            self._inner = [self._invocation._fire_callbacks(name, self._feed(name)) for name in names]
+        self._advance(chunk)
         return chunk
 
+    def _advance(self, chunk: Response | None) -> None:
+        self._chunk = chunk
+        for inner in reversed(self._inner or ()):
+            next(inner, None)
+
     def end(self) -> None:
-        if self._inner:
-            self.of(None)
+        self._advance(None)
 
-    def _feed(self, name: str) -> Generator[Any, None, None]:
+    def _feed(self, name: str) -> Generator[Response, None, None]:
         while self._chunk is not None:
-            yield _as_from(name, self._chunk)
+            yield _in_shape_of(name, self._chunk)
 
 
-def _as_from(name: str, result: Any) -> Any:
+def _in_shape_of(name: str, result: Response) -> Any:
     """A response in the shape that the method of this name gives."""
     if name.endswith("chat") == isinstance(result, ChatResponse):
         return result
-    shared = {"raw": result.raw, "delta": result.delta, "additional_kwargs": result.additional_kwargs}
+    shared: dict[str, Any] = {
+        "raw": result.raw,
+        "delta": result.delta,
+        "additional_kwargs": result.additional_kwargs,
+    }
     if isinstance(result, ChatResponse):
         return CompletionResponse(text=result.message.content or "", **shared)
     return ChatResponse(message=ChatMessage(role="assistant", content=result.text), **shared)
@@ -220,8 +234,8 @@ def _as_from(name: str, result: Any) -> Any:
 _BASE = "llama_index.core.base.llms.base:BaseLLM"
 
 SEAMS = Seams(
-    beneath_callbacks(_BASE, _METHODS, _taped, _delegates),
-    beneath_callbacks("llama_index.core.multi_modal_llms:MultiModalLLM", _METHODS, _taped, _delegates),
+    beneath_callbacks(_BASE, _METHODS, _on_tape, _delegates),
+    beneath_callbacks("llama_index.core.multi_modal_llms:MultiModalLLM", _METHODS, _on_tape, _delegates),
     beneath_callbacks(_BASE, (), _tool_calls, _reads_blocks, also=["get_tool_calls_from_response"]),
     Needs("llama_index.core.llms.function_calling:FunctionCallingLLM.get_tool_calls_from_response"),
     Needs("llama_index.core.llms.custom:CustomLLM"),

@@ -17,9 +17,10 @@ from llama_index.core.base.llms.types import ChatMessage
 from agenttape import wire
 from agenttape.adapter import Json, openai_object
 from agenttape_llamaindex import react
-from agenttape_llamaindex.calls import ModelCall
-from agenttape_llamaindex.hooks import at_once
-from agenttape_llamaindex.replies import word_by_word
+from agenttape_llamaindex.hooks import run_without_loop
+from agenttape_llamaindex.llm_calls import ModelCall
+from agenttape_llamaindex.model_types import AnyLLM, Response
+from agenttape_llamaindex.response_fields import word_by_word
 from agenttape_llamaindex.versions import needs_of
 
 _CHAT, _RESPONSES = "llama_index.llms.openai.base", "llama_index.llms.openai.responses"
@@ -45,13 +46,13 @@ SEAMS = needs_of(
 )
 
 
-def api_of(llm: Any) -> wire.Codec | None:
+def api_of(llm: AnyLLM) -> wire.Codec | None:
     """The API that an LLM speaks, if it derives from one of LlamaIndex's OpenAI classes."""
     modules = [cls.__module__ for cls in type(llm).__mro__]
     return wire.RESPONSES if _RESPONSES in modules else wire.CHAT if _CHAT in modules else None
 
 
-def is_stock(llm: Any, owner: type, kwargs: Json) -> bool:
+def is_plain_openai(llm: Any, owner: type, kwargs: Json) -> bool:
     """Whether only LlamaIndex's own code stands between this method and a chat endpoint."""
     methods = [getattr(llm, name, None) for name in _TRANSLATORS]
     if owner.__module__ not in (_CHAT, _RESPONSES) or any(
@@ -62,18 +63,21 @@ def is_stock(llm: Any, owner: type, kwargs: Json) -> bool:
 
 
 class OpenAICall(ModelCall):
+    """Stores the provider's own reply, and has the LLM's code turn it into a response again in replay."""
+
+    llm: Any  # The OpenAI integration is optional, so its classes cannot be named.
     api: wire.Codec
     _failed = False
 
     @functools.cached_property
-    def _asked(self) -> Json:
+    def _request_body(self) -> Json:
         # The messages only seed the ids of a reply that was typed or scripted.
         return {**self.settings, "messages": self.request["messages"]}
 
     def dump(self, result: Any) -> Json:
         if not _from_sdk(result.raw):
             return super().dump(result)
-        response = self.api.dump_reply(_body(result.raw), self._asked)
+        response = self.api.dump_reply(_body(result.raw), self._request_body)
         request_id = getattr(result.raw, "_request_id", None)
         return self.api.dump_headers(response, {"x-request-id": request_id} if request_id else {})
 
@@ -83,47 +87,47 @@ class OpenAICall(ModelCall):
     def dump_stream(self, kept: list[Any]) -> Json:
         if not _all_bodies(kept):
             return super().dump_stream(kept)
-        return self.api.dump_stream(kept, self._asked, partial=self._failed)
+        return self.api.dump_stream(kept, self._request_body, partial=self._failed)
 
     def dump_error(self, error: BaseException) -> Json:
         self._failed = True
         return super().dump_error(error)
 
     def is_whole(self, kept: list[Any]) -> bool:
-        return _all_bodies(kept) and self.api.is_whole(kept, self._asked)
+        return _all_bodies(kept) and self.api.is_whole(kept, self._request_body)
 
     def load(self, response: Json) -> Any:
         if self.has_native(response):
             return super().load(response)
-        response = react.as_asked(self.request, response)
-        raw = self._build(self.api.load_reply(response, self._asked), streamed=False)
+        response = react.with_action_text(self.request, response)
+        raw = self._build(self.api.load_reply(response, self._request_body), streamed=False)
         raw._request_id = self.api.load_headers(response).get("x-request-id")
-        offline = _Offline(self.llm, raw)
+        offline = _OfflineLLM(self.llm, raw)
         if self.awaited:
-            result = at_once(type(self.llm)._achat(offline, _ANY_MESSAGES))
+            result = run_without_loop(type(self.llm)._achat(offline, _ANY_MESSAGES))
         else:
             result = type(self.llm)._chat(offline, _ANY_MESSAGES)
         return result if self.chat else generic_utils.chat_response_to_completion_response(result)
 
-    def load_stream(self, response: Json) -> Iterable[Any]:
+    def load_stream(self, response: Json) -> Iterable[Response]:
         if self.has_native(response):
             return super().load_stream(response)
-        response = react.as_asked(self.request, response)
+        response = react.with_action_text(self.request, response)
         if not response.get("chunks") and not _was_streamed(response):
             response = {
                 **response,
                 "chunks": [len(word) for word in word_by_word(response.get("content") or "")],
             }
-        return self._translated(self.api.load_stream(response, self._asked))
+        return self._translated(self.api.load_stream(response, self._request_body))
 
-    def load_partial(self, response: Json) -> Iterable[Any]:
+    def load_partial(self, response: Json) -> Iterable[Response]:
         if self.has_native(response):
             return super().load_partial(response)
-        return self._translated(self.api.load_stream(response, self._asked, partial=True))
+        return self._translated(self.api.load_stream(response, self._request_body, partial=True))
 
-    def _translated(self, events: list[Json]) -> Iterator[Any]:
+    def _translated(self, events: list[Json]) -> Iterator[Response]:
         # Always the sync code: the async one would drop an empty first chunk for a second time.
-        offline = _Offline(self.llm, (self._build(event, streamed=True) for event in events))
+        offline = _OfflineLLM(self.llm, (self._build(event, streamed=True) for event in events))
         chunks: Any = type(self.llm)._stream_chat(offline, _ANY_MESSAGES)
         return iter(
             chunks if self.chat else generic_utils.stream_chat_response_to_completion_response(chunks)
@@ -157,7 +161,9 @@ def _body(raw: Any) -> Json:
     return body
 
 
-class _Client:
+class _OneReplyClient:
+    """Stands in for an OpenAI client, and answers each `create` with the same reply."""
+
     def __init__(self, reply: Any, awaited: bool) -> None:
         self.chat = self.completions = self.responses = self
         self._reply, self._awaited = reply, awaited
@@ -169,14 +175,16 @@ class _Client:
         return self._reply
 
 
-class _Offline:
+class _OfflineLLM:
     """An LLM with a client that has one reply. What its code sets, such as the last response's id, is kept."""
 
     max_retries = 0
     reuse_client = True
 
-    def __init__(self, llm: Any, reply: Any) -> None:
-        vars(self).update(stands_for=llm, _client=_Client(reply, False), _aclient=_Client(reply, True))
+    def __init__(self, llm: AnyLLM, reply: Any) -> None:
+        vars(self).update(
+            stands_for=llm, _client=_OneReplyClient(reply, False), _aclient=_OneReplyClient(reply, True)
+        )
 
     def _get_client(self) -> Any:
         return self._client

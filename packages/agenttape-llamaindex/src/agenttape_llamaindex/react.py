@@ -7,7 +7,7 @@ from agenttape.adapter import Json
 from agenttape.wire import spell
 
 
-def as_asked(request: Json, response: Json) -> Json:
+def with_action_text(request: Json, response: Json) -> Json:
     """The response, with its tool call spelt out if the request's instructions ask for that."""
     calls = response.get("tool_calls")
     if not calls or request.get("tools") or "native" in response:

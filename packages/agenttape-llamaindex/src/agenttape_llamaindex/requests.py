@@ -8,7 +8,7 @@ import io
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from llama_index.core.base.llms.types import (
     ChatMessage,
@@ -17,12 +17,14 @@ from llama_index.core.base.llms.types import (
     ThinkingBlock,
     ToolCallBlock,
 )
+from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.tools import BaseTool
 from pydantic import BaseModel
 
 from agenttape import wire
 from agenttape.adapter import Json, credentials_of, unkeepable
 from agenttape.adapter.routers import fields_of
+from agenttape_llamaindex.model_types import AnyLLM
 from agenttape_llamaindex.versions import needs_of
 
 # An LLM's other fields hold its key, its address and its client, so only these are read.
@@ -44,7 +46,7 @@ SEAMS = needs_of(
 )
 
 
-def model_name(model: Any) -> str:
+def model_name(model: object) -> str:
     name = getattr(model, "model", None)
     if not isinstance(name, str):
         name = getattr(model, "model_name", None) or getattr(
@@ -53,12 +55,17 @@ def model_name(model: Any) -> str:
     return plain(name) if isinstance(name, str) and name not in ("", "unknown") else type(model).__name__
 
 
-def settings_of(model: Any, names: Sequence[str] = _SETTINGS) -> Json:
+def settings_of(model: object, names: Sequence[str] = _SETTINGS) -> Json:
     settings = {name: value for name in names if (value := vars(model).get(name)) is not None}
     for name in _BUNDLES:
         if isinstance(bundle := getattr(model, name, None), dict):
             settings.update(bundle)
     return settings
+
+
+def openai_settings(openai_llm: Any, kwargs: Json) -> Json:
+    """What one of LlamaIndex's OpenAI classes sends beside the messages."""
+    return dict(openai_llm._get_model_kwargs(**kwargs))
 
 
 def secrets_of(component: object, settings: Json | None = None) -> list[str]:
@@ -107,7 +114,7 @@ def tools_of(tools: Any) -> list[Json]:
     return found
 
 
-def messages_of(llm: Any, messages: Sequence[ChatMessage], *, extras: bool, thinking: bool) -> list[Json]:
+def messages_of(llm: AnyLLM, messages: Sequence[ChatMessage], *, extras: bool, thinking: bool) -> list[Json]:
     """`extras`, `thinking`: whether the provider is sent `additional_kwargs`, and earlier reasoning."""
     return [
         _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
@@ -115,7 +122,7 @@ def messages_of(llm: Any, messages: Sequence[ChatMessage], *, extras: bool, thin
     ]
 
 
-def _prompt(llm: Any, message: ChatMessage, extras: bool) -> Json:
+def _prompt(llm: AnyLLM, message: ChatMessage, extras: bool) -> Json:
     role, blocks, more = message.role.value, message.blocks, message.additional_kwargs
     if role in ("model", "chatbot"):
         return _reply(llm, message, extras)
@@ -133,7 +140,7 @@ def _prompt(llm: Any, message: ChatMessage, extras: bool) -> Json:
     return found
 
 
-def _reply(llm: Any, message: ChatMessage, thinking: bool) -> Json:
+def _reply(llm: AnyLLM, message: ChatMessage, thinking: bool) -> Json:
     """Its `additional_kwargs` are the provider's remarks on the reply, and are not compared."""
     text, echoed = "", []
     for block in message.blocks:
@@ -155,13 +162,13 @@ def _reply(llm: Any, message: ChatMessage, thinking: bool) -> Json:
     return found
 
 
-def calls_of(llm: Any, message: ChatMessage) -> list[Json]:
+def calls_of(llm: AnyLLM, message: ChatMessage) -> list[Json]:
     """A message's tool calls, from its blocks or from wherever this LLM keeps them."""
     calls = [_call(block) for block in message.blocks if type(block) is ToolCallBlock]
     if calls or not any("tool" in key or "function" in key for key in message.additional_kwargs):
         return calls
     with contextlib.suppress(Exception):  # An LLM that cannot read the message finds no calls in it either.
-        selections = llm.get_tool_calls_from_response(
+        selections = cast("FunctionCallingLLM", llm).get_tool_calls_from_response(
             ChatResponse(message=message), error_on_no_tool_call=False
         )
         return [

@@ -13,14 +13,14 @@ from llama_index.core.base.embeddings.base import BaseEmbedding
 from llama_index.core.base.llms.base import BaseLLM
 from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
-from llama_index.core.schema import NodeWithScore
+from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from agenttape import CassetteError
 from agenttape.adapter import Call, Hook, Json, Needs, Seams, current_tape, is_made_of
 from agenttape.adapter.routers import fields_of
 from agenttape_llamaindex import requests, templates
-from agenttape_llamaindex.hooks import Function, Seam, beneath_callbacks, holding, with_async
+from agenttape_llamaindex.hooks import Function, HookedMethod, beneath_callbacks, set_during, with_async
 from agenttape_llamaindex.native import native_of, with_native, without_empty
 from agenttape_llamaindex.nodes import dump_node, load_node, number
 from agenttape_llamaindex.versions import needs_of
@@ -52,7 +52,7 @@ def _is_local(owner: type, name: str) -> bool:
     return owner.__module__.startswith(_LOCAL) and owner.__name__ not in _WITH_A_MODEL
 
 
-def _params(component: Any) -> Json:
+def _params(component: BaseRetriever | BaseNodePostprocessor) -> Json:
     fields = {name.lstrip("_"): value for name, value in fields_of(component).items()}
     model = vars(component).get("model")
     settings = {name: fields.get(name) for name in _SETTINGS}
@@ -64,16 +64,20 @@ def _params(component: Any) -> Json:
     return requests.params_of(settings | {"model_name": model if isinstance(model, str) else None})
 
 
-def _retrieve(seam: Seam, retriever: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _retrieve(
+    method: HookedMethod, retriever: BaseRetriever, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     if is_made_of(retriever, _SOURCES):
-        return seam.function(retriever, *args, **kwargs)
-    return seam.drive(
+        return method.function(retriever, *args, **kwargs)
+    return method.drive(
         lambda: _RetrievalCall(retriever, (*args, *kwargs.values())[0]), retriever, *args, **kwargs
     )
 
 
 class _RetrievalCall(Call):
-    def __init__(self, component: Any, query: Any, **more: Any) -> None:
+    """Translates a retriever's query and the scored nodes that it finds."""
+
+    def __init__(self, component: BaseRetriever | BaseNodePostprocessor, query: Any, **more: Any) -> None:
         request = {
             "query": requests.plain(getattr(query, "query_str", query)),
             "params": _params(component),
@@ -82,37 +86,39 @@ class _RetrievalCall(Call):
         super().__init__("retrieval", type(component).__name__, without_empty(request))
         self.credentials = requests.secrets_of(component)
 
-    def dump(self, result: Any) -> Json:
+    def dump(self, result: list[NodeWithScore]) -> Json:
         return {"documents": [dump_node(each.node, each.score) for each in result]}
 
-    def load(self, response: Json) -> Any:
+    def load(self, response: Json) -> list[NodeWithScore]:
         return [
             NodeWithScore(node=load_node(each), score=each.get("score"))
             for each in response.get("documents", ())
         ]
 
 
-def _rerank(seam: Seam, reranker: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _rerank(
+    method: HookedMethod, reranker: BaseNodePostprocessor, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     if is_made_of(reranker, _PARTS):
-        return seam.function(reranker, *args, **kwargs)
+        return method.function(reranker, *args, **kwargs)
     given = dict(zip(("nodes", "query_bundle"), args, strict=False)) | kwargs
     described = _RerankCall(reranker, given["nodes"], given.get("query_bundle"))
 
     def real() -> Any:
-        with holding(_reranking, _reranking.get() or described):
-            return seam.function(reranker, *args, **kwargs)
+        with set_during(_reranking, _reranking.get() or described):
+            return method.function(reranker, *args, **kwargs)
 
     async def areal() -> Any:
-        with holding(_reranking, _reranking.get() or described):
-            return await seam.function(reranker, *args, **kwargs)
+        with set_during(_reranking, _reranking.get() or described):
+            return await method.function(reranker, *args, **kwargs)
 
-    return seam.driver(lambda: described, areal if seam.awaited else real)
+    return method.driver(lambda: described, areal if method.awaited else real)
 
 
 class _RerankCall(_RetrievalCall):
     """A result that is one of the given nodes is kept as its place among them, so ids need not repeat."""
 
-    def __init__(self, reranker: Any, nodes: list[NodeWithScore], query: Any) -> None:
+    def __init__(self, reranker: BaseNodePostprocessor, nodes: list[NodeWithScore], query: Any) -> None:
         self._reranker, self._nodes = reranker, list(nodes)
         self._before = [(each.node.get_content(), dict(each.node.metadata)) for each in nodes]
         self._fields = [_other_fields(each.node) for each in nodes]
@@ -120,7 +126,7 @@ class _RerankCall(_RetrievalCall):
         """Whether the reranker fired the `RERANKING` callback."""
         super().__init__(reranker, query, documents=[content for content, _ in self._before])
 
-    def dump(self, result: Any) -> Json:
+    def dump(self, result: list[NodeWithScore]) -> Json:
         places = {each.node.node_id: index for index, each in reversed(list(enumerate(self._nodes)))}
         documents = [self._document(each, places.get(each.node.node_id)) for each in result]
         return with_native({"documents": documents}, without_empty({"announced": self.announced}))
@@ -144,10 +150,10 @@ class _RerankCall(_RetrievalCall):
         }
         return with_native(document, without_empty(native))
 
-    def load(self, response: Json) -> Any:
+    def load(self, response: Json) -> list[NodeWithScore]:
         result = [self._node(document) for document in response.get("documents", ())]
         if native_of(response).get("announced"):
-            payload = {
+            payload: Json = {
                 EventPayload.NODES: self._nodes,
                 EventPayload.MODEL_NAME: getattr(self._reranker, "model", None),
                 EventPayload.QUERY_STR: self.request.get("query"),
@@ -178,8 +184,8 @@ class _RerankCall(_RetrievalCall):
         return NodeWithScore(node=node, score=document.get("score", given.score))
 
 
-def _other_fields(node: Any) -> Json:
-    """Such as the metadata keys that are kept out of the prompt."""
+def _other_fields(node: BaseNode) -> Json:
+    """Copies the fields that a document does not show, such as the metadata keys kept out of the prompt."""
     return {name: copy.copy(value) for name, value in vars(node).items() if name not in _NEUTRAL_FIELDS}
 
 

@@ -7,7 +7,8 @@ from contextlib import ExitStack, aclosing
 from typing import Any
 
 from agenttape.adapter import Needs, Seams, routing
-from agenttape_llamaindex.hooks import Seam, beneath_callbacks, in_core, with_async
+from agenttape_llamaindex.hooks import HookedMethod, beneath_callbacks, in_core, with_async
+from agenttape_llamaindex.model_types import AnyLLM
 
 __tracebackhide__ = True
 
@@ -18,20 +19,20 @@ _PREDICT = with_async(
 _WITH_TOOLS = with_async("chat_with_tools", "stream_chat_with_tools")
 
 
-def handed_on(seam: Seam, llm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def call_router(method: HookedMethod, llm: AnyLLM, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     def watching() -> ExitStack:
         watch = ExitStack()
-        watch.enter_context(routing(f"{type(llm).__name__}.{seam.name}"))
+        watch.enter_context(routing(f"{type(llm).__name__}.{method.name}"))
         return watch
 
     async def awaited() -> Any:
         with watching() as watch:
-            return _followed(await seam.function(llm, *args, **kwargs), watch)
+            return _followed(await method.function(llm, *args, **kwargs), watch)
 
-    if seam.awaited:
+    if method.awaited:
         return awaited()
     with watching() as watch:
-        return _followed(seam.function(llm, *args, **kwargs), watch)
+        return _followed(method.function(llm, *args, **kwargs), watch)
 
 
 def _followed(result: Any, watch: ExitStack) -> Any:
@@ -57,6 +58,6 @@ SEAMS = Seams(
     (Needs(f"llama_index.core.llms.llm:LLM.{name}") for name in _PREDICT),
     (Needs(f"llama_index.core.llms.function_calling:FunctionCallingLLM.{name}") for name in _WITH_TOOLS),
     beneath_callbacks(
-        "llama_index.core.base.llms.base:BaseLLM", (), handed_on, in_core, also=_PREDICT + _WITH_TOOLS
+        "llama_index.core.base.llms.base:BaseLLM", (), call_router, in_core, also=_PREDICT + _WITH_TOOLS
     ),
 )

@@ -16,7 +16,7 @@ from pydantic import ConfigDict, PrivateAttr, create_model
 
 from agenttape import MockTool
 from agenttape.adapter import Script
-from agenttape_llamaindex.calls import ModelCall
+from agenttape_llamaindex.llm_calls import ModelCall
 from agenttape_llamaindex.models import selections_in
 from agenttape_llamaindex.tools import asks_for_structure
 
@@ -27,8 +27,10 @@ __tracebackhide__ = True
 
 
 class _ScriptedCall(ModelCall):
-    def _made_up(self, template: Any, resolve: Any) -> Any:
-        result = super()._made_up(template, resolve)
+    """Builds a scripted reply, with its tool calls in both places where LlamaIndex looks for them."""
+
+    def _synthesize(self, template: Any, resolve: Any) -> Any:
+        result = super()._synthesize(template, resolve)
         if self.chat and (selections := selections_in(result.message)):
             # LlamaIndex reads a streamed structure from a tool call only if it finds one here.
             result.message.additional_kwargs["tool_calls"] = selections
@@ -69,8 +71,8 @@ class ScriptedLLM(FunctionCallingLLM):
             is_function_calling_model=self.is_function_calling_model,
         )
 
-    def _describe(self, asked: Any, kwargs: dict[str, Any]) -> Any:
-        described = _ScriptedCall(self, asked if isinstance(asked, str) else list(asked), kwargs)
+    def _describe(self, prompt: Sequence[ChatMessage] | str, kwargs: dict[str, Any]) -> Any:
+        described = _ScriptedCall(self, prompt if isinstance(prompt, str) else list(prompt), kwargs)
         return lambda: described
 
     @llm_chat_callback()

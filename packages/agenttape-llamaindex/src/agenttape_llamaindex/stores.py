@@ -11,14 +11,16 @@ import inspect
 import weakref
 from typing import Any
 
+from llama_index.core.schema import BaseNode
 from llama_index.core.vector_stores.types import (
+    BasePydanticVectorStore,
     VectorStoreQuery,
     VectorStoreQueryResult,
 )
 
 from agenttape.adapter import Call, InvalidCall, Json, current_tape
 from agenttape_llamaindex import requests
-from agenttape_llamaindex.hooks import Seam, beneath_callbacks, in_core
+from agenttape_llamaindex.hooks import HookedMethod, beneath_callbacks, in_core
 from agenttape_llamaindex.native import native_of, with_native, without_empty
 from agenttape_llamaindex.nodes import dump_node, load_node, number
 
@@ -31,24 +33,28 @@ _METHODS = {**{verb: verb for verb in _VERBS}, **{f"a{verb}": verb for verb in _
 _ids: weakref.WeakKeyDictionary[Any, dict[str, str]] = weakref.WeakKeyDictionary()
 
 
-def _taped(seam: Seam, store: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _on_tape(
+    method: HookedMethod, store: BasePydanticVectorStore, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     def describe() -> Call:
         try:
-            bound = inspect.signature(seam.function).bind(store, *args, **kwargs)
+            bound = inspect.signature(method.function).bind(store, *args, **kwargs)
         except TypeError as error:
             raise InvalidCall from error
         given = dict(list(bound.arguments.items())[1:])
         for name, parameter in bound.signature.parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 given.update(given.pop(name, {}))
-        verb = _METHODS[seam.name]
+        verb = _METHODS[method.name]
         return {"query": _Query, "add": _Add, "get_nodes": _Get}.get(verb, _StoreCall)(store, verb, given)
 
-    return seam.drive(describe, store, *args, **kwargs)
+    return method.drive(describe, store, *args, **kwargs)
 
 
 class _StoreCall(Call):
-    def __init__(self, store: Any, verb: str, given: Json, **request: Any) -> None:
+    """Translates a call of a vector store, and maps recorded node ids to this run's. It returns nothing."""
+
+    def __init__(self, store: BasePydanticVectorStore, verb: str, given: Json, **request: Any) -> None:
         self.ids = _ids.setdefault(current_tape(), {})
         recorded = {now: then for then, now in self.ids.items()} if given else {}
         given = {name: _renamed(requests.plain(value), recorded) for name, value in given.items()}
@@ -63,7 +69,7 @@ class _StoreCall(Call):
     def load(self, response: Json) -> Any:
         return None
 
-    def node(self, document: Json) -> Any:
+    def node(self, document: Json) -> BaseNode:
         node = load_node(document)
         node.id_ = self.ids.get(node.id_, node.id_)
         for related in node.relationships.values():
@@ -79,7 +85,9 @@ def _renamed(value: Any, ids: dict[str, str]) -> Any:
 
 
 class _Add(_StoreCall):
-    def __init__(self, store: Any, verb: str, given: Json) -> None:
+    """Stores the id that each added node got, so that later calls can refer to it."""
+
+    def __init__(self, store: BasePydanticVectorStore, verb: str, given: Json) -> None:
         self._nodes = list(given.pop(next(iter(given))))
         super().__init__(store, verb, given, documents=[node.get_content() for node in self._nodes])
 
@@ -104,6 +112,8 @@ class _Add(_StoreCall):
 
 
 class _Get(_StoreCall):
+    """Stores the nodes that were fetched by id or by filter."""
+
     def dump(self, result: Any) -> Json:
         return {"documents": [dump_node(node) for node in result]}
 
@@ -112,11 +122,13 @@ class _Get(_StoreCall):
 
 
 class _Query(_StoreCall):
-    def __init__(self, store: Any, verb: str, given: Json) -> None:
+    """Stores a search by its text, or by a hash of its vector if it has no text."""
+
+    def __init__(self, store: BasePydanticVectorStore, verb: str, given: Json) -> None:
         query = given.pop(next(iter(given)))
-        usual = vars(VectorStoreQuery(similarity_top_k=0))
+        defaults = vars(VectorStoreQuery(similarity_top_k=0))
         fields = {name: value for name, value in vars(query).items() if name != "query_embedding"}
-        fields = {name: value for name, value in fields.items() if value != usual.get(name)}
+        fields = {name: value for name, value in fields.items() if value != defaults.get(name)}
         text = fields.pop("query_str", None)
         if not text and query.query_embedding is not None:
             text = "vector sha256:" + hashlib.sha256(array.array("d", query.query_embedding)).hexdigest()[:16]
@@ -151,7 +163,7 @@ class _Query(_StoreCall):
 SEAMS = beneath_callbacks(
     "llama_index.core.vector_stores.types:BasePydanticVectorStore",
     [name for name in _METHODS if name != "aadd"],
-    _taped,
+    _on_tape,
     in_core,
     also=["aadd"],
 )

@@ -14,7 +14,7 @@ from llama_index.core.workflow import Context
 from agenttape.adapter import Call, Hook, Json, Needs, Seams, unkeepable
 from agenttape.wire import patch
 from agenttape_llamaindex import context, templates
-from agenttape_llamaindex.hooks import Function, Seam, beneath_callbacks, holding
+from agenttape_llamaindex.hooks import Function, HookedMethod, beneath_callbacks, set_during
 from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
@@ -28,11 +28,11 @@ def _selecting(original: Function) -> Function:
     """Notes which of the model's tool calls is being carried out."""
 
     def plain(tool_call: ToolSelection, *args: Any, **kwargs: Any) -> Any:
-        with holding(context.selected, tool_call):
+        with set_during(context.selected, tool_call):
             return original(tool_call, *args, **kwargs)
 
     async def awaited(tool_call: ToolSelection, *args: Any, **kwargs: Any) -> Any:
-        with holding(context.selected, tool_call):
+        with set_during(context.selected, tool_call):
             return await original(tool_call, *args, **kwargs)
 
     return awaited if inspect.iscoroutinefunction(original) else plain
@@ -42,7 +42,7 @@ def _delegates(owner: type, name: str) -> bool:
     return owner.__module__ == BaseTool.__module__ or (owner is FunctionTool and name == "__call__")
 
 
-def _origin(tool: Any) -> tuple[Any, Any]:
+def _origin(tool: BaseTool) -> tuple[Any, Any]:
     function = getattr(tool, "real_fn", None)
     return getattr(function, "__module__", None), getattr(function, "__qualname__", None)
 
@@ -52,24 +52,29 @@ def asks_for_structure(tools: Sequence[BaseTool]) -> bool:
     return len(tools) == 1 and _origin(tools[0]) == _STRUCTURE
 
 
-def _taped(seam: Seam, tool: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if seam.owner is not FunctionTool:
+def _on_tape(method: HookedMethod, tool: BaseTool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if method.owner is not FunctionTool:
         return _run(
-            seam.awaited, _OutputCall, tool, args, kwargs, lambda: seam.function(tool, *args, **kwargs)
+            method.awaited, _OutputCall, tool, args, kwargs, lambda: method.function(tool, *args, **kwargs)
         )
     if _origin(tool) in (_HANDOFF, _STRUCTURE):
-        return seam.function(tool, *args, **kwargs)
+        return method.function(tool, *args, **kwargs)
     # Only the function is stood in for. LlamaIndex makes the output from its result, as it always does.
-    name = "_async_fn" if seam.awaited else "_fn"
+    name = "_async_fn" if method.awaited else "_fn"
     body, stand_in = getattr(tool, name), copy.copy(tool)
     vars(stand_in)[name] = lambda *a, **k: _run(
-        seam.awaited, context.ToolCall, tool, args, kwargs, lambda: body(*a, **k)
+        method.awaited, context.ToolInvocation, tool, args, kwargs, lambda: body(*a, **k)
     )
-    return seam.function(stand_in, *args, **kwargs)
+    return method.function(stand_in, *args, **kwargs)
 
 
 def _run(
-    awaited: bool, kind: type[context.ToolCall], tool: Any, args: Any, kwargs: Json, real: Callable[[], Any]
+    awaited: bool,
+    kind: type[context.ToolInvocation],
+    tool: BaseTool,
+    args: Any,
+    kwargs: Json,
+    real: Callable[[], Any],
 ) -> Any:
     ctx = kwargs.get(getattr(tool, "ctx_param_name", None) or "")
     if ctx is None:
@@ -80,10 +85,10 @@ def _run(
     return described.run(real)
 
 
-def _request(tool: Any, args: tuple[Any, ...], kwargs: Json, ctx: Any) -> Json:
+def _request(tool: BaseTool, args: tuple[Any, ...], kwargs: Json, ctx: Context | None) -> Json:
     """The arguments as the model sent them: without the context, or what the tool was made with."""
     selected = context.selected.get()
-    asked = selected is not None and selected.tool_name == tool.metadata.name
+    from_model = selected is not None and selected.tool_name == tool.metadata.name
     fixed = getattr(tool, "partial_params", {})
     arguments = {
         key: value
@@ -92,21 +97,21 @@ def _request(tool: Any, args: tuple[Any, ...], kwargs: Json, ctx: Any) -> Json:
     }
     if positional := [each for each in args if ctx is None or each is not ctx]:
         schema = tool.metadata.fn_schema
-        names = list(selected.tool_kwargs if asked else schema.model_fields if schema else ["input"])
+        names = list(selected.tool_kwargs if from_model else schema.model_fields if schema else ["input"])
         names += [f"argument_{number}" for number in range(len(names) + 1, len(positional) + 1)]
         arguments = dict(zip(names, positional, strict=False)) | arguments
-    if asked:
+    if from_model:
         # A value that the model sent stays, even if it is the very one that the tool was made with.
         arguments |= {key: kwargs[key] for key in selected.tool_kwargs if key in fixed and key in kwargs}
     return (
         {"arguments": arguments, "answers": selected.tool_id}
-        if asked and selected.tool_id
+        if from_model and selected.tool_id
         else {"arguments": arguments}
     )
 
 
-class _OutputCall(context.ToolCall):
-    """A tool class of its own, which returns a whole `ToolOutput`."""
+class _OutputCall(context.ToolInvocation):
+    """Translates a call of a tool that is no `FunctionTool`, and so returns a whole `ToolOutput`."""
 
     def dump_result(self, output: Any) -> Json:
         if not isinstance(output, ToolOutput):
@@ -115,17 +120,17 @@ class _OutputCall(context.ToolCall):
         # A query engine's response prints as its text too, but brings every source with it.
         own = not type(raw).__module__.startswith("llama_index.") and not unkeepable(raw) and str(raw) == text
         result = raw if own else text
-        shown = output.model_copy(update={"raw_output": None, "raw_input": {}})
+        without_raw = output.model_copy(update={"raw_output": None, "raw_input": {}})
 
         def with_text_referred(value: Any) -> Any:
             return templates.refer(
                 templates.flatten(value), lambda part, key: "text" if part == text else None
             )
 
-        template = with_text_referred(shown)
+        template = with_text_referred(without_raw)
         template["raw_output"] = "@result" if own else with_text_referred(raw)
         template["raw_input"] = templates.refer(templates.flatten(output.raw_input), self._argument)
-        native = patch.diff(self._usual(), template)
+        native = patch.diff(self._base_template(), template)
         if getattr(output, "exception", None) is not None:
             native["exception"] = output.exception
         return {"result": result, "native": native}
@@ -142,7 +147,7 @@ class _OutputCall(context.ToolCall):
             # With loose matching, this call may lack an argument that the recorded one had.
             return values.get(name) if name.startswith("argument ") else values[name]
 
-        output = templates.build(patch.apply(self._usual(), native), resolve)
+        output = templates.build(patch.apply(self._base_template(), native), resolve)
         if output.content != str(result):
             output.blocks = [
                 TextBlock(text=str(result)),
@@ -158,7 +163,7 @@ class _OutputCall(context.ToolCall):
             return "arguments"
         return next((f"argument {name}" for name, each in arguments.items() if patch.same(value, each)), None)
 
-    def _usual(self) -> Json:
+    def _base_template(self) -> Json:
         return {
             "@": f"{ToolOutput.__module__}:ToolOutput",
             "blocks": [{"@": "TextBlock", "text": "@text"}],
@@ -172,7 +177,7 @@ _FUNCTION_TOOL = "llama_index.core.tools:FunctionTool"
 
 SEAMS = Seams(
     beneath_callbacks(
-        "llama_index.core.tools:BaseTool", (), _taped, _delegates, also=["call", "acall", "__call__"]
+        "llama_index.core.tools:BaseTool", (), _on_tape, _delegates, also=["call", "acall", "__call__"]
     ),
     (Needs(f"llama_index.core.tools:AsyncBaseTool.{name}") for name in ("call", "acall")),
     Hook("llama_index.core.tools.calling:call_tool_with_selection", _selecting),

@@ -14,8 +14,15 @@ from agenttape import wire
 from agenttape.adapter import Call, Json
 from agenttape.wire import patch
 from agenttape_llamaindex import react, requests, streams, templates
+from agenttape_llamaindex.model_types import AnyLLM, Response
 from agenttape_llamaindex.native import DIALECT, native_of, with_native
-from agenttape_llamaindex.replies import Edited, Words, read, says_the_same, usual
+from agenttape_llamaindex.response_fields import (
+    Edited,
+    ResponseTexts,
+    base_template,
+    read_fields,
+    same_fields,
+)
 
 _NATIVE_TYPES: dict[str, type] = {
     **dict.fromkeys(("reply", "cuts", "spellings"), dict),
@@ -25,33 +32,33 @@ _NATIVE_TYPES: dict[str, type] = {
     "completion": bool,
 }
 
-made_up: weakref.WeakValueDictionary[int, ChatMessage] = weakref.WeakValueDictionary()
+synthesized_messages: weakref.WeakValueDictionary[int, ChatMessage] = weakref.WeakValueDictionary()
 """Messages built from neutral fields alone. Their tool calls are blocks, which not every LLM looks for."""
 
 
 class ModelCall(Call):
-    """`asked` is the messages of a chat, or the prompt of a completion."""
+    """Translates one call of any LLM. `prompt` is the messages of a chat, or the text of a completion."""
 
     def __init__(
         self,
-        llm: Any,
-        asked: list[ChatMessage] | str,
+        llm: AnyLLM,
+        prompt: list[ChatMessage] | str,
         kwargs: Json,
         *,
         api: wire.Codec | None = None,
         awaited: bool = False,
     ) -> None:
         self.llm, self.api, self.awaited = llm, api, awaited
-        self.chat = not isinstance(asked, str)
-        self.inner: list[str] = []
+        self.chat = not isinstance(prompt, str)
+        self.inner_methods: list[str] = []
         """The methods with callbacks of their own that the call went through."""
-        self.settings: Json = llm._get_model_kwargs(**kwargs) if api else requests.settings_of(llm) | kwargs
+        self.settings = requests.openai_settings(llm, kwargs) if api else requests.settings_of(llm) | kwargs
         settings = dict(self.settings)
-        if isinstance(asked, str):
-            messages = [{"role": "user", "content": requests.plain(asked)}]
+        if isinstance(prompt, str):
+            messages = [{"role": "user", "content": requests.plain(prompt)}]
         else:
             thinking = not api or (api is wire.RESPONSES and bool(settings.get("store")))
-            messages = requests.messages_of(llm, asked, extras=not api, thinking=thinking)
+            messages = requests.messages_of(llm, prompt, extras=not api, thinking=thinking)
         if api is wire.RESPONSES and (instructions := settings.pop("instructions", None)):
             messages.insert(0, {"role": "system", "content": instructions})
         request = {
@@ -76,14 +83,14 @@ class ModelCall(Call):
     def has_native(self, response: Json) -> bool:
         return DIALECT in (response.get("native") or ())
 
-    def dump(self, result: Any) -> Json:
-        response = read(self.llm, result)
-        template = templates.refer(templates.flatten(result), Words(response).reference)
-        change = patch.diff(usual(response, self.chat), template)
+    def dump(self, result: Response) -> Json:
+        response = read_fields(self.llm, result)
+        template = templates.refer(templates.flatten(result), ResponseTexts(response).reference)
+        change = patch.diff(base_template(response, self.chat), template)
         return self._with_native(response, {"reply": change} if change else {})
 
-    def keep(self, chunk: Any) -> Any:
-        return streams.keep(self.llm, chunk, templates.flatten(chunk))
+    def keep(self, chunk: Response) -> Any:
+        return streams.record_chunk(self.llm, chunk, templates.flatten(chunk))
 
     def dump_stream(self, kept: list[Any]) -> Json:
         return self._with_native(*streams.dump(kept, self.chat))
@@ -91,8 +98,8 @@ class ModelCall(Call):
     def _with_native(self, response: Json, native: Json) -> Json:
         if native and not self.chat:
             native["completion"] = True
-        if self.inner:
-            native["through"] = self.inner
+        if self.inner_methods:
+            native["through"] = self.inner_methods
         return with_native(response, native)
 
     def _native(self, response: Json) -> Json:
@@ -100,7 +107,7 @@ class ModelCall(Call):
         for key, value in native.items():
             if not isinstance(value, _NATIVE_TYPES[key]):
                 raise TypeError(f"native.{DIALECT}.{key} must be a {_NATIVE_TYPES[key].__name__}")
-        self.inner = native.get("through", [])
+        self.inner_methods = native.get("through", [])
         return native if self.chat != bool(native.get("completion")) else {}
 
     def load(self, response: Json) -> Any:
@@ -111,37 +118,39 @@ class ModelCall(Call):
                 result = templates.build(*list(streams.recorded(response, native, self.chat))[-1])
                 result.delta = None
             elif "reply" in native:
-                template = patch.apply(usual(response, self.chat), native["reply"])
+                template = patch.apply(base_template(response, self.chat), native["reply"])
                 if isinstance(blocks := patch.dig(template, ("message", "blocks")), list):
                     # The patch of a block that an edit took away is left over, without a class.
                     template["message"]["blocks"] = [block for block in blocks if "@" in block]
-                result = templates.build(template, Words(response).resolve)
-        if result is not None and says_the_same(read(self.llm, result), response, usage="reply" in native):
+                result = templates.build(template, ResponseTexts(response).resolve)
+        if result is not None and same_fields(
+            read_fields(self.llm, result), response, usage="reply" in native
+        ):
             return result
         # After an edit, the template may have no place for what the response says.
-        made = self._made_up(usual(response, self.chat), Words(response).resolve)
+        synthesized = self._synthesize(base_template(response, self.chat), ResponseTexts(response).resolve)
         if self.chat and result is not None and response.get("reasoning"):
             thoughts = (block for block in result.message.blocks if isinstance(block, ThinkingBlock))
-            made.message.blocks[0].additional_information = next(
+            synthesized.message.blocks[0].additional_information = next(
                 (b.additional_information for b in thoughts), {}
             )
-        return made
+        return synthesized
 
-    def load_stream(self, response: Json) -> Iterable[Any]:
+    def load_stream(self, response: Json) -> Iterable[Response]:
         return self._chunks(response, whole=True)
 
-    def load_partial(self, response: Json) -> Iterable[Any]:
+    def load_partial(self, response: Json) -> Iterable[Response]:
         return self._chunks(response, whole=False)
 
-    def _chunks(self, response: Json, *, whole: bool) -> Iterator[Any]:
+    def _chunks(self, response: Json, *, whole: bool) -> Iterator[Response]:
         response, native = self._complete(response), self._native(response)
         if "stream" in native:
             with contextlib.suppress(Edited):
                 chunks = [templates.build(*step) for step in streams.recorded(response, native, self.chat)]
-                said = streams.summary([streams.keep(self.llm, chunk) for chunk in chunks])
-                if says_the_same(said, response, usage=True):
+                fields = streams.summary([streams.record_chunk(self.llm, chunk) for chunk in chunks])
+                if same_fields(fields, response, usage=True):
                     return iter(chunks)
-        chunks = [self._made_up(*step) for step in streams.made_up(response, self.chat, whole=whole)]
+        chunks = [self._synthesize(*step) for step in streams.synthesized(response, self.chat, whole=whole)]
         if whole and native:
             # Programs keep the last chunk, so it has all that was recorded, such as a signature to send back.
             chunks[-1] = ModelCall.load(self, response).model_copy(update={"delta": chunks[-1].delta})
@@ -149,15 +158,15 @@ class ModelCall(Call):
 
     def _complete(self, response: Json) -> Json:
         """With the keys that a typed tool call may leave out."""
-        response, step = react.as_asked(self.request, response), len(self.request["messages"])
+        response, step = react.with_action_text(self.request, response), len(self.request["messages"])
         calls = [
             {"id": f"call_{step}_{number}", "arguments": {}, **call}
             for number, call in enumerate(response.get("tool_calls") or (), 1)
         ]
         return {**response, "tool_calls": calls} if calls else response
 
-    def _made_up(self, template: Any, resolve: Any) -> Any:
+    def _synthesize(self, template: Any, resolve: Any) -> Any:
         result = templates.build(template, resolve)
         if self.chat:
-            made_up[id(result.message)] = result.message
+            synthesized_messages[id(result.message)] = result.message
         return result

@@ -1,4 +1,4 @@
-"""What a `ChatResponse` or a `CompletionResponse` says, and the usual one that says the same."""
+"""Reads the neutral fields of a `ChatResponse` or `CompletionResponse`, and makes the base template for them."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from llama_index.core.llms.utils import parse_partial_json
 
 from agenttape.adapter import Json
 from agenttape.wire import finish, parse_arguments, patch, spell, spelling_of
+from agenttape_llamaindex.model_types import AnyLLM, Response
 from agenttape_llamaindex.native import without_empty
 from agenttape_llamaindex.requests import calls_of, plain
 
@@ -26,19 +27,19 @@ class Edited(Exception):
     """A template refers to a part of the response that an edit has taken away. That is no damage."""
 
 
-def read(llm: Any, result: Any) -> Json:
+def read_fields(llm: AnyLLM, result: Response) -> Json:
     """The neutral fields of a response, or of one chunk."""
     if isinstance(result, ChatResponse):
         blocks = result.message.blocks
-        said = {
+        fields = {
             "content": plain("".join(block.text for block in blocks if isinstance(block, TextBlock))),
             "reasoning": "".join(block.content or "" for block in blocks if isinstance(block, ThinkingBlock)),
             "tool_calls": calls_of(llm, result.message),
         }
     else:
-        said = {"content": plain(result.text)}
-    said |= {"finish_reason": _finish_reason(result.raw), "usage": _usage(result)}
-    return without_empty(said)
+        fields = {"content": plain(result.text)}
+    fields |= {"finish_reason": _finish_reason(result.raw), "usage": _usage(result)}
+    return without_empty(fields)
 
 
 def _field(value: Any, name: str) -> Any:
@@ -54,7 +55,7 @@ def _finish_reason(raw: Any) -> str | None:
     return None if reason in ("stop", "tool_calls") else reason
 
 
-def _usage(result: Any) -> Json:
+def _usage(result: Response) -> Json:
     for holder in (
         _field(result.raw, "usage"),
         _field(result.raw, "usage_metadata"),
@@ -69,16 +70,16 @@ def _usage(result: Any) -> Json:
     return {}
 
 
-def says_the_same(said: Json, response: Json, *, usage: bool) -> bool:
-    def gist(fields: Json) -> Any:
+def same_fields(built: Json, response: Json, *, usage: bool) -> bool:
+    def compared(fields: Json) -> Any:
         calls = [[call["name"], call.get("arguments") or {}] for call in fields.get("tool_calls") or ()]
         counts = [(fields.get("usage") or {}).get(key, 0) for key in _COUNTS] if usage else []
         return [fields.get("content") or "", fields.get("reasoning") or "", calls, counts]
 
-    return patch.same(gist(said), gist(response))
+    return patch.same(compared(built), compared(response))
 
 
-def usual(response: Json, chat: bool, ending: bool = True) -> Json:
+def base_template(response: Json, chat: bool, ending: bool = True) -> Json:
     """The template of a response with nothing but these neutral fields. Only an `ending` has the usage."""
     blocks: list[Json] = []
     if response.get("reasoning"):
@@ -106,7 +107,7 @@ def word_by_word(text: str) -> list[str]:
     return re.findall(r"\s*\S+|\s+", text)
 
 
-class Words:
+class ResponseTexts:
     """The texts of a response that a template can refer to, and how far a stream has come in each.
 
     `content`, `reasoning` and `json N` (a call's arguments as text) are what has come so far, `piece NAME` is
@@ -121,14 +122,14 @@ class Words:
         self.so_far = self.whole
         self.pieces: dict[str, str] = {}
 
-    def after(self, pieces: dict[str, str], *, first: bool = False) -> Words:
-        """The words once these further pieces have come."""
-        words = object.__new__(Words)
-        words.calls, words.whole, words.pieces = self.calls, self.whole, pieces
-        words.so_far = {
+    def after(self, pieces: dict[str, str], *, first: bool = False) -> ResponseTexts:
+        """Returns the texts as they are once these further pieces have come."""
+        texts = object.__new__(ResponseTexts)
+        texts.calls, texts.whole, texts.pieces = self.calls, self.whole, pieces
+        texts.so_far = {
             name: ("" if first else text) + pieces.get(name, "") for name, text in self.so_far.items()
         }
-        return words
+        return texts
 
     def reference(self, value: Any, key: str) -> str | None:
         if isinstance(value, dict):
@@ -139,15 +140,15 @@ class Words:
             )
             return next((name for name in names if patch.same(value, self.resolve(name))), None)
         pieces = [(f"piece {name}", piece) for name, piece in self.pieces.items()]
-        texts = (
+        candidates = (
             [*pieces, *self.so_far.items()]
             if "delta" in key or key == "partial_json"
             else [*self.so_far.items(), *pieces]
         )
-        texts += [(f"whole {name}", text) for name, text in self.whole.items()]
+        candidates += [(f"whole {name}", text) for name, text in self.whole.items()]
         labels = [(f"{k} {n}", call.get(k)) for n, call in enumerate(self.calls) for k in ("id", "name")]
-        # Two calls may name one tool. Then an edit of either name falls back on the usual template.
-        found_name = next((name for name, text in (*texts, *labels) if text == value), None)
+        # Two calls may name one tool. Then an edit of either name falls back on the base template.
+        found_name = next((name for name, text in (*candidates, *labels) if text == value), None)
         if found_name is None and len(value) >= _SHORTEST_PART:
             found_name = self._part(value, "content") or self._part(value, "reasoning")
         if found_name is None and value[0] == "{":
