@@ -10,8 +10,8 @@ from agents import tool as tools
 from agents.run_internal import tool_actions
 
 from agenttape.adapter import Call, Hook, Json, Needs, acall, is_taping
-from agenttape_openai_agents.objects import plain
-from agenttape_openai_agents.tool_call import ToolCall
+from agenttape_openai_agents.objects import to_json
+from agenttape_openai_agents.tool_invocation import ToolInvocation
 
 __tracebackhide__ = True
 
@@ -21,7 +21,7 @@ _context: ContextVar[Any] = ContextVar("agenttape_computer_context", default=Non
 
 
 @AsyncComputer.register
-class _Absent:
+class _RecordedComputer:
     """Stands for the computer that a factory made when the run was recorded."""
 
     def __init__(self, made: Json, tool: Any, context: Any) -> None:
@@ -37,17 +37,17 @@ class _Absent:
         return await tools.resolve_computer(tool=self._tool, run_context=self._context)
 
 
-class _Creation(Call):
+class _FactoryCall(Call):
     def __init__(self, tool: Any, context: Any) -> None:
         super().__init__("rpc", "computer/create", {})
         self._tool, self._context = tool, context
 
     def dump(self, result: Any) -> Json:
-        made = {"environment": result.environment, "dimensions": plain(result.dimensions)}
+        made = {"environment": result.environment, "dimensions": to_json(result.dimensions)}
         return {"result": {name: value for name, value in made.items() if value is not None}}
 
     def load(self, response: Json) -> Any:
-        computer: Any = _Absent(response.get("result") or {}, self._tool, self._context)
+        computer: Any = _RecordedComputer(response.get("result") or {}, self._tool, self._context)
         made = tools._computer_cache.setdefault(self._tool, type(tools._computer_cache)())  # type: ignore[arg-type]
         made[self._context] = tools._ResolvedComputer(computer)
         return computer
@@ -62,7 +62,7 @@ def _resolve(original: Any) -> Any:
             _context.set(run_context)  # The action comes next, in this task, and is not handed the context.
             made = run_context in tools._computer_cache.get(tool, ())
             if not made and tools._get_computer_initializer(tool) is not None:
-                await acall(lambda: _Creation(tool, run_context), real)
+                await acall(lambda: _FactoryCall(tool, run_context), real)
         return await real()
 
     return resolve
@@ -70,12 +70,12 @@ def _resolve(original: Any) -> Any:
 
 def _capture(original: Any) -> Any:
     async def capture(cls: type, computer: Any, tool_call: Any) -> Any:
-        def describe() -> ToolCall:
-            actions = plain(tool_actions.ComputerAction._iter_actions(tool_call))
-            return ToolCall("computer", {"actions": actions}, _context.get(), tool_call.call_id)
+        def describe() -> ToolInvocation:
+            actions = to_json(tool_actions.ComputerAction._iter_actions(tool_call))
+            return ToolInvocation("computer", {"actions": actions}, _context.get(), tool_call.call_id)
 
         async def real() -> Any:
-            present = await computer.real() if isinstance(computer, _Absent) else computer
+            present = await computer.real() if isinstance(computer, _RecordedComputer) else computer
             return await original(cls, present, tool_call)
 
         return await acall(describe, real)

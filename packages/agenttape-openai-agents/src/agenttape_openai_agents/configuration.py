@@ -31,7 +31,9 @@ def read(agent: Any) -> Json | None:
     }
 
 
-def apply(agent: Agent[Any], changes: Json, spare: list[Any], swap: Callable[[Any, str, Any], None]) -> None:
+def apply(
+    agent: Agent[Any], changes: Json, extra_tools: list[Any], swap: Callable[[Any, str, Any], None]
+) -> None:
     if "model" in changes:
         model = changes["model"]
         if hasattr(agent.model, "model"):  # It holds the client.
@@ -50,9 +52,11 @@ def apply(agent: Agent[Any], changes: Json, spare: list[Any], swap: Callable[[An
     if "system_prompt" in changes:
         swap(agent, "instructions", changes["system_prompt"] or None)
     if "tools" in changes:
-        spare = [function_tool(each) if inspect.isroutine(each) else each for each in spare]
-        known = {_definition(tool)["name"]: tool for tool in (*spare, *agent.tools, *agent.handoffs)}
-        tools = [_defined(known[each["name"]], each) for each in changes["tools"] if each["name"] in known]
+        extra_tools = [function_tool(each) if inspect.isroutine(each) else each for each in extra_tools]
+        known = {_definition(tool)["name"]: tool for tool in (*extra_tools, *agent.tools, *agent.handoffs)}
+        tools = [
+            _with_definition(known[each["name"]], each) for each in changes["tools"] if each["name"] in known
+        ]
         swap(agent, "tools", [tool for tool in tools if not isinstance(tool, Agent | Handoff)])
         swap(agent, "handoffs", [tool for tool in tools if isinstance(tool, Agent | Handoff)])
 
@@ -73,7 +77,7 @@ def _definition(tool: Any) -> Json:
     }
 
 
-def _defined(tool: Any, wanted: Json) -> Any:
+def _with_definition(tool: Any, wanted: Json) -> Any:
     """The tool, or a copy that shows the model another definition."""
     now, description, parameters = (
         _definition(tool),

@@ -19,7 +19,7 @@ from agenttape_openai_agents import model_call, model_spans
 from agenttape_openai_agents.model_call import ModelCall
 from agenttape_openai_agents.openai_models import refuse_conversation
 from agenttape_openai_agents.overrides import overrides
-from agenttape_openai_agents.processor import active_tape, bound
+from agenttape_openai_agents.processor import active_tape, on_processor_tape
 
 __tracebackhide__ = True
 
@@ -40,7 +40,7 @@ def _get_response(original: Any) -> Any:
         if active_tape() is None or _is_stock(model):
             return await original(model, *args, **kwargs)
         if is_made_of(model, (Model,)):
-            with bound(), routing(f"{type(model).__name__}.get_response"):
+            with on_processor_tape(), routing(f"{type(model).__name__}.get_response"):
                 return await original(model, *args, **kwargs)
         call = ModelCall(model, args, kwargs)
 
@@ -48,8 +48,8 @@ def _get_response(original: Any) -> Any:
             with call.span.watching():
                 return await original(model, *args, **kwargs)
 
-        with bound(), call.span:
-            refuse_conversation(call.asked.get("conversation"))
+        with on_processor_tape(), call.span:
+            refuse_conversation(call.request_body.get("conversation"))
             return await acall(lambda: call, real)
 
     return get_response
@@ -61,7 +61,9 @@ def _stream_response(original: Any) -> Any:
         if active_tape() is None or _is_stock(model):
             return real()
         if is_made_of(model, (Model,)):
-            return Relay(bound).aover(lambda: _routed_stream(f"{type(model).__name__}.stream_response", real))
+            return Relay(on_processor_tape).aover(
+                lambda: _routed_stream(f"{type(model).__name__}.stream_response", real)
+            )
         return _taped_stream(ModelCall(model, args, kwargs), real)
 
     return stream_response
@@ -75,8 +77,8 @@ async def _routed_stream(name: str, real: Callable[[], _Events]) -> _Events:
 
 
 async def _taped_stream(call: ModelCall, real: Callable[[], _Events]) -> _Events:
-    with bound():
-        refuse_conversation(call.asked.get("conversation"))
+    with on_processor_tape():
+        refuse_conversation(call.request_body.get("conversation"))
         events = aiterate(lambda: call, real)
     with call.span:
         async with aclosing(events):

@@ -16,8 +16,8 @@ from agents import FunctionTool
 from agenttape import wire
 from agenttape.adapter import Attribute, Hook, Needs, raise_stuck
 from agenttape_openai_agents import mcp_servers
-from agenttape_openai_agents.processor import active_tape, bound
-from agenttape_openai_agents.tool_call import ToolCall, taped
+from agenttape_openai_agents.processor import active_tape, on_processor_tape
+from agenttape_openai_agents.tool_invocation import ToolInvocation, invoke_taped
 
 __tracebackhide__ = True
 
@@ -29,7 +29,7 @@ _wrappers: dict[tuple[int, str], Any] = {}
 
 
 def _on_invoke_tool(tool: FunctionTool, function: Any, reader: FrameType) -> Any:
-    if hasattr(function, "__agents_bind_function_tool__") or _is_plumbing(tool) or active_tape() is None:
+    if hasattr(function, "__agents_bind_function_tool__") or _runs_in_replay(tool) or active_tape() is None:
         return function
     key = (id(function), tool.name)
     if key not in _wrappers:
@@ -38,7 +38,7 @@ def _on_invoke_tool(tool: FunctionTool, function: Any, reader: FrameType) -> Any
     return _wrappers[key]
 
 
-def _is_plumbing(tool: FunctionTool) -> bool:
+def _runs_in_replay(tool: FunctionTool) -> bool:
     """An agent as a tool runs for real, so that its own steps replay. So does the SDK's decoder of JSON answers."""
     return tool._is_agent_tool or not tool._emit_tool_origin
 
@@ -50,7 +50,7 @@ def _taped_function(name: str, function: Any) -> Any:
     async def invoke(*args: Any, **kwargs: Any) -> Any:
         context, text, *_ = (*args, *kwargs.values())
         real = functools.partial(function, *args, **kwargs)
-        return await taped(lambda: ToolCall(name, wire.parse_arguments(text), context), real)
+        return await invoke_taped(lambda: ToolInvocation(name, wire.parse_arguments(text), context), real)
 
     return invoke
 
@@ -58,11 +58,11 @@ def _taped_function(name: str, function: Any) -> Any:
 def _invoke(original: Any) -> Any:
     async def call(invoker: Any, ctx: Any, input: str) -> Any:
         tool = invoker._function_tool
-        if tool is None or _is_plumbing(tool) or active_tape() is None:
+        if tool is None or _runs_in_replay(tool) or active_tape() is None:
             return await original(invoker, ctx, input)
-        with bound():
-            if mcp_servers.serves(tool):
-                with mcp_servers.asked_as(tool.name, input, ctx):
+        with on_processor_tape():
+            if mcp_servers.is_mcp_tool(tool):
+                with mcp_servers.model_called(tool.name, input, ctx):
                     result = await original(invoker, ctx, input)
             else:
                 stand_in = object.__new__(type(invoker))
@@ -81,7 +81,9 @@ async def _body(invoker: Any, context: Any, text: str) -> Any:
         # Arguments that the SDK rejects never reach the tool, so they are no event.
         context._function_tool_arguments = validate(text, context.tool_name)
     try:
-        return await taped(lambda: ToolCall(name, wire.parse_arguments(text), context), body, context, text)
+        return await invoke_taped(
+            lambda: ToolInvocation(name, wire.parse_arguments(text), context), body, context, text
+        )
     finally:
         if validate:
             context._function_tool_arguments = None

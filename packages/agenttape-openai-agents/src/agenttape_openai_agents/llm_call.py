@@ -11,7 +11,7 @@ from openai import NotGiven, Omit
 
 from agenttape import wire
 from agenttape.adapter import Call, Json
-from agenttape_openai_agents.objects import as_sent, plain
+from agenttape_openai_agents.objects import as_sent, to_json
 
 DIALECT = "openai-agents"
 """The key under `native` for what the SDK adds to a provider's reply."""
@@ -31,18 +31,18 @@ def body_of(arguments: Mapping[str, Any]) -> Json:
     """The body for the arguments of `create`. The conversation is left as it is, since it is long."""
     merged = {**arguments, **(arguments.get("extra_body") or {})}
     return {
-        key: value if key in ("input", "messages") else plain(value)
+        key: value if key in ("input", "messages") else to_json(value)
         for key, value in merged.items()
         if key not in _REQUEST_OPTIONS and not isinstance(value, Omit | NotGiven)
     }
 
 
-def own_native(stored: Json) -> Json:
+def adapter_native(stored: Json) -> Json:
     """Returns this adapter's part of a response's or an error's `native`. Raises if that is damaged."""
     return {**(stored.get("native") or {}).get(DIALECT, {})}
 
 
-def with_own_native(stored: Json, own: Json) -> Json:
+def with_adapter_native(stored: Json, own: Json) -> Json:
     return {**stored, "native": {**stored.get("native", {}), DIALECT: own}} if own else stored
 
 
@@ -51,32 +51,32 @@ class LlmCall(Call):
 
     provider = "openai"
 
-    def __init__(self, codec: wire.Codec, asked: Json) -> None:
-        self.codec, self.asked = codec, asked
+    def __init__(self, codec: wire.Codec, request_body: Json) -> None:
+        self.codec, self.request_body = codec, request_body
         self.failed = False
-        kind, name, request = codec.dump_request(_as_compared(asked))
+        kind, name, request = codec.dump_request(_as_compared(request_body))
         if "params" in request:
-            _steady(request["params"], chat=codec is wire.CHAT)
+            _normalize_params(request["params"], chat=codec is wire.CHAT)
         super().__init__(kind, name, request)
 
     def keep(self, chunk: Any) -> Any:
         return as_sent(chunk)
 
     def dump_stream(self, kept: list[Any]) -> Json:
-        return self.codec.dump_stream(kept, self.asked, partial=self.failed)
+        return self.codec.dump_stream(kept, self.request_body, partial=self.failed)
 
     def load_stream(self, response: Json) -> Any:
-        return self.events(response, self.codec.load_stream(response, self.asked))
+        return self.events(response, self.codec.load_stream(response, self.request_body))
 
     def load_partial(self, response: Json) -> Any:
-        return self.events(response, self.codec.load_stream(response, self.asked, partial=True))
+        return self.events(response, self.codec.load_stream(response, self.request_body, partial=True))
 
     def events(self, response: Json, events: list[Json]) -> Any:
         """The objects that the program gets for a served stream's events."""
         raise NotImplementedError
 
     def is_whole(self, kept: list[Any]) -> bool:
-        return self.codec.is_whole(kept, self.asked)
+        return self.codec.is_whole(kept, self.request_body)
 
     def dump_error(self, error: BaseException) -> Json:
         self.failed = True
@@ -85,7 +85,7 @@ class LlmCall(Call):
 
 def _as_compared(body: Json) -> Json:
     """Returns the body as JSON, without the SDK's note of which reply an item came from. No provider gets that."""
-    copy: Json = plain(body)
+    copy: Json = to_json(body)
     for items in (copy.get("input"), copy.get("messages")):
         for item in items if isinstance(items, list) else ():
             if isinstance(item, dict):
@@ -93,7 +93,7 @@ def _as_compared(body: Json) -> Json:
     return copy
 
 
-def _steady(params: Json, chat: bool) -> None:
+def _normalize_params(params: Json, chat: bool) -> None:
     """Undo what the SDK varies with the process or the endpoint, neither of which a replay need share."""
     if isinstance(include := params.get("include"), list):
         params["include"] = sorted(include)  # It is made from a set.

@@ -12,9 +12,9 @@ from typing import Any
 from agents import ApplyPatchTool, CustomTool, LocalShellTool, ShellTool
 
 from agenttape.adapter import Attribute, Hook, Json, Needs, call
-from agenttape_openai_agents.objects import plain
-from agenttape_openai_agents.processor import active_tape, bound
-from agenttape_openai_agents.tool_call import ToolCall, taped
+from agenttape_openai_agents.objects import to_json
+from agenttape_openai_agents.processor import active_tape, on_processor_tape
+from agenttape_openai_agents.tool_invocation import ToolInvocation, invoke_taped
 
 __tracebackhide__ = True
 
@@ -40,14 +40,14 @@ def _capture(original: Any) -> Any:
 
     def capture(tool: Any) -> Any:
         binding = original(tool)
-        while isinstance(binding.handler, _Taped):
+        while isinstance(binding.handler, _TapedHandler):
             binding = dataclasses.replace(binding, handler=binding.handler.__wrapped__)
         return binding
 
     return capture
 
 
-class _Taped:
+class _TapedHandler:
     """Stands for a function or an editor of the user's. Only calls differ: its own attributes show through."""
 
     _describe: Any
@@ -70,38 +70,38 @@ class _Taped:
     def __call__(self, *args: Any) -> Any:
         real, describe = self.__wrapped__, functools.partial(self._describe, *args)
         if _executing.get() or any(map(inspect.iscoroutinefunction, (real, type(real).__call__))):
-            return taped(describe, real, *args)
-        with bound():
+            return invoke_taped(describe, real, *args)
+        with on_processor_tape():
             return call(describe, lambda: real(*args))
 
 
 def _executor(tool: ShellTool | LocalShellTool, executor: Any, reader: FrameType) -> Any:
-    def describe(request: Any) -> ToolCall:
+    def describe(request: Any) -> ToolInvocation:
         action = request.data.action
-        arguments = plain(action) if isinstance(tool, LocalShellTool) else vars(action)
-        return ToolCall(tool.name, _given(arguments), request.ctx_wrapper, request.data.call_id)
+        arguments = to_json(action) if isinstance(tool, LocalShellTool) else vars(action)
+        return ToolInvocation(tool.name, _without_none(arguments), request.ctx_wrapper, request.data.call_id)
 
-    return _Taped(executor, describe) if executor is not None and active_tape() else executor
+    return _TapedHandler(executor, describe) if executor is not None and active_tape() else executor
 
 
 def _editor(tool: ApplyPatchTool, editor: Any, reader: FrameType) -> Any:
-    def describe(operation: Any) -> ToolCall:
+    def describe(operation: Any) -> ToolInvocation:
         arguments = {name: getattr(operation, name) for name in ("type", "path", "diff", "move_to")}
-        return ToolCall(tool.name, _given(arguments), operation.ctx_wrapper, operation.call_id)
+        return ToolInvocation(tool.name, _without_none(arguments), operation.ctx_wrapper, operation.call_id)
 
     if active_tape() is None:
         return editor
     names = [name for name in _EDITS if hasattr(editor, name)]
-    return _Taped(editor, **{name: _Taped(getattr(editor, name), describe) for name in names})
+    return _TapedHandler(editor, **{name: _TapedHandler(getattr(editor, name), describe) for name in names})
 
 
 def _custom(tool: CustomTool, function: Any, reader: FrameType) -> Any:
     if active_tape() is None:
         return function
-    return _Taped(function, lambda context, text: ToolCall(tool.name, text, context))
+    return _TapedHandler(function, lambda context, text: ToolInvocation(tool.name, text, context))
 
 
-def _given(arguments: Json) -> Json:
+def _without_none(arguments: Json) -> Json:
     return {name: value for name, value in arguments.items() if value is not None}
 
 

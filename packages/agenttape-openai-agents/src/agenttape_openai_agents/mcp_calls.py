@@ -8,9 +8,9 @@ import sys
 from typing import Any
 
 from agenttape.adapter import Call, Json
-from agenttape_openai_agents.llm_call import own_native, with_own_native
-from agenttape_openai_agents.objects import plain
-from agenttape_openai_agents.tool_call import ToolCall
+from agenttape_openai_agents.llm_call import adapter_native, with_adapter_native
+from agenttape_openai_agents.objects import to_json
+from agenttape_openai_agents.tool_invocation import ToolInvocation
 
 # The SDK names a server after its command or URL, which differ from machine to machine.
 _MADE_UP_NAME = re.compile(r"(stdio|sse|streamable_http): ")
@@ -20,74 +20,74 @@ def _build(type_name: str, value: Any) -> Any:
     return getattr(sys.modules["mcp.types"], type_name).model_validate(value)
 
 
-class Request(Call):
-    """`answer` names the MCP type of the result."""
+class McpRequest(Call):
+    """`result_type` names the MCP type of the result."""
 
-    def __init__(self, server: Any, method: str, answer: str, params: Json | None = None) -> None:
+    def __init__(self, server: Any, method: str, result_type: str, params: Json | None = None) -> None:
         made_up = _MADE_UP_NAME.match(server.name)
-        given = {name: value for name, value in plain(params or {}).items() if value is not None}
+        given = {name: value for name, value in to_json(params or {}).items() if value is not None}
         super().__init__(
             "rpc", method, {"params": {"server": made_up[1] if made_up else server.name, **given}}
         )
-        self._answer = answer
+        self._result_type = result_type
 
     def dump(self, result: Any) -> Json:
-        return {"result": plain(result)}
+        return {"result": to_json(result)}
 
     def load(self, response: Json) -> Any:
-        return None if response.get("result") is None else _build(self._answer, response["result"])
+        return None if response.get("result") is None else _build(self._result_type, response["result"])
 
 
-class Listing(Request):
+class ToolListing(McpRequest):
     """The SDK lists a server's tools before every turn. A list that has not changed is not stored again."""
 
-    def __init__(self, server: Any, known: Json) -> None:
+    def __init__(self, server: Any, last_listing: Json) -> None:
         super().__init__(server, "tools/list", "Tool")
-        self._known, self._before = known, known.get("tools")
+        self._last_listing, self._previous_tools = last_listing, last_listing.get("tools")
 
     def dump(self, result: Any) -> Json:
-        tools = self._known["tools"] = plain(result)
-        return {"result": "unchanged" if tools == self._before else {"tools": tools}}
+        tools = self._last_listing["tools"] = to_json(result)
+        return {"result": "unchanged" if tools == self._previous_tools else {"tools": tools}}
 
     def load(self, response: Json) -> Any:
         if isinstance(response.get("result"), dict):
-            self._known["tools"] = response["result"].get("tools")
-        return [_build("Tool", tool) for tool in self._known.get("tools") or ()]
+            self._last_listing["tools"] = response["result"].get("tools")
+        return [_build("Tool", tool) for tool in self._last_listing.get("tools") or ()]
 
 
-class McpToolCall(ToolCall):
+class McpToolInvocation(ToolInvocation):
     """The `result` of a tool that answers with one text is that text, as it is for any other tool."""
 
     def dump(self, result: Any) -> Json:
-        rest = plain(result)
+        rest = to_json(result)
         blocks = rest.pop("content", [])
         if len(blocks) != 1 or blocks[0].keys() - {"type"} != {"text"}:
-            return with_own_native({"result": blocks}, {**rest, "blocks": True})
+            return with_adapter_native({"result": blocks}, {**rest, "blocks": True})
         text = blocks[0]["text"]
-        for way, structured in _structures(text).items():
+        for form, structured in _structures(text).items():
             if rest.get("structuredContent") == structured:
-                rest["structured"] = way
+                rest["structured"] = form
                 del rest["structuredContent"]
-        return with_own_native({"result": text}, rest)
+        return with_adapter_native({"result": text}, rest)
 
     def load(self, response: Json) -> Any:
-        rest, result = own_native(response), response.get("result")
+        rest, result = adapter_native(response), response.get("result")
         if rest.pop("blocks", False) and isinstance(result, list):
             return _build("CallToolResult", {**rest, "content": result})
         text = result if isinstance(result, str) else json.dumps(result, default=str)
-        way = rest.pop("structured", None)
-        if way not in (None, "text", "json", "wrapped json"):
+        form = rest.pop("structured", None)
+        if form not in (None, "text", "json", "wrapped json"):
             raise ValueError(f"{way!r} is no form of structured content")
-        if (structured := _structures(text).get(way)) is not None:
+        if (structured := _structures(text).get(form)) is not None:
             rest["structuredContent"] = structured
         return _build("CallToolResult", {**rest, "content": [{"type": "text", "text": text}]})
 
 
 def _structures(text: str) -> Json:
     """The ways in which a server's structured content repeats its text."""
-    ways: Json = {"text": {"result": text}}
+    forms: Json = {"text": {"result": text}}
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
-        return ways
-    return ways | {"json": value, "wrapped json": {"result": value}} if value is not None else ways
+        return forms
+    return forms | {"json": value, "wrapped json": {"result": value}} if value is not None else forms

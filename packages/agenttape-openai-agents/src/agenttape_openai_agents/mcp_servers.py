@@ -18,9 +18,9 @@ from typing import Any
 
 from agenttape import TapeWarning, wire
 from agenttape.adapter import Attribute, Call, Hook, Json, Needs, Tape, acall, untaped
-from agenttape_openai_agents.mcp_calls import Listing, McpToolCall, Request
+from agenttape_openai_agents.mcp_calls import McpRequest, McpToolInvocation, ToolListing
 from agenttape_openai_agents.overrides import overrides
-from agenttape_openai_agents.processor import active_tape, bound
+from agenttape_openai_agents.processor import active_tape, on_processor_tape
 
 __tracebackhide__ = True
 
@@ -35,19 +35,19 @@ _REQUESTS = {
 }
 _STOCK = f"{_SERVERS}:_MCPServerWithClientSession"
 
-_states: weakref.WeakKeyDictionary[Tape, dict[int, _Server]] = weakref.WeakKeyDictionary()
-_asked: ContextVar[tuple[str, str, Any] | None] = ContextVar("agenttape_mcp_call", default=None)
-_beneath: ContextVar[Any] = ContextVar("agenttape_mcp_server", default=None)
+_states: weakref.WeakKeyDictionary[Tape, dict[int, _ServerState]] = weakref.WeakKeyDictionary()
+_model_call: ContextVar[tuple[str, str, Any] | None] = ContextVar("agenttape_mcp_call", default=None)
+_running_server: ContextVar[Any] = ContextVar("agenttape_mcp_server", default=None)
 """The server whose own method is running. Its calls on itself are part of that one."""
 
 
-def _state_of(server: Any) -> _Server | None:
+def _state_of(server: Any) -> _ServerState | None:
     """Returns what the active tape knows of a server, or None if its call is to run untouched."""
-    if _beneath.get() is server or (tape := active_tape()) is None:
+    if _running_server.get() is server or (tape := active_tape()) is None:
         return None
     known = _states.setdefault(tape, {})
     if id(server) not in known:
-        known[id(server)] = _Server(server)
+        known[id(server)] = _ServerState(server)
         _warn_if_started(server, tape)
     return known[id(server)]
 
@@ -81,7 +81,7 @@ def _warn_if_started(server: Any, tape: Tape) -> None:
         )
 
 
-def serves(tool: Any) -> bool:
+def is_mcp_tool(tool: Any) -> bool:
     """Whether a function tool only passes its call on to an `MCPServer`."""
     source = tool._mcp_server_ref
     return (
@@ -92,21 +92,21 @@ def serves(tool: Any) -> bool:
 
 
 @contextmanager
-def asked_as(name: str, arguments: str, context: Any) -> Iterator[None]:
+def model_called(name: str, arguments: str, context: Any) -> Iterator[None]:
     """Tells the coming `call_tool` how the model asked for it: the tool may go by another name there."""
-    token = _asked.set((name, arguments, context))
+    token = _model_call.set((name, arguments, context))
     try:
         yield
     finally:
-        _asked.reset(token)
+        _model_call.reset(token)
 
 
-class _Server:
+class _ServerState:
     """One server on one tape. Each method is handed the real one that it stands for."""
 
     def __init__(self, server: Any) -> None:
         self._server = server
-        self._listed: Json = {}
+        self._last_listing: Json = {}
         self._connect: Callable[[], Awaitable[Any]] | None = None
         """Set while the connection is only a recorded one."""
         self._late: _LateConnection | None = None
@@ -123,7 +123,7 @@ class _Server:
             return getattr(server, "server_initialize_result", None)
 
         self._connect = None
-        result = await self._taped(lambda: Request(server, "initialize", "InitializeResult"), real)
+        result = await self._taped(lambda: McpRequest(server, "initialize", "InitializeResult"), real)
         if not live:
             self._connect = connect
             if result is not None:
@@ -140,7 +140,9 @@ class _Server:
     async def list_tools(self, method: Any, *args: Any, **kwargs: Any) -> Any:
         server, base = self._server, sys.modules[_SERVERS]._MCPServerWithClientSession
         if not isinstance(server, base) or overrides(server, base, "list_tools"):
-            return await self._taped(lambda: Listing(server, self._listed), lambda: method(*args, **kwargs))
+            return await self._taped(
+                lambda: ToolListing(server, self._last_listing), lambda: method(*args, **kwargs)
+            )
         given = dict(zip(("run_context", "agent"), args, strict=False)) | kwargs
         context, agent = given.get("run_context"), given.get("agent")
 
@@ -148,24 +150,25 @@ class _Server:
             session = await server._session_for_request()
             return await server._list_tools(session, context, agent, apply_filter=False)
 
-        tools = await self._taped(lambda: Listing(server, self._listed), unfiltered)
+        tools = await self._taped(lambda: ToolListing(server, self._last_listing), unfiltered)
         if server.session is None:
             server._tools_list = list(tools)  # For `cached_tools`.
         return tools if server.tool_filter is None else await server._apply_tool_filter(tools, context, agent)
 
     async def call_tool(self, method: Any, tool_name: str, arguments: Any, *args: Any, **kwargs: Any) -> Any:
         def describe() -> Call:
-            if asked := _asked.get():
-                return McpToolCall(asked[0], wire.parse_arguments(asked[1]), asked[2])
-            return McpToolCall(tool_name, arguments or {}, None)
+            if model_call := _model_call.get():
+                return McpToolInvocation(model_call[0], wire.parse_arguments(model_call[1]), model_call[2])
+            return McpToolInvocation(tool_name, arguments or {}, None)
 
         return await self._taped(describe, lambda: method(tool_name, arguments, *args, **kwargs))
 
     async def request(self, name: str, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-        protocol_name, answer, parameters = _REQUESTS[name]
+        protocol_name, result_type, parameters = _REQUESTS[name]
         params = dict(zip(parameters, args, strict=False)) | kwargs
         return await self._taped(
-            lambda: Request(self._server, protocol_name, answer, params), lambda: method(*args, **kwargs)
+            lambda: McpRequest(self._server, protocol_name, result_type, params),
+            lambda: method(*args, **kwargs),
         )
 
     async def _taped(self, describe: Callable[[], Call], method: Callable[[], Awaitable[Any]]) -> Any:
@@ -176,18 +179,18 @@ class _Server:
                     await asyncio.shield(self._late.ready)
                 return await method()
 
-        with bound():
+        with on_processor_tape():
             return await acall(describe, real)
 
 
 @contextmanager
 def _running(server: Any) -> Iterator[None]:
-    tokens = _beneath.set(server), _asked.set(None)
+    tokens = _running_server.set(server), _model_call.set(None)
     try:
         yield
     finally:
-        _beneath.reset(tokens[0])
-        _asked.reset(tokens[1])
+        _running_server.reset(tokens[0])
+        _model_call.reset(tokens[1])
 
 
 class _LateConnection:

@@ -14,9 +14,15 @@ from openai.types.responses import Response, ResponseOutputItem, ResponseStreamE
 
 from agenttape import wire
 from agenttape.adapter import Json, Needs, credentials_of, openai_object
-from agenttape_openai_agents.llm_call import SENT_SETTINGS, LlmCall, body_of, own_native, with_own_native
+from agenttape_openai_agents.llm_call import (
+    SENT_SETTINGS,
+    LlmCall,
+    adapter_native,
+    body_of,
+    with_adapter_native,
+)
 from agenttape_openai_agents.model_spans import ModelSpan
-from agenttape_openai_agents.objects import plain
+from agenttape_openai_agents.objects import to_json
 
 _PARAMETERS = (
     "system_instructions",
@@ -37,24 +43,24 @@ class ModelCall(LlmCall):
     def __init__(self, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
         given = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
         super().__init__(wire.RESPONSES, _body(model, given))
-        self.span = ModelSpan(self.name, given.get("tracing"), self.asked["input"])
-        self._hidden: Json = {}
+        self.span = ModelSpan(self.name, given.get("tracing"), self.request_body["input"])
+        self._stream_extras: Json = {}
         settings = given.get("model_settings")
         clients = [each for each in vars(model).values() if isinstance(each, OpenAI | AsyncOpenAI)]
         self.credentials = credentials_of(model, settings, getattr(settings, "extra_args", None), *clients)
 
     def dump(self, result: ModelResponse) -> Json:
         body = {
-            **self.codec.load_reply({}, self.asked),
+            **self.codec.load_reply({}, self.request_body),
             "id": result.response_id,
-            "output": plain(result.output),
-            "usage": {name: plain(getattr(result.usage, name)) for name in _COUNTS},
+            "output": to_json(result.output),
+            "usage": {name: to_json(getattr(result.usage, name)) for name in _COUNTS},
         }
-        own = _beside_counts(result.usage, result.request_id, result.raw_usage)
-        return self._with_span(self.codec.dump_reply(body, self.asked), own)
+        own = _response_extras(result.usage, result.request_id, result.raw_usage)
+        return self._with_span(self.codec.dump_reply(body, self.request_body), own)
 
     def load(self, response: Json) -> ModelResponse:
-        own, body = own_native(response), self.codec.load_reply(response, self.asked)
+        own, body = adapter_native(response), self.codec.load_reply(response, self.request_body)
         output = openai_object(list[ResponseOutputItem], body["output"])
         usage = _usage(openai_object(ResponseUsage, body.get("usage")), own)
         self.span.open(own.get("span"))
@@ -73,14 +79,14 @@ class ModelCall(LlmCall):
                 getattr(reply, "_request_id", None),
                 usages._extract_raw_usage_snapshot(reply),
             )
-            self._hidden = _beside_counts(usage, request_id, raw_usage)
+            self._stream_extras = _response_extras(usage, request_id, raw_usage)
         return super().keep(chunk)
 
     def dump_stream(self, kept: list[Any]) -> Json:
-        return self._with_span(super().dump_stream(kept), self._hidden)
+        return self._with_span(super().dump_stream(kept), self._stream_extras)
 
     def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
-        own = own_native(response)
+        own = adapter_native(response)
         self.span.open(own.get("span"))
         for stored in events:
             event = openai_object(ResponseStreamEvent, stored)
@@ -106,12 +112,12 @@ class ModelCall(LlmCall):
         return self._with_span(super().dump_error(error), {})
 
     def load_error(self, error: Json) -> BaseException:
-        self.span.open(own_native(error).get("span"))
+        self.span.open(adapter_native(error).get("span"))
         return super().load_error(error)
 
     def _with_span(self, stored: Json, own: Json) -> Json:
         span = self.span.dump()
-        return with_own_native(stored, {**own, "span": span} if span else own)
+        return with_adapter_native(stored, {**own, "span": span} if span else own)
 
 
 def _body(model: Any, given: Json) -> Json:
@@ -145,9 +151,11 @@ def _tool_choice(choice: Any) -> Any:
     return {"type": "mcp", **dataclasses.asdict(choice)}
 
 
-def _beside_counts(usage: Usage, request_id: str | None, raw_usage: Json | None) -> Json:
+def _response_extras(usage: Usage, request_id: str | None, raw_usage: Json | None) -> Json:
     """What a `ModelResponse` holds that a reply's body has no place for, where it is not the usual."""
-    entries = [{name: plain(getattr(each, name)) for name in _COUNTS} for each in usage.request_usage_entries]
+    entries = [
+        {name: to_json(getattr(each, name)) for name in _COUNTS} for each in usage.request_usage_entries
+    ]
     own = {
         "requests": None if usage.requests == 1 else usage.requests,
         "entries": entries or None,

@@ -18,7 +18,7 @@ from openai.types.responses import Response
 from agenttape.adapter import Hook, Json, Needs
 
 _FIELDS = ("model", "input", "output", "response", "usage")
-FULL: Json = {"type": "generation", "fields": ["model", "input", "output", "usage"]}
+GENERATION_SPAN: Json = {"type": "generation", "fields": ["model", "input", "output", "usage"]}
 
 _watcher: ContextVar[ModelSpan | None] = ContextVar("agenttape_model_span", default=None)
 

@@ -11,14 +11,14 @@ from pydantic import BaseModel
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
-def plain(value: Any) -> Any:
+def to_json(value: Any) -> Any:
     """A value as the client would send it: models become mappings, and what is omitted is gone."""
     if type(value) in _SCALARS:
         return value
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items() if not isinstance(item, Omit | NotGiven)}
+        return {key: to_json(item) for key, item in value.items() if not isinstance(item, Omit | NotGiven)}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [to_json(item) for item in value]
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_unset=True, by_alias=True, warnings=False)
     return str.__str__(value) if isinstance(value, str) else value
@@ -26,7 +26,7 @@ def plain(value: Any) -> Any:
 
 def as_sent(reply: Any) -> Any:
     """A reply or an event as the API sent it. The client has made floats of its whole seconds."""
-    stored = plain(reply)
+    stored = to_json(reply)
     if isinstance(stored, dict) and isinstance(body := stored.get("response", stored), dict):
         for key in ("created_at", "completed_at"):
             if type(body.get(key)) is float and body[key].is_integer():

@@ -15,9 +15,9 @@ from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape import wire
 from agenttape.adapter import Hook, Json, Needs, acall, aiterate, credentials_of, openai_object, refuse
-from agenttape_openai_agents.llm_call import LlmCall, body_of, own_native, with_own_native
+from agenttape_openai_agents.llm_call import LlmCall, adapter_native, body_of, with_adapter_native
 from agenttape_openai_agents.objects import as_sent
-from agenttape_openai_agents.processor import active_tape, bound
+from agenttape_openai_agents.processor import active_tape, on_processor_tape
 
 __tracebackhide__ = True
 
@@ -37,10 +37,10 @@ class _ApiCall(LlmCall):
 
     def dump(self, result: Any) -> Json:
         self.request_id = getattr(result, "_request_id", None)
-        return self._with_id(self.codec.dump_reply(as_sent(result), self.asked))
+        return self._with_id(self.codec.dump_reply(as_sent(result), self.request_body))
 
     def load(self, response: Json) -> Any:
-        body = self.codec.load_reply(response, self.asked)
+        body = self.codec.load_reply(response, self.request_body)
         result = openai_object(ChatCompletion if self.chat else Response, body)
         with suppress(AttributeError):  # A reply that is not JSON stays text.
             result._request_id = self.codec.load_headers(response).get(_REQUEST_ID)
@@ -48,25 +48,25 @@ class _ApiCall(LlmCall):
 
     def dump_stream(self, kept: list[Any]) -> Json:
         own = {"created_at": self.created_at} if self.created_at else {}
-        return with_own_native(self._with_id(super().dump_stream(kept)), own)
+        return with_adapter_native(self._with_id(super().dump_stream(kept)), own)
 
     def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
         self.request_id = self.codec.load_headers(response).get(_REQUEST_ID)
-        self.created_at = own_native(response).get("created_at")
+        self.created_at = adapter_native(response).get("created_at")
         return map(partial(openai_object, ChatCompletionChunk if self.chat else ResponseStreamEvent), events)
 
     def _with_id(self, response: Json) -> Json:
         return self.codec.dump_headers(response, {_REQUEST_ID: self.request_id} if self.request_id else {})
 
 
-class _Stream:
+class _TapedStream:
     """Stands for the client's stream. Its first chunk is read at once: only then is the request's id known."""
 
     def __init__(self, call: _ApiCall, chunks: AsyncGenerator[Any, Any], first: list[Any]) -> None:
         self.call, self._chunks, self._first = call, chunks, first
         self.response = SimpleNamespace(headers={_REQUEST_ID: call.request_id})
 
-    def __aiter__(self) -> _Stream:
+    def __aiter__(self) -> _TapedStream:
         return self
 
     async def __anext__(self) -> Any:
@@ -79,7 +79,7 @@ class _Stream:
         await self._chunks.aclose()
 
 
-class _Client:
+class _TapedClient:
     """A client whose model calls are on the tape. Without `with_streaming_response`, a model calls `create`."""
 
     def __init__(self, real: Any, codec: wire.Codec) -> None:
@@ -110,13 +110,13 @@ class _Client:
                 if close and inspect.isawaitable(closing := close()):
                     await closing
 
-        with bound():
-            refuse_conversation(call.asked.get("conversation"))
+        with on_processor_tape():
+            refuse_conversation(call.request_body.get("conversation"))
             if arguments.get("stream") is not True:
                 return await acall(lambda: call, real)
             chunks = aiterate(lambda: call, real_stream)
         first = await anext(chunks, None)
-        return _Stream(call, chunks, [] if first is None else [first])
+        return _TapedStream(call, chunks, [] if first is None else [first])
 
 
 def refuse_conversation(conversation: Any) -> None:
@@ -129,7 +129,7 @@ def _get_client(codec: wire.Codec, original: Any) -> Any:
         client = original(model)
         if isinstance(model, OpenAIResponsesWSModel) or active_tape() is None:
             return client
-        return _Client(client, codec)
+        return _TapedClient(client, codec)
 
     return get_client
 
@@ -137,7 +137,7 @@ def _get_client(codec: wire.Codec, original: Any) -> Any:
 def _fetch_chat(original: Any) -> Any:
     async def fetch(*args: Any, **kwargs: Any) -> Any:
         result = await original(*args, **kwargs)
-        if isinstance(result, tuple) and isinstance(result[1], _Stream):
+        if isinstance(result, tuple) and isinstance(result[1], _TapedStream):
             response, call = result[0], result[1].call
             response.created_at = call.created_at = call.created_at or response.created_at
         return result
@@ -147,7 +147,7 @@ def _fetch_chat(original: Any) -> Any:
 
 def _websocket(original: Any) -> Any:
     def events(model: Any, arguments: Json) -> Any:
-        with bound():
+        with on_processor_tape():
             refuse_conversation(body_of(arguments).get("conversation"))
             return aiterate(
                 lambda: _ApiCall(wire.RESPONSES, model._client, arguments), lambda: original(model, arguments)

@@ -52,7 +52,7 @@ class AgentTapeProcessor(TracingProcessor):
     def shutdown(self) -> None: ...
 
 
-def way_in() -> WayIn | None:
+def active_way_in() -> WayIn | None:
     """That of the processor which owns the caller: the last one registered, unless a tape was opened since."""
     candidates = [each for each in _processors if not each.tape.closed]
     if not candidates:
@@ -69,13 +69,13 @@ def way_in() -> WayIn | None:
     return candidates[-1]._way_in if tape is current else None
 
 
-def bound() -> AbstractContextManager[None]:
+def on_processor_tape() -> AbstractContextManager[None]:
     """Puts a call made outside any run, such as an MCP server's `connect`, on the processor's tape."""
-    found = way_in()
+    found = active_way_in()
     return found.entered() if found else nullcontext()
 
 
 def active_tape() -> Tape | None:
     """The tape that a call made now would be on."""
-    found = way_in()
+    found = active_way_in()
     return found.tape if found else current_tape()

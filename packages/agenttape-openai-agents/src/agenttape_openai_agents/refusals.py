@@ -1,13 +1,13 @@
 """What cannot be replayed is refused by name, before it connects to anything."""
 
 from agenttape.adapter import Refusal
-from agenttape_openai_agents.processor import bound
+from agenttape_openai_agents.processor import on_processor_tape
 
 _USE_RUNNER = "Test the agents behind it with Runner."
 
 
 def _refused(target: str, what: str, fix: str) -> Refusal:
-    return Refusal(f"agents.{target}", what, fix, lazy=True, around=bound)
+    return Refusal(f"agents.{target}", what, fix, lazy=True, around=on_processor_tape)
 
 
 SEAMS = [

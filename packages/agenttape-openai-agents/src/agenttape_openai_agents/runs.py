@@ -12,7 +12,7 @@ from agents import RunResultStreaming
 
 from agenttape import TapeError
 from agenttape.adapter import Hook, Tape, WayIn, current_tape
-from agenttape_openai_agents.processor import active_tape, way_in
+from agenttape_openai_agents.processor import active_tape, active_way_in
 
 __tracebackhide__ = True
 
@@ -20,7 +20,7 @@ _streaming: weakref.WeakKeyDictionary[asyncio.Task[Any], Tape] = weakref.WeakKey
 
 
 @contextmanager
-def _checked(tape: Tape | None) -> Iterator[None]:
+def _raising_tape_error(tape: Tape | None) -> Iterator[None]:
     """End with the tape's error, if it has one, in place of a result or of the SDK's wrapping of it."""
     try:
         yield
@@ -34,10 +34,10 @@ def _checked(tape: Tape | None) -> Iterator[None]:
 
 def _run(original: Any) -> Any:
     async def run(*args: Any, **kwargs: Any) -> Any:
-        if found := way_in():
-            with found.run(), _checked(found.tape):
+        if found := active_way_in():
+            with found.run(), _raising_tape_error(found.tape):
                 return await original(*args, **kwargs)
-        with _checked(current_tape()):
+        with _raising_tape_error(current_tape()):
             return await original(*args, **kwargs)
 
     return run
@@ -45,7 +45,7 @@ def _run(original: Any) -> Any:
 
 def _run_streamed(original: Any) -> Any:
     def run_streamed(*args: Any, **kwargs: Any) -> Any:
-        found, tape = way_in(), active_tape()
+        found, tape = active_way_in(), active_tape()
         if found and not found.is_current:
             with found.entered():
                 result = original(*args, **kwargs)
@@ -70,7 +70,7 @@ def _save(found: WayIn, task: asyncio.Task[Any]) -> None:
 def _stream_events(original: Any) -> Any:
     async def stream_events(result: RunResultStreaming) -> AsyncIterator[Any]:
         task = result.run_loop_task
-        with _checked(_streaming.get(task) if task else None):
+        with _raising_tape_error(_streaming.get(task) if task else None):
             async with aclosing(original(result)) as events:
                 async for event in events:
                     yield event

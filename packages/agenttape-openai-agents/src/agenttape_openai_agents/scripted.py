@@ -13,7 +13,7 @@ from agents.models._openai_retry import get_openai_retry_advice
 from agenttape import MockTool
 from agenttape.adapter import Needs, Script, Tape
 from agenttape_openai_agents.model_call import ModelCall
-from agenttape_openai_agents.model_spans import FULL
+from agenttape_openai_agents.model_spans import GENERATION_SPAN
 
 __tracebackhide__ = True
 
@@ -38,14 +38,14 @@ class ScriptedModel(Model):
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
         call = ModelCall(self, args, kwargs)
         with call.span:
-            call.span.open(FULL)
+            call.span.open(GENERATION_SPAN)
             response: ModelResponse = await self._script.acall(lambda: call)
         return response
 
     async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         call = ModelCall(self, args, kwargs)
         with call.span:
-            call.span.open(FULL)
+            call.span.open(GENERATION_SPAN)
             async with aclosing(self._script.aiterate(lambda: call)) as events:
                 async for event in events:
                     yield event

@@ -7,27 +7,27 @@ from collections.abc import Callable
 from typing import Any
 
 from agenttape.adapter import Call, acall
-from agenttape_openai_agents.processor import bound
+from agenttape_openai_agents.processor import on_processor_tape
 
 __tracebackhide__ = True
 
 
-class ToolCall(Call):
+class ToolInvocation(Call):
     """`context` is the SDK's wrapper of the run's context, which the tool may change."""
 
-    def __init__(self, name: str, arguments: Any, context: Any, answers: Any = None) -> None:
-        answers = answers or getattr(context, "tool_call_id", None)
+    def __init__(self, name: str, arguments: Any, context: Any, call_id: Any = None) -> None:
+        call_id = call_id or getattr(context, "tool_call_id", None)
         request = {"arguments": arguments}
-        super().__init__("tool", name, request | {"answers": answers} if type(answers) is str else request)
+        super().__init__("tool", name, request | {"answers": call_id} if type(call_id) is str else request)
         self.state = getattr(context, "context", None)
 
 
-async def taped(describe: Callable[[], Call], function: Callable[..., Any], *args: Any) -> Any:
+async def invoke_taped(describe: Callable[[], Call], function: Callable[..., Any], *args: Any) -> Any:
     """Call a function of the user's, sync or async, on the tape."""
 
     async def real() -> Any:
         result = function(*args)
         return await result if inspect.isawaitable(result) else result
 
-    with bound():
+    with on_processor_tape():
         return await acall(describe, real)
