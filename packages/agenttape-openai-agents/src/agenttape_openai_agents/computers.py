@@ -8,6 +8,7 @@ from typing import Any
 from agents import AsyncComputer
 from agents import tool as tools
 from agents.run_internal import tool_actions
+from openai.types.responses import ResponseComputerToolCall
 
 from agenttape.adapter import Call, Hook, Json, Needs, acall, is_taping
 from agenttape_openai_agents.objects import to_json
@@ -38,6 +39,8 @@ class _RecordedComputer:
 
 
 class _FactoryCall(Call):
+    """Describes a call of a computer's factory. Replay gives a `_RecordedComputer` in its place."""
+
     def __init__(self, tool: Any, context: Any) -> None:
         super().__init__("rpc", "computer/create", {})
         self._tool, self._context = tool, context
@@ -69,7 +72,7 @@ def _resolve(original: Any) -> Any:
 
 
 def _capture(original: Any) -> Any:
-    async def capture(cls: type, computer: Any, tool_call: Any) -> Any:
+    async def capture(cls: type, computer: Any, tool_call: ResponseComputerToolCall) -> Any:
         def describe() -> ToolInvocation:
             actions = to_json(tool_actions.ComputerAction._iter_actions(tool_call))
             return ToolInvocation("computer", {"actions": actions}, _context.get(), tool_call.call_id)

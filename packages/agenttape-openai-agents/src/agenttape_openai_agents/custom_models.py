@@ -61,9 +61,8 @@ def _stream_response(original: Any) -> Any:
         if active_tape() is None or _is_stock(model):
             return real()
         if is_made_of(model, (Model,)):
-            return Relay(on_processor_tape).aover(
-                lambda: _routed_stream(f"{type(model).__name__}.stream_response", real)
-            )
+            name = f"{type(model).__name__}.stream_response"
+            return Relay(on_processor_tape).aover(lambda: _routed_stream(name, real))
         return _taped_stream(ModelCall(model, args, kwargs), real)
 
     return stream_response

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from agents import Span, Trace
 from agents.tracing.processors import BackendSpanExporter, BatchTraceProcessor
 
 from agenttape.adapter import Hook, Needs, Patches, is_placeholder_key, untaped
@@ -14,7 +15,7 @@ _PROCESSORS = "agents.tracing.processors"
 
 
 def _enqueue(original: Any) -> Any:
-    def enqueue(processor: BatchTraceProcessor, item: Any) -> None:
+    def enqueue(processor: BatchTraceProcessor, item: Trace | Span[Any]) -> None:
         if not isinstance(processor._exporter, BackendSpanExporter):
             original(processor, item)
         elif not ((tape := active_tape()) and tape.options.offline):

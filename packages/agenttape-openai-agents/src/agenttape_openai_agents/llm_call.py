@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agents import ModelSettings
 from openai import NotGiven, Omit
+from openai.types.chat import ChatCompletionChunk
+from openai.types.responses import ResponseStreamEvent
 
 from agenttape import wire
 from agenttape.adapter import Call, Json
 from agenttape_openai_agents.objects import as_sent, to_json
+
+StreamEvent = ChatCompletionChunk | ResponseStreamEvent
 
 DIALECT = "openai-agents"
 """The key under `native` for what the SDK adds to a provider's reply."""
@@ -28,7 +32,7 @@ _REQUEST_OPTIONS = frozenset({"extra_headers", "extra_query", "extra_body", "tim
 
 
 def body_of(arguments: Mapping[str, Any]) -> Json:
-    """The body for the arguments of `create`. The conversation is left as it is, since it is long."""
+    """Returns the request body for the arguments of `create`. The conversation in it is not copied."""
     merged = {**arguments, **(arguments.get("extra_body") or {})}
     return {
         key: value if key in ("input", "messages") else to_json(value)
@@ -47,7 +51,7 @@ def with_adapter_native(stored: Json, own: Json) -> Json:
 
 
 class LlmCall(Call):
-    """Its chunks are events as the API sends them."""
+    """Describes a model call by its request's body, and translates its stream with that API's codec."""
 
     provider = "openai"
 
@@ -59,23 +63,23 @@ class LlmCall(Call):
             _normalize_params(request["params"], chat=codec is wire.CHAT)
         super().__init__(kind, name, request)
 
-    def keep(self, chunk: Any) -> Any:
+    def keep(self, chunk: StreamEvent) -> Json:
         return as_sent(chunk)
 
-    def dump_stream(self, kept: list[Any]) -> Json:
+    def dump_stream(self, kept: list[Json]) -> Json:
         return self.codec.dump_stream(kept, self.request_body, partial=self.failed)
 
-    def load_stream(self, response: Json) -> Any:
+    def load_stream(self, response: Json) -> Iterator[StreamEvent]:
         return self.events(response, self.codec.load_stream(response, self.request_body))
 
-    def load_partial(self, response: Json) -> Any:
+    def load_partial(self, response: Json) -> Iterator[StreamEvent]:
         return self.events(response, self.codec.load_stream(response, self.request_body, partial=True))
 
-    def events(self, response: Json, events: list[Json]) -> Any:
-        """The objects that the program gets for a served stream's events."""
+    def events(self, response: Json, events: list[Json]) -> Iterator[StreamEvent]:
+        """Builds the objects that the program gets for a served stream's events."""
         raise NotImplementedError
 
-    def is_whole(self, kept: list[Any]) -> bool:
+    def is_whole(self, kept: list[Json]) -> bool:
         return self.codec.is_whole(kept, self.request_body)
 
     def dump_error(self, error: BaseException) -> Json:

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
-from agents import ApplyPatchTool, CustomTool, LocalShellTool, ShellTool
+from agents import ApplyPatchOperation, ApplyPatchTool, CustomTool, LocalShellTool, ShellTool
 
 from agenttape.adapter import Attribute, Hook, Json, Needs, call
 from agenttape_openai_agents.objects import to_json
@@ -85,7 +85,7 @@ def _executor(tool: ShellTool | LocalShellTool, executor: Any, reader: FrameType
 
 
 def _editor(tool: ApplyPatchTool, editor: Any, reader: FrameType) -> Any:
-    def describe(operation: Any) -> ToolInvocation:
+    def describe(operation: ApplyPatchOperation) -> ToolInvocation:
         arguments = {name: getattr(operation, name) for name in ("type", "path", "diff", "move_to")}
         return ToolInvocation(tool.name, _without_none(arguments), operation.ctx_wrapper, operation.call_id)
 

@@ -21,7 +21,7 @@ def _build(type_name: str, value: Any) -> Any:
 
 
 class McpRequest(Call):
-    """`result_type` names the MCP type of the result."""
+    """Describes a request that calls no tool. `result_type` names the MCP class of its result."""
 
     def __init__(self, server: Any, method: str, result_type: str, params: Json | None = None) -> None:
         made_up = _MADE_UP_NAME.match(server.name)
@@ -56,7 +56,7 @@ class ToolListing(McpRequest):
 
 
 class McpToolInvocation(ToolInvocation):
-    """The `result` of a tool that answers with one text is that text, as it is for any other tool."""
+    """Describes a call of an MCP tool. An answer of one text is stored as that text, like any tool's."""
 
     def dump(self, result: Any) -> Json:
         rest = to_json(result)
@@ -77,14 +77,14 @@ class McpToolInvocation(ToolInvocation):
         text = result if isinstance(result, str) else json.dumps(result, default=str)
         form = rest.pop("structured", None)
         if form not in (None, "text", "json", "wrapped json"):
-            raise ValueError(f"{way!r} is no form of structured content")
+            raise ValueError(f"{form!r} is no form of structured content")
         if (structured := _structures(text).get(form)) is not None:
             rest["structuredContent"] = structured
         return _build("CallToolResult", {**rest, "content": [{"type": "text", "text": text}]})
 
 
 def _structures(text: str) -> Json:
-    """The ways in which a server's structured content repeats its text."""
+    """Lists the forms in which a server's structured content repeats its text."""
     forms: Json = {"text": {"result": text}}
     try:
         value = json.loads(text)

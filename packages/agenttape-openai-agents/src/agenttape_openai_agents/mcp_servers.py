@@ -102,7 +102,7 @@ def model_called(name: str, arguments: str, context: Any) -> Iterator[None]:
 
 
 class _ServerState:
-    """One server on one tape. Each method is handed the real one that it stands for."""
+    """Tracks one server's connection on one tape. Each method is handed the real one that it stands for."""
 
     def __init__(self, server: Any) -> None:
         self._server = server
@@ -194,7 +194,7 @@ def _running(server: Any) -> Iterator[None]:
 
 
 class _LateConnection:
-    """For a live call in a replay. A connection must be closed by the task that opened it, so it gets its own."""
+    """Connects for a live call in a replay, in a task of its own: only the opening task may close it."""
 
     def __init__(self, connect: Callable[[], Awaitable[Any]], cleanup: Callable[[], Awaitable[Any]]) -> None:
         self.ready = asyncio.get_running_loop().create_future()

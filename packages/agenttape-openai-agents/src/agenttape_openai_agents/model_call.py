@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
-from agents import ItemHelpers, ModelResponse, ModelSettings, Usage
+from agents import ItemHelpers, Model, ModelResponse, ModelSettings, Usage
 from agents import usage as usages
 from agents.models.openai_responses import Converter
 from openai import AsyncOpenAI, OpenAI
@@ -17,6 +17,7 @@ from agenttape.adapter import Json, Needs, credentials_of, openai_object
 from agenttape_openai_agents.llm_call import (
     SENT_SETTINGS,
     LlmCall,
+    StreamEvent,
     adapter_native,
     body_of,
     with_adapter_native,
@@ -40,7 +41,9 @@ _COUNTS = ("input_tokens", "input_tokens_details", "output_tokens", "output_toke
 
 
 class ModelCall(LlmCall):
-    def __init__(self, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
+    """Describes one `get_response` or `stream_response`, with the span and usage that go with its reply."""
+
+    def __init__(self, model: Model, args: tuple[Any, ...], kwargs: Json) -> None:
         given = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
         super().__init__(wire.RESPONSES, _body(model, given))
         self.span = ModelSpan(self.name, given.get("tracing"), self.request_body["input"])
@@ -67,7 +70,7 @@ class ModelCall(LlmCall):
         self.span.fill(lambda: openai_object(Response, body), usage)
         return ModelResponse(output, usage, body.get("id"), own.get("request_id"), own.get("raw_usage"))
 
-    def keep(self, chunk: Any) -> Any:
+    def keep(self, chunk: StreamEvent) -> Json:
         reply = getattr(chunk, "response", None)
         if isinstance(reply, Response):  # What the runner reads from attributes that no dump shows.
             usage = (
@@ -82,10 +85,10 @@ class ModelCall(LlmCall):
             self._stream_extras = _response_extras(usage, request_id, raw_usage)
         return super().keep(chunk)
 
-    def dump_stream(self, kept: list[Any]) -> Json:
+    def dump_stream(self, kept: list[Json]) -> Json:
         return self._with_span(super().dump_stream(kept), self._stream_extras)
 
-    def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
+    def events(self, response: Json, events: list[Json]) -> Iterator[ResponseStreamEvent]:
         own = adapter_native(response)
         self.span.open(own.get("span"))
         for stored in events:
@@ -120,7 +123,7 @@ class ModelCall(LlmCall):
         return with_adapter_native(stored, {**own, "span": span} if span else own)
 
 
-def _body(model: Any, given: Json) -> Json:
+def _body(model: Model, given: Json) -> Json:
     settings = given.get("model_settings") or ModelSettings()
     names = (getattr(model, attribute, None) for attribute in ("model", "model_name", "name"))
     items = given.get("input") or []

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from agents import ModelTracing, Usage, tracing
+from agents import ModelTracing, Span, TResponseInputItem, Usage, tracing
 from agents.usage import model_usage_to_span_usage
 from agents.util._error_tracing import model_span_errors
 from openai.types.responses import Response
@@ -26,9 +26,9 @@ _watcher: ContextVar[ModelSpan | None] = ContextVar("agenttape_model_span", defa
 class ModelSpan(ExitStack):
     """Notes a live call's span. A served call's stays open until the `with` block ends."""
 
-    def __init__(self, model: str, setting: ModelTracing | None, items: Any) -> None:
+    def __init__(self, model: str, setting: ModelTracing | None, items: list[TResponseInputItem]) -> None:
         super().__init__()
-        self.live: Any = None
+        self.live: Span[Any] | None = None
         self._model, self._setting, self._items = model, setting or ModelTracing.DISABLED, items
         self._data: Any = None
         self._fields: list[str] = []
@@ -73,7 +73,7 @@ class ModelSpan(ExitStack):
 
 
 def _noting_spans(original: Any) -> Any:
-    def init(span: Any, *args: Any, **kwargs: Any) -> None:
+    def init(span: Span[Any], *args: Any, **kwargs: Any) -> None:
         original(span, *args, **kwargs)
         if (watcher := _watcher.get()) is not None and span.span_data.type in ("generation", "response"):
             watcher.live = watcher.live or span

@@ -8,11 +8,13 @@ from typing import Any
 from openai import NotGiven, Omit
 from pydantic import BaseModel
 
+from agenttape.adapter import Json
+
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def to_json(value: Any) -> Any:
-    """A value as the client would send it: models become mappings, and what is omitted is gone."""
+    """Returns a value as the client would send it: models become mappings, and what is omitted is gone."""
     if type(value) in _SCALARS:
         return value
     if isinstance(value, Mapping):
@@ -24,9 +26,9 @@ def to_json(value: Any) -> Any:
     return str.__str__(value) if isinstance(value, str) else value
 
 
-def as_sent(reply: Any) -> Any:
-    """A reply or an event as the API sent it. The client has made floats of its whole seconds."""
-    stored = to_json(reply)
+def as_sent(reply: object) -> Json:
+    """Returns a reply or an event as the API sent it. The client has made floats of its whole seconds."""
+    stored: Json = to_json(reply)
     if isinstance(stored, dict) and isinstance(body := stored.get("response", stored), dict):
         for key in ("created_at", "completed_at"):
             if type(body.get(key)) is float and body[key].is_integer():

@@ -15,7 +15,13 @@ from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape import wire
 from agenttape.adapter import Hook, Json, Needs, acall, aiterate, credentials_of, openai_object, refuse
-from agenttape_openai_agents.llm_call import LlmCall, adapter_native, body_of, with_adapter_native
+from agenttape_openai_agents.llm_call import (
+    LlmCall,
+    StreamEvent,
+    adapter_native,
+    body_of,
+    with_adapter_native,
+)
 from agenttape_openai_agents.objects import as_sent
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
 
@@ -25,6 +31,8 @@ _REQUEST_ID = "x-request-id"
 
 
 class _ApiCall(LlmCall):
+    """Describes one `create` on the OpenAI client, with its credentials and its request id."""
+
     def __init__(self, codec: wire.Codec, client: Any, arguments: Json) -> None:
         super().__init__(codec, body_of(arguments))
         self.chat = self.codec is wire.CHAT
@@ -35,7 +43,7 @@ class _ApiCall(LlmCall):
         forwarded = {name: getattr(client, name, None) for name in ("api_key", "_custom_headers")}
         self.credentials = credentials_of(client, forwarded, arguments)
 
-    def dump(self, result: Any) -> Json:
+    def dump(self, result: ChatCompletion | Response) -> Json:
         self.request_id = getattr(result, "_request_id", None)
         return self._with_id(self.codec.dump_reply(as_sent(result), self.request_body))
 
@@ -46,11 +54,11 @@ class _ApiCall(LlmCall):
             result._request_id = self.codec.load_headers(response).get(_REQUEST_ID)
         return result
 
-    def dump_stream(self, kept: list[Any]) -> Json:
+    def dump_stream(self, kept: list[Json]) -> Json:
         own = {"created_at": self.created_at} if self.created_at else {}
         return with_adapter_native(self._with_id(super().dump_stream(kept)), own)
 
-    def events(self, response: Json, events: list[Json]) -> Iterator[Any]:
+    def events(self, response: Json, events: list[Json]) -> Iterator[StreamEvent]:
         self.request_id = self.codec.load_headers(response).get(_REQUEST_ID)
         self.created_at = adapter_native(response).get("created_at")
         return map(partial(openai_object, ChatCompletionChunk if self.chat else ResponseStreamEvent), events)
@@ -62,14 +70,16 @@ class _ApiCall(LlmCall):
 class _TapedStream:
     """Stands for the client's stream. Its first chunk is read at once: only then is the request's id known."""
 
-    def __init__(self, call: _ApiCall, chunks: AsyncGenerator[Any, Any], first: list[Any]) -> None:
+    def __init__(
+        self, call: _ApiCall, chunks: AsyncGenerator[StreamEvent, None], first: list[StreamEvent]
+    ) -> None:
         self.call, self._chunks, self._first = call, chunks, first
         self.response = SimpleNamespace(headers={_REQUEST_ID: call.request_id})
 
     def __aiter__(self) -> _TapedStream:
         return self
 
-    async def __anext__(self) -> Any:
+    async def __anext__(self) -> StreamEvent:
         chunk = self._first.pop() if self._first else await anext(self._chunks)
         if self.call.request_id and isinstance(response := getattr(chunk, "response", None), Response):
             response._request_id = self.call.request_id
@@ -99,7 +109,7 @@ class _TapedClient:
         def real() -> Any:
             return (self._real.chat.completions if call.chat else self._real.responses).create(**arguments)
 
-        async def real_stream() -> AsyncIterator[Any]:
+        async def real_stream() -> AsyncIterator[StreamEvent]:
             stream = await real()
             call.request_id = getattr(getattr(stream, "response", None), "headers", {}).get(_REQUEST_ID)
             try:
@@ -146,7 +156,7 @@ def _fetch_chat(original: Any) -> Any:
 
 
 def _websocket(original: Any) -> Any:
-    def events(model: Any, arguments: Json) -> Any:
+    def events(model: OpenAIResponsesWSModel, arguments: Json) -> AsyncIterator[ResponseStreamEvent]:
         with on_processor_tape():
             refuse_conversation(body_of(arguments).get("conversation"))
             return aiterate(

@@ -53,7 +53,7 @@ class AgentTapeProcessor(TracingProcessor):
 
 
 def active_way_in() -> WayIn | None:
-    """That of the processor which owns the caller: the last one registered, unless a tape was opened since."""
+    """Finds the processor that owns the caller: the last one registered, unless a tape was opened since."""
     candidates = [each for each in _processors if not each.tape.closed]
     if not candidates:
         return None

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
 from typing import Any
 
-from agents import RunResultStreaming
+from agents import RunResultStreaming, StreamEvent
 
 from agenttape import TapeError
 from agenttape.adapter import Hook, Tape, WayIn, current_tape
@@ -68,7 +68,7 @@ def _save(found: WayIn, task: asyncio.Task[Any]) -> None:
 
 
 def _stream_events(original: Any) -> Any:
-    async def stream_events(result: RunResultStreaming) -> AsyncIterator[Any]:
+    async def stream_events(result: RunResultStreaming) -> AsyncIterator[StreamEvent]:
         task = result.run_loop_task
         with _raising_tape_error(_streaming.get(task) if task else None):
             async with aclosing(original(result)) as events:

@@ -9,6 +9,7 @@ from typing import Any
 from agents import FunctionTool, Model, ModelResponse, ModelRetryAdvice, ModelRetryAdviceRequest
 from agents import tool as tools
 from agents.models._openai_retry import get_openai_retry_advice
+from openai.types.responses import ResponseStreamEvent
 
 from agenttape import MockTool
 from agenttape.adapter import Needs, Script, Tape
@@ -42,7 +43,7 @@ class ScriptedModel(Model):
             response: ModelResponse = await self._script.acall(lambda: call)
         return response
 
-    async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+    async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[ResponseStreamEvent]:
         call = ModelCall(self, args, kwargs)
         with call.span:
             call.span.open(GENERATION_SPAN)

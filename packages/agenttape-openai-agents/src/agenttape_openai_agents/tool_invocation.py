@@ -13,9 +13,9 @@ __tracebackhide__ = True
 
 
 class ToolInvocation(Call):
-    """`context` is the SDK's wrapper of the run's context, which the tool may change."""
+    """Describes one call of a tool. `context` wraps the run's context, which the tool may change."""
 
-    def __init__(self, name: str, arguments: Any, context: Any, call_id: Any = None) -> None:
+    def __init__(self, name: str, arguments: Any, context: Any, call_id: str | None = None) -> None:
         call_id = call_id or getattr(context, "tool_call_id", None)
         request = {"arguments": arguments}
         super().__init__("tool", name, request | {"answers": call_id} if type(call_id) is str else request)
