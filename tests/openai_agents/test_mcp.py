@@ -67,6 +67,12 @@ def test_a_server_on_stdio(provider, path, tmp_path):
     assert [tool["name"] for tool in provider.requests[0]["tools"]] == ["lookup_order"]
     assert path.read_text().count("Delete everything") == 1
 
+    recorded = path.read_text()
+    path.write_text(recorded.replace("structured: text", "structured: prose"))
+    with pytest.raises(agenttape.CassetteError, match="prose"), replaying(path, provider):
+        asyncio.run(run())
+    path.write_text(recorded)
+
     edit(path, "Order 7 shipped on Monday.", "Order 7 is lost.")
     with replaying(path, provider):
         assert {"result": "Order 7 is lost."} in asyncio.run(run("/another/machine/python"))[1]

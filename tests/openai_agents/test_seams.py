@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import agents
+import openai
 import pytest
 from agents import Agent, Runner, function_tool
 
@@ -40,7 +41,11 @@ async def test_a_missing_name_stops_the_tape_before_anything_runs(provider, path
     pytest.importorskip(target.partition(":")[0], exc_type=ImportError)
     with removed(target), pytest.raises(TapeError) as caught, use_cassette(path, mode="record"):
         await Runner.run(agent, "Refund order 17.")
-    assert VERSION in str(caught.value)
+    # The core's hooks on the OpenAI client need some of the same names, and may be the first to miss one.
+    of_client = target.startswith("openai") and f"cannot hook openai {openai.__version__}: " in str(
+        caught.value
+    )
+    assert of_client or VERSION in str(caught.value)
     assert target.rpartition(".")[2].rpartition(":")[2] in str(caught.value)
     assert (bodies, provider.hits) == ([], 0)
 
