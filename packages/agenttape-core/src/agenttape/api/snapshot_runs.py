@@ -97,10 +97,10 @@ def run(
     parameter, that gets the snapshot. Its cassette is `HASH/CASE.yaml` in `folder`, by default `recordings` in
     the snapshot's store. `arguments` are those of `use_cassette`.
     """
-    named, spare, given = _named(cases), list(tools), checked(arguments)
+    named, extra_tools, given = _named(cases), list(tools), checked(arguments)
     results, answered = [], None
     for name, case in named.items():
-        with apply(snapshot, *targets, tools=spare):
+        with apply(snapshot, *targets, tools=extra_tools):
             home = Path(folder or (snapshot.path.parent if snapshot.path else Path(FOLDER)) / "recordings")
             path = Path(os.path.abspath(home / snapshot.hash[:SHORT] / f"{file_stem(name)}.yaml"))
             tape, value, error = _attempt(case, snapshot, path, given)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from agenttape.cli.tape_options import Wrapping, cassette_argument, open_deck, tape_options
+from agenttape.cli.tape_options import Wrapping, cassette_argument, open_session, tape_options
 
 
 @click.command("mcp", cls=Wrapping, no_args_is_help=True)
@@ -24,4 +24,4 @@ def command(cassette: Path | None, program: list[str], **flags: Any) -> None:
     from agenttape.proxy.stdio import StandIn
 
     environment = dict(os.environ)  # The tape adds placeholder keys, which a real server must not get.
-    raise SystemExit(asyncio.run(StandIn(open_deck(cassette, flags), program, environment).run()))
+    raise SystemExit(asyncio.run(StandIn(open_session(cassette, flags), program, environment).run()))

@@ -33,7 +33,7 @@ def command(cassette: Path | None, as_json: bool, watch_stdin: bool, **flags: An
     """
     import asyncio
 
-    deck, opening = open_gateway(cassette, flags)
+    session, opening = open_gateway(cassette, flags)
 
     from agenttape.proxy.command_session import say
     from agenttape.proxy.serve import until_stopped
@@ -41,9 +41,9 @@ def command(cassette: Path | None, as_json: bool, watch_stdin: bool, **flags: An
     def announce(gateway: Gateway) -> None:
         urls = {each.name: f"{gateway.url}/{each.name}" for each in gateway.upstreams}
         if as_json:
-            click.echo(json.dumps({"url": gateway.url, "mode": deck.tape.mode, "upstreams": urls}))
+            click.echo(json.dumps({"url": gateway.url, "mode": session.tape.mode, "upstreams": urls}))
             return
         click.echo(gateway.url)
-        say(f"{deck.tape.mode}, {deck.tape.label}: serving {', '.join(urls.values())}")
+        say(f"{session.tape.mode}, {session.tape.label}: serving {', '.join(urls.values())}")
 
-    raise SystemExit(asyncio.run(until_stopped(deck, opening, announce, watch_stdin)))
+    raise SystemExit(asyncio.run(until_stopped(session, opening, announce, watch_stdin)))

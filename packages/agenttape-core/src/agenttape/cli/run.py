@@ -28,8 +28,8 @@ def command(cassette: Path | None, program: list[str], **flags: Any) -> None:
     """
     import asyncio
 
-    deck, opening = open_gateway(cassette, flags)
+    session, opening = open_gateway(cassette, flags)
 
     from agenttape.proxy.serve import around
 
-    raise SystemExit(asyncio.run(around(deck, opening, program)))
+    raise SystemExit(asyncio.run(around(session, opening, program)))

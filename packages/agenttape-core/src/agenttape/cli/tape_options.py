@@ -17,7 +17,7 @@ from agenttape.cli.terminal import Failure
 
 if TYPE_CHECKING:
     from agenttape.config.faults import Fault
-    from agenttape.proxy.command_session import Deck
+    from agenttape.proxy.command_session import CommandSession
     from agenttape.proxy.gateway import Gateway
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -98,7 +98,7 @@ class Wrapping(click.Command):
 
 def open_gateway(
     cassette: Path | None, flags: dict[str, Any]
-) -> tuple[Deck, AbstractAsyncContextManager[Gateway]]:
+) -> tuple[CommandSession, AbstractAsyncContextManager[Gateway]]:
     if find_spec("aiohttp") is None:
         raise Failure(
             "the proxy needs aiohttp, which comes with the `proxy` extra. In a checkout of AgentTape: "
@@ -108,16 +108,16 @@ def open_gateway(
     from agenttape.proxy.upstreams import parse_upstreams
 
     upstreams = parse_upstreams(flags["upstream"])
-    deck = open_deck(cassette, flags)
-    return deck, gateway(deck, upstreams, flags["port"], flags["max_body"] << 20)
+    session = open_session(cassette, flags)
+    return session, gateway(session, upstreams, flags["port"], flags["max_body"] << 20)
 
 
-def open_deck(cassette: Path | None, flags: dict[str, Any]) -> Deck:
+def open_session(cassette: Path | None, flags: dict[str, Any]) -> CommandSession:
     """Open the tape. A match rule or a limit that no flag gives keeps its value from `[tool.agenttape]`."""
     from agenttape.config.limits import Limits
     from agenttape.config.settings import tape_settings
     from agenttape.matching.match import Match
-    from agenttape.proxy.command_session import Deck
+    from agenttape.proxy.command_session import CommandSession
 
     script = flags["script"]
     if (cassette is None) == (script is None):
@@ -132,7 +132,7 @@ def open_deck(cassette: Path | None, flags: dict[str, Any]) -> Deck:
     if flags["fuzzy"]:
         rules["fuzzy"] = {**match.fuzzy, **dict(map(_fuzzy, flags["fuzzy"]))}
     limits = {name: _limit(name, text) for name in ("calls", "repeats") if (text := flags[f"max_{name}"])}
-    return Deck(
+    return CommandSession(
         cassette,
         script,
         {

@@ -50,7 +50,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self) -> None:
-        asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        request_body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         server = self.server
         server.hits += 1
         server.reached.set()
@@ -61,14 +61,14 @@ class _Handler(BaseHTTPRequestHandler):
             elif isinstance(reply, int):
                 self._send(*wire.CHAT.load_error({"status": reply, "message": "The server says no."}))
             else:
-                self._answer(as_reply(reply).stored(server.hits, 40), asked)
+                self._answer(as_reply(reply).stored(server.hits, 40), request_body)
 
-    def _answer(self, response: Json, asked: Json) -> None:
-        if not asked.get("stream"):
-            body = json.dumps(wire.CHAT.load_reply(response, asked)).encode()
+    def _answer(self, response: Json, request_body: Json) -> None:
+        if not request_body.get("stream"):
+            body = json.dumps(wire.CHAT.load_reply(response, request_body)).encode()
             self._send(200, {"content-type": "application/json"}, body)
             return
-        events = [sse.write(event) for event in wire.CHAT.load_sse(response, asked)]
+        events = [sse.write(event) for event in wire.CHAT.load_sse(response, request_body)]
         self._send(200, {"content-type": "text/event-stream"}, b"".join(events[:-3]))
         self.server.go_on.wait(10)
         self.server.finished.set()

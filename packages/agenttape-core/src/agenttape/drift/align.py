@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 
-from agenttape.drift.order import asked_together, crossings, reach
+from agenttape.drift.order import crossings, reach, requested_together
 from agenttape.drift.sequences import common
 from agenttape.drift.steps import Step, Steps
 
@@ -33,14 +33,14 @@ class _Group:
     def pair(self) -> None:
         # Model calls go first: once two are partners, so are the tools that they asked for.
         old, new = ([step for step in steps if not step.answers] for steps in (self._old, self._new))
-        askers = _Group(old, new, self._earlier)
-        askers._equal_requests(lambda step: step.asked)
-        self._by_asker(_request)
+        requesters = _Group(old, new, self._earlier)
+        requesters._equal_requests(lambda step: step.requested_calls)
+        self._by_requester(_request)
         self._equal_requests(_any)
         for only in (lambda step: step.event.kind == "llm", _any):
             for key in (_answer, _task, _position, _agent, _topic, _shape, _label):
                 self._in_order(key, only)
-            self._by_asker(_label)
+            self._by_requester(_label)
         unpaired = {step for step in self._old if not step.partner}
         for key in (_answer, _topic, _label):
             self._anywhere(key, _any)
@@ -49,14 +49,14 @@ class _Group:
             assert step.partner
             step.partner.partner, step.partner = None, None
 
-    def _by_asker(self, key: _Key) -> None:
-        askers = {step: step.answers.by for step in self._old if step.answers}
-        askers |= {step: step.answers.by.partner or step for step in self._new if step.answers}
-        self._anywhere(lambda step: (askers[step], key(step), step.outcome), askers.get)
-        self._anywhere(lambda step: (askers[step], key(step)), askers.get)
+    def _by_requester(self, key: _Key) -> None:
+        requesters = {step: step.answers.by for step in self._old if step.answers}
+        requesters |= {step: step.answers.by.partner or step for step in self._new if step.answers}
+        self._anywhere(lambda step: (requesters[step], key(step), step.outcome), requesters.get)
+        self._anywhere(lambda step: (requesters[step], key(step)), requesters.get)
 
     def _equal_requests(self, only: _Filter) -> None:
-        for key in (_request, _question):
+        for key in (_request, _request_without_config):
             self._repeats(key, only)
             self._in_order(key, only)
             self._anywhere(key, only)
@@ -71,7 +71,9 @@ class _Group:
             last: dict[Hashable, Step] = {}
             for step in filter(keys.get, steps):
                 before = last.get(keys[step])
-                if before and (not self._earlier[step] >> before.index & 1 or asked_together(before, step)):
+                if before and (
+                    not self._earlier[step] >> before.index & 1 or requested_together(before, step)
+                ):
                     parallel.add(keys[step])
                 last[keys[step]] = step
         self._in_order(
@@ -115,23 +117,29 @@ def _label(step: Step) -> Hashable:
 def _shape(step: Step) -> Hashable:
     """A model call that failed asked for no tool, but is no final answer either."""
     return _label(step), step.event.kind == "llm" and not step.failure and tuple(
-        sorted(c.name for c in step.asked)
+        sorted(c.name for c in step.requested_calls)
     )
 
 
 def _request(step: Step) -> Hashable:
-    return _shape(step), step.name, step.head_key, step.prompts, *sorted(call.key for call in step.asked)
+    return (
+        _shape(step),
+        step.name,
+        step.head_key,
+        step.prompts,
+        *sorted(call.key for call in step.requested_calls),
+    )
 
 
-def _question(step: Step) -> Hashable:
+def _request_without_config(step: Step) -> Hashable:
     """A request, whatever the model's configuration."""
     if step.event.kind != "llm":
         return _request(step)
-    return _task(step), *sorted(call.key for call in step.asked)
+    return _task(step), *sorted(call.key for call in step.requested_calls)
 
 
 def _consequence(step: Step) -> Hashable:
-    return step.outcome, *sorted(call.ran.outcome for call in step.asked if call.ran)
+    return step.outcome, *sorted(call.ran.outcome for call in step.requested_calls if call.ran)
 
 
 def _answer(step: Step) -> Hashable:

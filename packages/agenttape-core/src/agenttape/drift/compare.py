@@ -15,7 +15,7 @@ from agenttape.drift.align import align
 from agenttape.drift.change import Change, plain_change
 from agenttape.drift.order import reordered
 from agenttape.drift.prompts import Prompts
-from agenttape.drift.steps import Asked, Step, Steps
+from agenttape.drift.steps import RequestedCall, Step, Steps
 from agenttape.drift.tool_schemas import tool_changes
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, differences
@@ -115,7 +115,7 @@ class Comparison:
                 yield from result_changes(
                     old.response.get(key, absent), new.response.get(key, absent), (key,)
                 )
-            yield from _asked(old.asked, new.asked)
+            yield from _requested_call_changes(old.requested_calls, new.requested_calls)
         else:
             yield from result_changes(old.response, new.response)
 
@@ -128,10 +128,10 @@ class Comparison:
                 self._prompts.learn(render(found.old), render(found.new))
 
 
-def _asked(old: list[Asked], new: list[Asked]) -> Iterator[Change]:
+def _requested_call_changes(old: list[RequestedCall], new: list[RequestedCall]) -> Iterator[Change]:
     """Changes in the tool calls of a response. Those that ran are reported on the tool's own event."""
     left, right = _unmatched(old, new), _unmatched(new, old)
-    named: dict[str, deque[Asked]] = defaultdict(deque)
+    named: dict[str, deque[RequestedCall]] = defaultdict(deque)
     for call in right:
         named[call.name].append(call)
     for call in left:
@@ -147,7 +147,7 @@ def _asked(old: list[Asked], new: list[Asked]) -> Iterator[Change]:
         yield Change("compatible", "added", f"tool call {call.name}", new=call.arguments)
 
 
-def _unmatched(calls: list[Asked], others: list[Asked]) -> list[Asked]:
+def _unmatched(calls: list[RequestedCall], others: list[RequestedCall]) -> list[RequestedCall]:
     counts, rest = Counter(call.key for call in others), []
     for call in sorted(calls, key=_reported):
         counts[call.key] -= 1
@@ -156,7 +156,7 @@ def _unmatched(calls: list[Asked], others: list[Asked]) -> list[Asked]:
     return rest
 
 
-def _reported(call: Asked) -> bool:
+def _reported(call: RequestedCall) -> bool:
     return call.ran is not None and (call.ran.partner is None or call.ran.out_of_order)
 
 
@@ -167,7 +167,11 @@ def _texts(step: Step, other: Steps) -> list[Any]:
 
 def _gist(step: Step) -> Any:
     if step.event.kind == "llm":
-        return step.response.get("content") or {call.name: call.arguments for call in step.asked} or MISSING
+        return (
+            step.response.get("content")
+            or {call.name: call.arguments for call in step.requested_calls}
+            or MISSING
+        )
     return next(
         (step.head[key] for key in ("arguments", "url", "query", "params") if key in step.head), MISSING
     )

@@ -22,8 +22,8 @@ def crossings(old: list[Step], new: list[Step]) -> dict[Step, int]:
     for step in old:
         if step.partner and step.event.kind != "embedding":
             mask = earlier[step] & now_later[step.partner] | later[step] & now_earlier[step.partner]
-            for call in step.answers.by.asked if mask and step.answers else ():
-                if call.ran and call.ran.partner and asked_together(call.ran.partner, step.partner):
+            for call in step.answers.by.requested_calls if mask and step.answers else ():
+                if call.ran and call.ran.partner and requested_together(call.ran.partner, step.partner):
                     mask &= ~(1 << call.ran.index)
             if mask:
                 crossed[step] = mask
@@ -37,7 +37,10 @@ def reordered(old: list[Step], new: list[Step]) -> dict[Step, Step]:
         assert step.partner
         step.out_of_order = step.partner.out_of_order = True
     # A model call moves with the tools that it asked for, so it is named only if no other call is.
-    for settled in (sum(1 << s.index for s in crossed if any(call.ran in crossed for call in s.asked)), 0):
+    for settled in (
+        sum(1 << s.index for s in crossed if any(call.ran in crossed for call in s.requested_calls)),
+        0,
+    ):
         moved = {}
         for step in sorted(crossed, key=lambda each: -crossed[each].bit_count()):
             if not settled >> step.index & 1 and (others := crossed[step] & ~settled):
@@ -48,7 +51,7 @@ def reordered(old: list[Step], new: list[Step]) -> dict[Step, Step]:
     return moved
 
 
-def asked_together(one: Step, other: Step) -> bool:
+def requested_together(one: Step, other: Step) -> bool:
     """Tool calls of one response are parallel, even where a framework runs them in turn."""
     return bool(one.answers and other.answers and one.answers.by is other.answers.by)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agenttape.cassette.event import Turn
 from agenttape.drift.change import Change, plain_change
 from agenttape.drift.sequences import common, gaps
-from agenttape.drift.steps import SYSTEM_ROLES, Said, Steps
+from agenttape.drift.steps import SYSTEM_ROLES, Steps, TracedMessage
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, changed_spans
 from agenttape.matching.keys import as_data
@@ -33,7 +33,7 @@ class Prompts:
         tails = self._tails(old, new)
         before, after = self._old.of(tails[0]), self._new.of(tails[1])
         for left, right in gaps([token.text for token in before], [token.text for token in after]):
-            for one, other in _by_role([t.said for t in before[left]], [t.said for t in after[right]]):
+            for one, other in _by_role([t.traced for t in before[left]], [t.traced for t in after[right]]):
                 if self._is_new((one and one.key, other and other.key)):
                     yield from self._message(one, other)
 
@@ -56,7 +56,7 @@ class Prompts:
             self._compared[old] = new
         return _since(base, old), _since(partner, new)
 
-    def _message(self, old: Said | None, new: Said | None) -> Iterator[Change]:
+    def _message(self, old: TracedMessage | None, new: TracedMessage | None) -> Iterator[Change]:
         some = old or new
         assert some
         label = "system prompt" if some.role in SYSTEM_ROLES else f"{some.role} message"
@@ -107,7 +107,7 @@ class _Token(NamedTuple):
     """What stands for a message. One that repeats a changed call is equal to its counterpart."""
 
     text: str
-    said: Said
+    traced: TracedMessage
     filed: tuple[int, str, str] | None
     """For a tool's result, its place among those of parallel calls, which arrive in any order."""
 
@@ -122,7 +122,7 @@ class _Tokens:
         results: list[_Token] = []
         for turn in turns:
             if (key := id(turn.message)) not in self._made:
-                self._made[key] = self._token(self._run.said(turn))
+                self._made[key] = self._token(self._run.message_at(turn))
             if (token := self._made[key]) is None:
                 continue
             if token.filed:
@@ -134,24 +134,29 @@ class _Tokens:
             tokens.append(token)
         return tokens + sorted(results, key=_FILED)
 
-    def _token(self, said: Said) -> _Token | None:
+    def _token(self, traced: TracedMessage) -> _Token | None:
         """None for a message that came, went or moved with a call, which is reported itself."""
-        origin = said.source or (said.answers.by if said.answers else None)
+        origin = traced.source or (traced.answers.by if traced.answers else None)
         if origin and (origin.out_of_order or not origin.partner):
             return None
-        text, filed = said.key, (-1, said.answers.key if said.answers else "", said.key)
-        if said.source and (partner := said.source.partner):
-            place = (said.source if self._is_old else partner).index
-            text, filed = said.key if said.source.outcome == partner.outcome else str(place), (place, "", "")
-        return _Token(text, said, filed if said.role == "tool" else None)
+        text, filed = traced.key, (-1, traced.answers.key if traced.answers else "", traced.key)
+        if traced.source and (partner := traced.source.partner):
+            place = (traced.source if self._is_old else partner).index
+            text, filed = (
+                traced.key if traced.source.outcome == partner.outcome else str(place),
+                (place, "", ""),
+            )
+        return _Token(text, traced, filed if traced.role == "tool" else None)
 
 
-def _by_role(old: list[Said], new: list[Said]) -> Iterator[tuple[Said | None, Said | None]]:
+def _by_role(
+    old: list[TracedMessage], new: list[TracedMessage]
+) -> Iterator[tuple[TracedMessage | None, TracedMessage | None]]:
     roles = (["system" if s.role in SYSTEM_ROLES else s.role for s in side] for side in (old, new))
     pairs = dict(common(*roles))
-    yield from ((said, new[pairs[i]] if i in pairs else None) for i, said in enumerate(old))
+    yield from ((traced, new[pairs[i]] if i in pairs else None) for i, traced in enumerate(old))
     taken = set(pairs.values())
-    yield from ((None, said) for j, said in enumerate(new) if j not in taken)
+    yield from ((None, traced) for j, traced in enumerate(new) if j not in taken)
 
 
 def _hunks(old: str, new: str) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ SYSTEM_ROLES = ("system", "developer")
 
 
 @dataclass(slots=True, eq=False)
-class Asked:
+class RequestedCall:
     """A tool call in a model's response."""
 
     by: Step
@@ -30,14 +30,14 @@ class Asked:
 
 
 @dataclass(slots=True, eq=False)
-class Said:
+class TracedMessage:
     """A message in a request."""
 
     value: Json
     key: str
     source: Step | None = None
     """The call whose response or result it repeats."""
-    answers: Asked | None = None
+    answers: RequestedCall | None = None
     any_style: bool = False
 
     @property
@@ -58,8 +58,8 @@ class Step:
     context: list[Json] = field(default_factory=list)
     outcome: str = ""
     """Equal for two calls that ended alike."""
-    asked: list[Asked] = field(default_factory=list)
-    answers: Asked | None = None
+    requested_calls: list[RequestedCall] = field(default_factory=list)
+    answers: RequestedCall | None = None
     after: list[Step] = field(default_factory=list)
     children: list[Step] = field(default_factory=list)
     prompts: tuple[int, int] = (0, 0)
@@ -75,13 +75,13 @@ class Steps:
         self.top: list[Step] = []
         self.vectors: dict[str, Any] = {}
         """For each embedded text, its vector."""
-        self._said: dict[int, Said] = {}
+        self._traced: dict[int, TracedMessage] = {}
         self._prompts: dict[Turn | None, tuple[int, int]] = {None: (0, 0)}
         self._heads: dict[int, tuple[Json, str]] = {}
         self._replies: dict[str, Step] = {}
         self._results: dict[str, Step] = {}
-        self._ids: dict[str, Asked] = {}
-        self._waiting: dict[str, list[Asked]] = defaultdict(list)
+        self._ids: dict[str, RequestedCall] = {}
+        self._waiting: dict[str, list[RequestedCall]] = defaultdict(list)
         by_seq: dict[int | None, Step] = {}
         for event in events:
             step = self._step(event)
@@ -90,8 +90,8 @@ class Steps:
             by_seq[event.seq] = step
             self.all.append(step)
 
-    def said(self, turn: Turn) -> Said:
-        return self._said[id(turn.message)]
+    def message_at(self, turn: Turn) -> TracedMessage:
+        return self._traced[id(turn.message)]
 
     def _step(self, event: Event) -> Step:
         head, turn = event.head, event.turn
@@ -114,7 +114,7 @@ class Steps:
             for index, text in enumerate(step.head.get("texts", ())):
                 if index < len(vectors) or canonical(text) not in self.vectors:
                     self.vectors[canonical(text)] = vectors[index] if index < len(vectors) else None
-        step.outcome = canonical([response, failure, sorted(call.key for call in step.asked)])
+        step.outcome = canonical([response, failure, sorted(call.key for call in step.requested_calls)])
         return step
 
     def _head(self, event: Event) -> tuple[Json, str]:
@@ -134,18 +134,18 @@ class Steps:
             turn = turn.before
         system, user = self._prompts[turn]
         for turn in reversed(fresh):
-            if (said := self._said.get(id(turn.message))) is None:
-                said = self._said[id(turn.message)] = self._message(turn)
-                if said.source and (said.answers or said.value.get("tool_calls")):
-                    step.after.append(said.source)
-            if said.role in SYSTEM_ROLES:
-                system = hash((system, said.key))
-            elif said.role != "tool" and not said.source:
-                user = hash((user, said.key))
+            if (traced := self._traced.get(id(turn.message))) is None:
+                traced = self._traced[id(turn.message)] = self._message(turn)
+                if traced.source and (traced.answers or traced.value.get("tool_calls")):
+                    step.after.append(traced.source)
+            if traced.role in SYSTEM_ROLES:
+                system = hash((system, traced.key))
+            elif traced.role != "tool" and not traced.source:
+                user = hash((user, traced.key))
             self._prompts[turn] = system, user
         step.prompts = system, user
 
-    def _message(self, turn: Turn) -> Said:
+    def _message(self, turn: Turn) -> TracedMessage:
         message, rules = turn.message, self._reducer.rules
         if rules and not rules.need_whole_request:
             message = rules.on_message(message, turn.length - 1, [])
@@ -162,33 +162,35 @@ class Steps:
             source = answers.ran if answers else None
             if source is None and isinstance(content, str):
                 source = self._results.get(content)
-        return Said(value, canonical(value), source, answers, type(message.get("content")) is AnyStyle)
+        return TracedMessage(
+            value, canonical(value), source, answers, type(message.get("content")) is AnyStyle
+        )
 
     def _note_reply(self, step: Step) -> None:
         response: Json = step.event.response or {}
         self._replies[_reply_key(response)] = step
         for call in response.get("tool_calls") or ():
             name, arguments = call.get("name", ""), self._masks(call.get("arguments", {}))
-            asked = Asked(step, name, arguments, canonical([name, arguments]))
-            step.asked.append(asked)
-            self._ids[call.get("id")] = asked
-            self._waiting[asked.name].append(asked)
+            tool_call = RequestedCall(step, name, arguments, canonical([name, arguments]))
+            step.requested_calls.append(tool_call)
+            self._ids[call.get("id")] = tool_call
+            self._waiting[tool_call.name].append(tool_call)
 
     def _note_result(self, step: Step) -> None:
         event = step.event
         waiting = self._waiting[event.name]
-        asked = self._ids.get(event.head.get("answers", ""))
-        if asked is None:
+        tool_call = self._ids.get(event.head.get("answers", ""))
+        if tool_call is None:
             # A plain function does not know which call it answers.
             arguments = self._masks(event.head.get("arguments"))
-            asked = next((each for each in reversed(waiting) if _within(each.arguments, arguments)), None)
+            tool_call = next((each for each in reversed(waiting) if _within(each.arguments, arguments)), None)
             if event.response and "result" in event.response:
                 self._results[render(event.response["result"])] = step
-        if asked:
-            asked.ran, step.answers = step, asked
-            step.after.append(asked.by)
-            if asked in waiting:
-                waiting.remove(asked)
+        if tool_call:
+            tool_call.ran, step.answers = step, tool_call
+            step.after.append(tool_call.by)
+            if tool_call in waiting:
+                waiting.remove(tool_call)
 
 
 def failure_of(event: Event) -> Json | None:
@@ -252,7 +254,7 @@ def _reply_key(reply: Json) -> str:
     return canonical([reply.get("content") or "", [[call.get("id"), call.get("name")] for call in calls]])
 
 
-def _within(asked: Any, given: Any) -> bool:
-    if isinstance(asked, dict) and isinstance(given, dict):
-        return all(name in given and given[name] == value for name, value in asked.items())
-    return bool(asked == given)
+def _within(requested: Any, given: Any) -> bool:
+    if isinstance(requested, dict) and isinstance(given, dict):
+        return all(name in given and given[name] == value for name, value in requested.items())
+    return bool(requested == given)

@@ -185,8 +185,8 @@ def dump_response(reply: Reply, method: str = "GET", *, partial: bool = False) -
     native: Json = {}
     if media == EVENTS and (parsed := http_body.dump_events(data, partial=partial)):
         stored["events"], native["spelling"] = parsed
-    elif "json" in media and not partial and (spelt := _spelt(data)):
-        stored["json"], native["spelling"] = spelt
+    elif "json" in media and not partial and (parsed_json := _json_and_spelling(data)):
+        stored["json"], native["spelling"] = parsed_json
     elif data:
         stored["body"] = http_body.text_or_bytes(data, partial=partial)
         if streamed and len(chunks) > 1:
@@ -197,7 +197,7 @@ def dump_response(reply: Reply, method: str = "GET", *, partial: bool = False) -
     return {**stored, "native": {"http": native}} if native else stored
 
 
-def _spelt(data: bytes) -> tuple[Any, str] | None:
+def _json_and_spelling(data: bytes) -> tuple[Any, str] | None:
     value = http_json.parse(data)
     spelling = None if value is http_json.ABSENT else http_json.spelling_of(value, data)
     return None if spelling is None else (value, spelling)

@@ -15,18 +15,18 @@ from agenttape.wire import patch, sse
 
 def classify(request: Request) -> Route:
     body = http.dump_body(request)
-    asked: Any = body.get("json")
+    payload: Any = body.get("json")
     path = urlsplit(request.url).path
-    if request.method == "POST" and rpc.is_call(asked):
-        return (Tool if mcp.is_tool_call(asked) else Rpc)(request, asked)
-    codec = wire.find(request.method, path, asked)
+    if request.method == "POST" and rpc.is_call(payload):
+        return (McpToolRoute if mcp.is_tool_call(payload) else RpcRoute)(request, payload)
+    codec = wire.find(request.method, path, payload)
     # Other services have an /embeddings or a /responses too.
     if (
         codec
-        and asked
-        and ({"model", "messages"} & asked.keys() or "/v1/" in path or "/deployments/" in path)
+        and payload
+        and ({"model", "messages"} & payload.keys() or "/v1/" in path or "/deployments/" in path)
     ):
-        return Model(request, asked, codec, path)
+        return ModelRoute(request, payload, codec, path)
     return Route(request, body)
 
 
@@ -67,19 +67,19 @@ class Route:
         return http.load_error(error) if error.get("status") else None
 
 
-class Rpc(Route):
+class RpcRoute(Route):
     kind = "rpc"
 
-    def __init__(self, sent: Request, asked: Any) -> None:
-        self.sent, self.asked = sent, asked
-        self.name, self.request = rpc.dump_request(asked, http.dump_url(sent.url))
+    def __init__(self, sent: Request, payload: Any) -> None:
+        self.sent, self.payload = sent, payload
+        self.name, self.request = rpc.dump_request(payload, http.dump_url(sent.url))
 
     def streams(self, head: Head) -> bool:
         return http.media_type(head.headers) == EVENTS
 
     def is_whole(self, reply: Reply) -> bool:
         received = self._received(reply, True) or []
-        return super().is_whole(reply) or (bool(received) and rpc.is_answered(received, self.asked))
+        return super().is_whole(reply) or (bool(received) and rpc.is_answered(received, self.payload))
 
     def _received(self, reply: Reply, partial: bool) -> list[Any] | None:
         """The messages in a reply; None if it holds anything else."""
@@ -96,7 +96,7 @@ class Rpc(Route):
         received = self._received(reply, partial)
         if received is None:
             return {"native": {"http": {"reply": super().dump(reply, partial=partial)}}}
-        response = rpc.dump_response(received, self.asked)
+        response = rpc.dump_response(received, self.payload)
         head, usual = http.dump_head(http.decoded(reply).head), http.dump_head(self._usual(bool(received)))
         if head != usual or "messages" in response:
             response["native"] = {**response.get("native", {}), "http": head}
@@ -109,14 +109,14 @@ class Rpc(Route):
         stored = http.native_of(response)
         if "reply" in stored:
             return super().load(stored["reply"], partial=partial)
-        messages = rpc.load_response(response, self.asked)
+        messages = rpc.load_response(response, self.payload)
         if not stored:
             streamed = partial or (len(messages) > 1 and EVENTS in http.header(self.sent.headers, "accept"))
             stored = http.dump_head(_STREAM if streamed else self._usual(bool(messages)))
         bodies = [http_json.write(message) for message in messages]
         if self.streams(head := http.load_head(stored)):
             return Reply(head, [sse.write(sse.Event(body.decode(), "message")) for body in bodies])
-        if isinstance(self.asked, list) and len(messages) > 1:
+        if isinstance(self.payload, list) and len(messages) > 1:
             # Errors that name no id stand in a batch's one list.
             bodies = [
                 http_json.write([m for each in messages for m in (each if type(each) is list else [each])])
@@ -124,20 +124,20 @@ class Rpc(Route):
         return super().load({**stored, "body": bodies[-1] if bodies else b""})
 
 
-class Tool(Rpc):
+class McpToolRoute(RpcRoute):
     """An MCP `tools/call`."""
 
     kind = "tool"
 
-    def __init__(self, sent: Request, asked: Json) -> None:
-        self.sent, self.asked = sent, asked
-        self.name, self.request = mcp.dump_request(asked)
+    def __init__(self, sent: Request, payload: Json) -> None:
+        self.sent, self.payload = sent, payload
+        self.name, self.request = mcp.dump_request(payload)
 
     def dump(self, reply: Reply, *, partial: bool = False) -> Json:
         return mcp.dump_response(super().dump(reply, partial=partial))
 
     def load(self, response: Json, *, partial: bool = False) -> Reply:
-        return super().load(mcp.load_response(response, self.asked), partial=partial)
+        return super().load(mcp.load_response(response, self.payload), partial=partial)
 
     def dump_error(self, reply: Reply) -> Json | None:
         return mcp.dump_error(super().dump(reply))
@@ -148,16 +148,16 @@ class Tool(Rpc):
         return super().load(mcp.load_error(error))
 
 
-class Model(Route):
-    def __init__(self, sent: Request, asked: Json, codec: wire.Codec, path: str) -> None:
-        self.sent, self.asked, self.codec, self.provider = sent, asked, codec, codec.provider
-        self.kind, self.name, self.request = codec.dump_request(asked, path)
+class ModelRoute(Route):
+    def __init__(self, sent: Request, payload: Json, codec: wire.Codec, path: str) -> None:
+        self.sent, self.payload, self.codec, self.provider = sent, payload, codec, codec.provider
+        self.kind, self.name, self.request = codec.dump_request(payload, path)
 
     def streams(self, head: Head) -> bool:
         return self.kind == "llm" and head.status == 200 and http.media_type(head.headers) == EVENTS
 
     def is_whole(self, reply: Reply) -> bool:
-        return self.codec.is_whole(_events(reply, True), self.asked)
+        return self.codec.is_whole(_events(reply, True), self.payload)
 
     def dump(self, reply: Reply, *, partial: bool = False) -> Json:
         streamed = self.streams(reply.head)
@@ -165,22 +165,22 @@ class Model(Route):
             parser = sse.Parser()
             events = parser.feed(_body(reply)) + ([] if partial else parser.close(exact=True))
             failed = next((n for n, event in enumerate(events) if self.codec.dump_error_event(event)), None)
-            response = self.codec.dump_stream(events[:failed], self.asked, partial=partial)
+            response = self.codec.dump_stream(events[:failed], self.payload, partial=partial)
         else:
-            response = self.codec.dump_reply(http_json.parse(_body(reply)), self.asked)
+            response = self.codec.dump_reply(http_json.parse(_body(reply)), self.payload)
         response = self.codec.dump_headers(response, dict(reply.head.headers))
-        if streamed != bool(self.asked.get("stream")):
+        if streamed != bool(self.payload.get("stream")):
             response = {**response, "native": {**response.get("native", {}), "http": {"streamed": streamed}}}
         return response
 
     def load(self, response: Json, *, partial: bool = False) -> Reply:
         head = {"headers": self.codec.load_headers(response)}
-        if self.kind == "llm" and http.native_of(response).get("streamed", self.asked.get("stream")):
-            events = self.codec.load_sse(response, self.asked, partial=partial)
+        if self.kind == "llm" and http.native_of(response).get("streamed", self.payload.get("stream")):
+            events = self.codec.load_sse(response, self.payload, partial=partial)
             return Reply(http.load_head(head, _EVENTS_IN_UTF8), [sse.write(event) for event in events])
         if partial:
             return Reply(http.load_head(head, JSON))
-        return super().load({**head, "json": self.codec.load_reply(response, self.asked)})
+        return super().load({**head, "json": self.codec.load_reply(response, self.payload)})
 
     def dump_error(self, reply: Reply) -> Json | None:
         if self.streams(reply.head):
@@ -190,7 +190,7 @@ class Model(Route):
             if self.kind == "llm":
                 return None
             with suppress(*patch.MISSHAPEN):
-                if len(self.codec.dump_reply(parsed, self.asked)["vectors"]) == len(self.request["texts"]):
+                if len(self.codec.dump_reply(parsed, self.payload)["vectors"]) == len(self.request["texts"]):
                     return None
         # A refusal, a redirect, or a page that is not the API's at all.
         error = self.codec.dump_error(reply.head.status, http.dump_head(reply.head).get("headers", {}), body)

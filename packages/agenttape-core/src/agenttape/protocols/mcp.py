@@ -15,16 +15,16 @@ from agenttape.protocols.rpc import INTERNAL_ERROR
 _MODERN = "io.modelcontextprotocol/protocolVersion"
 
 
-def is_tool_call(asked: Any) -> bool:
-    if not (isinstance(asked, dict) and asked.get("method") == "tools/call" and "id" in asked):
+def is_tool_call(payload: Any) -> bool:
+    if not (isinstance(payload, dict) and payload.get("method") == "tools/call" and "id" in payload):
         return False
-    params = asked.get("params")
+    params = payload.get("params")
     return isinstance(params, dict) and isinstance(params.get("name"), str) and bool(params["name"])
 
 
-def dump_request(asked: Json) -> tuple[str, Json]:
+def dump_request(payload: Json) -> tuple[str, Json]:
     """The tool's name and the event's request."""
-    params = asked["params"]
+    params = payload["params"]
     request = {"arguments": params.get("arguments") or {}}
     rest = {key: value for key, value in params.items() if key not in ("name", "arguments", "_meta")}
     return params["name"], {**request, "native": {"mcp": rest}} if rest else request
@@ -50,7 +50,7 @@ def dump_response(answered: Json) -> Json:
     return {**response, "native": {**answered.get("native", {}), "mcp": own}}
 
 
-def load_response(response: Json, asked: Json) -> Json:
+def load_response(response: Json, payload: Json) -> Json:
     """`answered`, for a response that may be recorded, edited, typed or scripted."""
     native = dict(response.get("native") or {})
     own = native.pop("mcp", None)
@@ -69,7 +69,7 @@ def load_response(response: Json, asked: Json) -> Json:
             result = dict(value)
     elif "structured" in own:
         result["structuredContent"] = _structured(text).get(own["structured"], {"result": text})
-    meta = asked["params"].get("_meta")
+    meta = payload["params"].get("_meta")
     if isinstance(meta, dict) and _MODERN in meta:
         result.setdefault("resultType", "complete")
     return {**answered, "result": result | (own or {}).get("rest", {})}

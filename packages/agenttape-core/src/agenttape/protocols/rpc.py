@@ -1,6 +1,6 @@
 """JSON-RPC 2.0 messages, to and from the `rpc` event of docs/format.md. Any transport can use these.
 
-`asked` is always what the caller sent: a request, a notification, or a list of them. Its ids are not stored.
+`payload` is always what the caller sent: a request, a notification, or a list of them. Its ids are not stored.
 A batch is one event named `batch`, whose `params` and `result` list its calls and their outcomes in step.
 """
 
@@ -20,25 +20,25 @@ _OUTCOMES = ("result", "error")
 _PROGRESS = "notifications/progress"
 
 
-def is_call(asked: Any) -> bool:
+def is_call(payload: Any) -> bool:
     """Whether this is a request, a notification, or a batch of them."""
-    calls = _calls(asked)
+    calls = _calls(payload)
     return bool(calls) and all(
         isinstance(call, dict) and call.get("jsonrpc") == "2.0" and isinstance(call.get("method"), str)
         for call in calls
     )
 
 
-def expects_answer(asked: Any) -> bool:
-    return any("id" in call for call in _calls(asked))
+def expects_answer(payload: Any) -> bool:
+    return any("id" in call for call in _calls(payload))
 
 
-def dump_request(asked: Any, url: str = "") -> tuple[str, Json]:
+def dump_request(payload: Any, url: str = "") -> tuple[str, Json]:
     """The event's name and request."""
-    if isinstance(asked, list):
-        name, request = BATCH, {"params": [{"method": call["method"], **_params(call)} for call in asked]}
+    if isinstance(payload, list):
+        name, request = BATCH, {"params": [{"method": call["method"], **_params(call)} for call in payload]}
     else:
-        name, request = asked["method"], _params(asked)
+        name, request = payload["method"], _params(payload)
     return name, {**request, "url": url} if url else request
 
 
@@ -55,33 +55,33 @@ def _params(call: Json) -> Json:
     return {} if params in (None, {}, []) else {"params": params}
 
 
-def is_answered(received: Iterable[Any], asked: Any) -> bool:
-    """Whether these messages answer every request in `asked`."""
-    places = {_place(message, asked) for message in _flat(received)}
-    return all(place in places for place, call in enumerate(_calls(asked)) if "id" in call)
+def is_answered(received: Iterable[Any], payload: Any) -> bool:
+    """Whether these messages answer every request in `payload`."""
+    places = {_place(message, payload) for message in _flat(received)}
+    return all(place in places for place, call in enumerate(_calls(payload)) if "id" in call)
 
 
-def dump_response(received: Iterable[Any], asked: Any) -> Json:
+def dump_response(received: Iterable[Any], payload: Any) -> Json:
     """The `response` for what the server sent, in order: answers, lists of answers, and its own messages."""
     outcomes: dict[int, Json] = {}
     before: list[Any] = []
     native: Json = {}
-    due = sum("id" in call for call in _calls(asked))
+    due = sum("id" in call for call in _calls(payload))
     for message in _flat(received):
-        message = resubscribed(message, _subscription(asked), [_OWN_ID])
-        place = _place(message, asked, outcomes)
+        message = resubscribed(message, _subscription(payload), [_OWN_ID])
+        place = _place(message, payload, outcomes)
         if place is not None:
             outcomes[place] = {key: value for key, value in message.items() if key not in ("jsonrpc", "id")}
-            if message.get("id") is None and _calls(asked)[place]["id"] is not None:
+            if message.get("id") is None and _calls(payload)[place]["id"] is not None:
                 native["no_id"] = True
         elif due and len(outcomes) == due:
-            native.setdefault("later", []).append(_dump_message(message, asked))
+            native.setdefault("later", []).append(_dump_message(message, payload))
         else:
-            before.append(_dump_message(message, asked))
+            before.append(_dump_message(message, payload))
     response: Json = {"messages": before} if before else {}
-    if isinstance(asked, list):
+    if isinstance(payload, list):
         if outcomes:
-            response["result"] = [outcomes.get(place) for place in range(len(asked))]
+            response["result"] = [outcomes.get(place) for place in range(len(payload))]
         if list(outcomes) != sorted(outcomes):
             native["order"] = list(outcomes)
     elif outcomes:
@@ -91,29 +91,31 @@ def dump_response(received: Iterable[Any], asked: Any) -> Json:
     return {**response, "native": {"rpc": native}} if native else response
 
 
-def load_response(response: Json, asked: Any) -> list[Any]:
+def load_response(response: Json, payload: Any) -> list[Any]:
     """What the server sends, in order, with the caller's own ids. The answer to a batch is one list."""
     native = (response.get("native") or {}).get("rpc") or {}
     answer: Any = None
-    if not isinstance(asked, list):
+    if not isinstance(payload, list):
         outcome = {key: response[key] for key in _OUTCOMES if key in response}
-        if outcome and "id" in asked:
-            answer = _answer(None if native.get("no_id") else asked["id"], outcome | native.get("extra", {}))
+        if outcome and "id" in payload:
+            answer = _answer(
+                None if native.get("no_id") else payload["id"], outcome | native.get("extra", {})
+            )
     elif isinstance(outcomes := response.get("result"), list):
-        order = [place for place in native.get("order", ()) if place in range(len(asked))]
+        order = [place for place in native.get("order", ()) if place in range(len(payload))]
         answer = [
-            _answer(asked[place]["id"], outcomes[place])
-            for place in dict.fromkeys([*order, *range(len(asked))])
-            if place < len(outcomes) and isinstance(outcomes[place], dict) and "id" in asked[place]
+            _answer(payload[place]["id"], outcomes[place])
+            for place in dict.fromkeys([*order, *range(len(payload))])
+            if place < len(outcomes) and isinstance(outcomes[place], dict) and "id" in payload[place]
         ]
     elif "error" in response:
         answer = _answer(None, {"error": response["error"]})
     messages = [
-        *(_load_message(message, asked) for message in response.get("messages") or ()),
+        *(_load_message(message, payload) for message in response.get("messages") or ()),
         *([answer] if answer else []),
-        *(_load_message(message, asked) for message in native.get("later", ())),
+        *(_load_message(message, payload) for message in native.get("later", ())),
     ]
-    own = _subscription(asked)
+    own = _subscription(payload)
     return [resubscribed(message, [_OWN_ID], own) for message in messages] if own else messages
 
 
@@ -127,56 +129,56 @@ def resubscribed(message: Any, old: list[Any], new: list[Any]) -> Any:
     return message
 
 
-def _subscription(asked: Any) -> list[Any]:
-    return [asked.get("id")] if isinstance(asked, dict) and asked.get("method") == LISTEN else []
+def _subscription(payload: Any) -> list[Any]:
+    return [payload.get("id")] if isinstance(payload, dict) and payload.get("method") == LISTEN else []
 
 
 def _answer(id: Any, outcome: Json) -> Json:
     return {"jsonrpc": "2.0", "id": id, **outcome}
 
 
-def _calls(asked: Any) -> list[Any]:
-    return asked if isinstance(asked, list) else [asked]
+def _calls(payload: Any) -> list[Any]:
+    return payload if isinstance(payload, list) else [payload]
 
 
 def _flat(received: Iterable[Any]) -> list[Any]:
     return [message for each in received for message in _calls(each)]
 
 
-def _place(message: Any, asked: Any, taken: Iterable[int] = ()) -> int | None:
+def _place(message: Any, payload: Any, taken: Iterable[int] = ()) -> int | None:
     """Which call a message answers. An error with no id answers a call that stands alone."""
     if not isinstance(message, dict) or "method" in message or not message.keys() & set(_OUTCOMES):
         return None
-    anonymous = message.get("id") is None and not isinstance(asked, list)
-    for place, call in enumerate(_calls(asked)):
+    anonymous = message.get("id") is None and not isinstance(payload, list)
+    for place, call in enumerate(_calls(payload)):
         if "id" in call and (anonymous or call["id"] == message.get("id")) and place not in taken:
             return place
     return None
 
 
-def _token(asked: Any) -> Any:
-    params = asked.get("params") if isinstance(asked, dict) else None
+def _token(payload: Any) -> Any:
+    params = payload.get("params") if isinstance(payload, dict) else None
     meta = params.get("_meta") if isinstance(params, dict) else None
     return meta.get("progressToken") if isinstance(meta, dict) else None
 
 
-def _dump_message(message: Any, asked: Any) -> Any:
+def _dump_message(message: Any, payload: Any) -> Any:
     """A progress token is the caller's, like an id."""
     if not isinstance(message, dict):
         return message
     stored = {key: value for key, value in message.items() if key != "jsonrpc"}
     params = stored.get("params")
     is_progress = stored.get("method") == _PROGRESS and isinstance(params, dict)
-    if is_progress and params and params.get("progressToken") == _token(asked):
+    if is_progress and params and params.get("progressToken") == _token(payload):
         stored["params"] = {key: value for key, value in params.items() if key != "progressToken"}
     return stored
 
 
-def _load_message(stored: Any, asked: Any) -> Any:
+def _load_message(stored: Any, payload: Any) -> Any:
     if not isinstance(stored, dict):
         return stored
     message = {"jsonrpc": "2.0", **stored}
-    token = _token(asked)
+    token = _token(payload)
     if stored.get("method") == _PROGRESS and isinstance(stored.get("params"), dict) and token is not None:
         message["params"] = {"progressToken": token, **stored["params"]}
     return message

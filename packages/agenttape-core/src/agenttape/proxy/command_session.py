@@ -20,7 +20,7 @@ from agenttape.errors import TapeError
 from agenttape.text import printable
 
 
-class Deck:
+class CommandSession:
     """An open tape. It covers the whole process, so that in replay the network guard does too."""
 
     def __init__(self, cassette: Path | None, script: Path | None, arguments: Arguments) -> None:
@@ -32,7 +32,7 @@ class Deck:
         given = checked({**arguments, "freeze": False})
         self._session = Session(cassette, given, script=source, fixes=CommandFixes)
         self.tape = self._session.tape
-        self._said = ""
+        self._printed = ""
 
     def begin(self, call: Call) -> Exchange | None:
         try:
@@ -45,12 +45,12 @@ class Deck:
         """Fail the tape. Returns the message for the client; the first one is also printed."""
         message = f"{type(error).__name__}: {error}"
         self.tape.stick(error)
-        if not self._said:
-            self._said = message
+        if not self._printed:
+            self._printed = message
             say(message)
         return message
 
-    def broke(self, what: str, error: BaseException) -> str:
+    def internal_error(self, what: str, error: BaseException) -> str:
         """As `failed`, for a fault of our own. Its exception may hold a request's URL and headers."""
         return self.failed(TapeError(self.tape.redactor.text(f"{what}: {type(error).__name__}: {error}")))
 
@@ -71,7 +71,7 @@ class Deck:
             error = self.tape.error if raised else self.tape.verdict()
         for each in caught:
             say(str(each.message))
-        if error and (message := f"{type(error).__name__}: {error}") != self._said:
+        if error and (message := f"{type(error).__name__}: {error}") != self._printed:
             say(message)
         return error is None
 

@@ -18,17 +18,17 @@ from agenttape.clients.http_call import HttpCall, Playback, Refusal, trouble
 from agenttape.errors import TapeError, UsageError
 from agenttape.protocols import http, http_json, rpc
 from agenttape.protocols.http import Reply
-from agenttape.protocols.http_routes import Rpc
+from agenttape.protocols.http_routes import RpcRoute
 from agenttape.proxy.client import BadRequest, Client
-from agenttape.proxy.command_session import Deck, say
-from agenttape.proxy.mcp_server_requests import Questions, is_answer, is_question
+from agenttape.proxy.command_session import CommandSession, say
+from agenttape.proxy.mcp_server_requests import WaitingServerRequests, is_client_response, is_server_request
 from agenttape.proxy.order import Order, is_step
 from agenttape.proxy.refusals import PARSE_ERROR, json_reply, refusal, rpc_error
 from agenttape.proxy.relay import Relay
 from agenttape.proxy.upstreams import Upstream, Upstreams
 from agenttape.wire import sse
 
-_PATIENCE = 5.0  # Seconds in which a client that left a stream when it was recorded must leave it again.
+_WAIT_SECONDS = 5.0  # Seconds in which a client that left a stream when it was recorded must leave it again.
 _GRACE = 0.2  # Seconds that requests in flight get, once the proxy is told to stop.
 
 
@@ -46,9 +46,9 @@ class _Call(HttpCall):
 
     @property
     def is_step(self) -> bool:
-        if isinstance(self.route, Rpc):
-            return is_step(self.route.asked)
-        return not (self.in_background or is_answer(self.request.get("json")))
+        if isinstance(self.route, RpcRoute):
+            return is_step(self.route.payload)
+        return not (self.in_background or is_client_response(self.request.get("json")))
 
     def dump(self, result: Reply) -> Json:
         response = super().dump(result)
@@ -69,18 +69,18 @@ class _Log(logging.Logger):
 
 
 class Gateway:
-    def __init__(self, deck: Deck, upstreams: list[Upstream], max_body: int) -> None:
-        self._deck, self._limit = deck, max_body
-        recorded = deck.tape.recorded.events if deck.tape.recorded else []
+    def __init__(self, session: CommandSession, upstreams: list[Upstream], max_body: int) -> None:
+        self._session, self._limit = session, max_body
+        recorded = session.tape.recorded.events if session.tape.recorded else []
         self._upstreams = Upstreams(upstreams, recorded)
         self.upstreams = list(self._upstreams.named.values())
-        if not deck.tape.options.offline:
+        if not session.tape.options.offline:
             for each in self.upstreams:
                 _url_of(each)
         self._gets = Counter(_place(event.head) for event in recorded if event.head.get("method") == "GET")
-        self._relay = Relay(deck, max_body)
-        self._order = Order(deck)
-        self._questions = Questions()
+        self._relay = Relay(session, max_body)
+        self._order = Order(session)
+        self._server_requests = WaitingServerRequests()
         self._handlers: set[asyncio.Task[Any]] = set()
         self._own: tuple[str, ...] = ()
         self.url = ""
@@ -121,13 +121,15 @@ class Gateway:
         try:
             await self._route(client)
         except BadRequest as error:
-            client.reply(refusal(None, error.status, self._deck.warn(str(error))))
+            client.reply(refusal(None, error.status, self._session.warn(str(error))))
         except TapeError as error:
-            client.reply(refusal(None, 400, self._deck.failed(error)))
+            client.reply(refusal(None, 400, self._session.failed(error)))
         except ConnectionError:
             client.hang_up()
         except Exception as error:
-            message = self._deck.broke(f"the proxy failed on {request.method} {request.path}", error)
+            message = self._session.internal_error(
+                f"the proxy failed on {request.method} {request.path}", error
+            )
             self._refuse(client, refusal(None, 400, message))
         finally:
             self._handlers.discard(task)
@@ -148,14 +150,14 @@ class Gateway:
         client.bases, client.own_base = [base, upstream.url or base], f"{self.url}/{name}"
         call = _Call(http.Request(client.method, base + path + query, client.headers(), body), upstream)
         if _is_malformed(call, path):
-            message = self._deck.warn(f"the body of {client.method} /{name}{path} is not valid JSON")
+            message = self._session.warn(f"the body of {client.method} /{name}{path} is not valid JSON")
             is_rpc = b'"jsonrpc"' in body
             client.reply(
                 json_reply(400, rpc_error(None, message, PARSE_ERROR))
                 if is_rpc
                 else refusal(None, 400, message)
             )
-        elif call.in_background and self._deck.tape.options.offline and not self._take_stream(call):
+        elif call.in_background and self._session.tape.options.offline and not self._take_stream(call):
             client.reply(refusal(None, 405, "the cassette has no stream of the server's own messages"))
         else:
             await self._call(client, call, upstream, path + query)
@@ -167,7 +169,7 @@ class Gateway:
 
     async def _call(self, client: Client, call: _Call, upstream: Upstream, tail: str) -> None:
         try:
-            client.on_answer = lambda: self._order.heard(call)
+            client.on_answer = lambda: self._order.answer_started(call)
             exchange = await self._order.begin(call, call.is_step)
             if exchange and call.in_background:
                 exchange.event.optional = True
@@ -176,10 +178,10 @@ class Gateway:
             else:
                 await self._relay.forward(client, call, _url_of(upstream) + tail, exchange)
         except TapeError as error:
-            self._refuse(client, refusal(call.route, 400, self._deck.failed(error)))
+            self._refuse(client, refusal(call.route, 400, self._session.failed(error)))
         finally:
-            if self._questions and is_answer(sent := call.request.get("json")):
-                self._questions.answered(upstream.name, sent["id"])
+            if self._server_requests and is_client_response(sent := call.request.get("json")):
+                self._server_requests.answered(upstream.name, sent["id"])
 
     def _refuse(self, client: Client, reply: Reply) -> None:
         if client.response is not None and client.response.prepared:
@@ -197,14 +199,14 @@ class Gateway:
             await client.start(head)
             for chunk in playback.chunks:
                 await client.write(chunk)
-                for asked in _questions_in(chunk) if isinstance(call.route, Rpc) else ():
-                    await self._questions.wait(server, asked["id"], exchange)
+                for request in _server_requests_in(chunk) if isinstance(call.route, RpcRoute) else ():
+                    await self._server_requests.wait(server, request["id"], exchange)
         if (call.listens and answer.abandoned) or (call.in_background and head):
             await (
                 asyncio.Future()
             )  # Until the client leaves. If it ended, the client would only open another.
         elif answer.abandoned:
-            await asyncio.sleep(playback.patience or _PATIENCE)
+            await asyncio.sleep(playback.patience or _WAIT_SECONDS)
             raise playback.ending()
         elif playback.fails and answer.error is not None:
             failure, message = (
@@ -239,8 +241,8 @@ def _is_malformed(call: HttpCall, path: str) -> bool:
     return bool(expected) and http_json.parse(sent.body) is http_json.ABSENT
 
 
-def _questions_in(chunk: bytes) -> list[Json]:
+def _server_requests_in(chunk: bytes) -> list[Json]:
     if b'"method"' not in chunk:
         return []
     messages = (http_json.parse(event.data.encode()) for event in sse.parse(chunk) if event.data)
-    return [message for message in messages if is_question(message)]
+    return [message for message in messages if is_server_request(message)]

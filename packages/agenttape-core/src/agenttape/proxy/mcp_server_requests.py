@@ -8,14 +8,14 @@ from typing import Any, TypeGuard
 
 from agenttape.adapter import Exchange, Json
 
-_PATIENCE = 10.0
+_WAIT_SECONDS = 10.0
 
 
-def is_question(message: Any) -> TypeGuard[Json]:
+def is_server_request(message: Any) -> TypeGuard[Json]:
     return isinstance(message, dict) and "method" in message and isinstance(message.get("id"), str | int)
 
 
-def is_answer(message: Any) -> TypeGuard[Json]:
+def is_client_response(message: Any) -> TypeGuard[Json]:
     return (
         isinstance(message, dict)
         and "method" not in message
@@ -24,7 +24,7 @@ def is_answer(message: Any) -> TypeGuard[Json]:
     )
 
 
-class Questions:
+class WaitingServerRequests:
     """The replayed requests that wait for the client, by the server's name and their id."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Questions:
         waiting.append(answered)
         try:
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout((exchange.answer.duration_ms or 0) / 1000 + _PATIENCE):
+                async with asyncio.timeout((exchange.answer.duration_ms or 0) / 1000 + _WAIT_SECONDS):
                     await answered.wait()
         finally:
             waiting.remove(answered)

@@ -14,27 +14,27 @@ from agenttape.cassette.event import Event
 from agenttape.engine.engine import NotYet
 from agenttape.errors import TapeError
 from agenttape.protocols import rpc
-from agenttape.proxy.command_session import Deck
+from agenttape.proxy.command_session import CommandSession
 
-_PATIENCE = 3.0  # Seconds in which no other request begins.
+_WAIT_SECONDS = 3.0  # Seconds in which no other request begins.
 
 
-def is_step(asked: Any) -> bool:
+def is_step(payload: Any) -> bool:
     """Whether a JSON-RPC client waits for this message's answer before it goes on."""
-    if isinstance(asked, dict) and asked.get("method") in ("ping", rpc.LISTEN):
+    if isinstance(payload, dict) and payload.get("method") in ("ping", rpc.LISTEN):
         return False
-    return rpc.expects_answer(asked)
+    return rpc.expects_answer(payload)
 
 
 class Order:
-    def __init__(self, deck: Deck) -> None:
-        self._deck, tape = deck, deck.tape
+    def __init__(self, session: CommandSession) -> None:
+        self._session, tape = session, session.tape
         recorded = tape.recorded.events if tape.recorded else []
         # Served answers come too fast to overlap, so only a cassette or live calls can show a sequential client.
         goes_live = bool(tape.options.live) or not tape.options.offline
         ordered = any(event.after for event in recorded)
         self._sequential = goes_live and (ordered or len(recorded) < 2)
-        self._patient = ordered
+        self._holds_early_calls = ordered
         self._steps: list[Event] = []
         self._latest: Call | None = None
         self._held: set[asyncio.Event] = set()
@@ -44,13 +44,13 @@ class Order:
         if step and self._sequential:
             call.lane, self._latest = self, call
         while True:
-            call.patient = self._patient
+            call.patient = self._holds_early_calls
             try:
                 return self._begin(call)
             except NotYet:
                 await self._hold(call)
 
-    def heard(self, call: Call) -> None:
+    def answer_started(self, call: Call) -> None:
         """The client is being given some of this call's answer."""
         if call.lane and self._sequential and call is not self._latest:
             self._sequential = False
@@ -60,7 +60,7 @@ class Order:
 
     def _begin(self, call: Call) -> Exchange | None:
         call.lane = call.lane if self._sequential else None
-        exchange = self._deck.begin(call)
+        exchange = self._session.begin(call)
         if exchange and call.lane:
             self._steps.append(exchange.event)
         for moved in self._held:
@@ -71,10 +71,10 @@ class Order:
         moved = asyncio.Event()
         self._held.add(moved)
         try:
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_WAIT_SECONDS):
                 await moved.wait()
         except TimeoutError:
-            self._patient = (
+            self._holds_early_calls = (
                 False  # Where events may stay unplayed, the run goes on, and waits no second time.
             )
         except asyncio.CancelledError:
@@ -83,7 +83,7 @@ class Order:
             try:
                 self._begin(call)
             except TapeError as error:
-                self._deck.failed(error)
+                self._session.failed(error)
             raise
         finally:
             self._held.remove(moved)

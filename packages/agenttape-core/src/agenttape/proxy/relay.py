@@ -14,7 +14,7 @@ from agenttape.clients.http_call import HttpCall, Recorder, Refusal
 from agenttape.protocols import http
 from agenttape.protocols.http import Head
 from agenttape.proxy.client import DECOMPRESSED, Client
-from agenttape.proxy.command_session import Deck
+from agenttape.proxy.command_session import CommandSession
 from agenttape.proxy.refusals import refusal
 from agenttape.proxy.upstreams import is_local
 
@@ -26,13 +26,13 @@ class _Broken(Exception):
 
 
 class Relay:
-    def __init__(self, deck: Deck, limit: int) -> None:
-        self._deck, self._limit = deck, limit
-        self._session: aiohttp.ClientSession | None = None
+    def __init__(self, session: CommandSession, limit: int) -> None:
+        self._session, self._limit = session, limit
+        self._http: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        if self._http:
+            await self._http.close()
 
     async def forward(self, client: Client, call: HttpCall, url: str, exchange: Exchange | None) -> None:
         """With no exchange, the call passes through unrecorded."""
@@ -54,7 +54,7 @@ class Relay:
                 if whole:
                     client.reply(reply)
         except _Broken as error:
-            message = self._deck.warn(f"the upstream at {URL(url).origin()} {error}")
+            message = self._session.warn(f"the upstream at {URL(url).origin()} {error}")
             self._report(client, call, exchange, message)
         except (asyncio.CancelledError, ConnectionError):
             if recorder and not recorder.whole:
@@ -77,8 +77,8 @@ class Relay:
 
     async def _send(self, sent: http.Request, url: str) -> aiohttp.ClientResponse:
         with untaped():
-            if self._session is None:
-                self._session = aiohttp.ClientSession(
+            if self._http is None:
+                self._http = aiohttp.ClientSession(
                     connector=aiohttp.TCPConnector(limit=0),
                     cookie_jar=aiohttp.DummyCookieJar(),
                     timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
@@ -86,7 +86,7 @@ class Relay:
                     max_field_size=1 << 16,
                 )
             try:
-                return await self._session.request(
+                return await self._http.request(
                     sent.method,
                     URL(url, encoded=True),
                     headers=sent.headers,

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 
 from agenttape.config import placeholder_keys
 from agenttape.errors import TapeError, UsageError
-from agenttape.proxy.command_session import Deck, on_signals
+from agenttape.proxy.command_session import CommandSession, on_signals
 from agenttape.proxy.gateway import Gateway
 from agenttape.proxy.lines import lines
 from agenttape.proxy.upstreams import Upstream
@@ -20,21 +20,23 @@ _LINGERING = 0.2  # Seconds.
 
 
 @contextlib.asynccontextmanager
-async def gateway(deck: Deck, upstreams: list[Upstream], port: int, max_body: int) -> AsyncIterator[Gateway]:
+async def gateway(
+    session: CommandSession, upstreams: list[Upstream], port: int, max_body: int
+) -> AsyncIterator[Gateway]:
     try:
-        made = Gateway(deck, upstreams, max_body)
+        made = Gateway(session, upstreams, max_body)
         # The cassette and the run's events live to the end, so collecting often would only rescan them.
         gc.freeze()
         gc.set_threshold(50_000)
         async with made.listening(port):
             yield made
     except BaseException:
-        deck.close(raised=True)
+        session.close(raised=True)
         raise
 
 
 async def until_stopped(
-    deck: Deck,
+    session: CommandSession,
     opening: contextlib.AbstractAsyncContextManager[Gateway],
     announce: Callable[[Gateway], None],
     watch_stdin: bool,
@@ -43,8 +45,8 @@ async def until_stopped(
     passed: asyncio.Queue[bool] = asyncio.Queue()
 
     async def watch() -> None:
-        said = [line async for line in lines(0)]
-        passed.put_nowait(said[-1:] == [b"ok"])
+        input_lines = [line async for line in lines(0)]
+        passed.put_nowait(input_lines[-1:] == [b"ok"])
 
     # Under a test helper, a signal means that the test was cut short, as by Ctrl-C.
     on_signals(lambda _: passed.put_nowait(not watch_stdin))
@@ -54,29 +56,31 @@ async def until_stopped(
         failed = not await passed.get()
         if watching:
             watching.cancel()
-    return 0 if deck.close(raised=failed, failed=failed) else 1
+    return 0 if session.close(raised=failed, failed=failed) else 1
 
 
 async def around(
-    deck: Deck, opening: contextlib.AbstractAsyncContextManager[Gateway], program: Sequence[str]
+    session: CommandSession, opening: contextlib.AbstractAsyncContextManager[Gateway], program: Sequence[str]
 ) -> int:
     """Run the program against the gateway. Returns the exit status."""
     signals: asyncio.Queue[int] = asyncio.Queue()
     on_signals(signals.put_nowait)
     async with opening as listening:
         try:
-            process = await asyncio.create_subprocess_exec(*program, env=_environment(deck, listening))
+            process = await asyncio.create_subprocess_exec(*program, env=_environment(session, listening))
         except OSError as error:
             raise UsageError(f"{program[0]} cannot be run: {error.strerror}") from None
-        passing = asyncio.create_task(_pass_on(signals, process, deck))
+        passing = asyncio.create_task(_pass_on(signals, process, session))
         status = await process.wait()
         passing.cancel()
-    if not deck.close(raised=status != 0):
+    if not session.close(raised=status != 0):
         return 1
     return 128 - status if status < 0 else status
 
 
-async def _pass_on(signals: asyncio.Queue[int], process: asyncio.subprocess.Process, deck: Deck) -> None:
+async def _pass_on(
+    signals: asyncio.Queue[int], process: asyncio.subprocess.Process, session: CommandSession
+) -> None:
     while True:
         number = await signals.get()
         if number != signal.SIGINT or not _has_terminal():
@@ -85,7 +89,7 @@ async def _pass_on(signals: asyncio.Queue[int], process: asyncio.subprocess.Proc
         await asyncio.sleep(_LINGERING)
         # The command is slow to go, and whoever sent the signal may kill this process next.
         with contextlib.suppress(TapeError, OSError):  # The last save will report it.
-            deck.tape.save(raised=True)
+            session.tape.save(raised=True)
 
 
 def _has_terminal() -> bool:
@@ -96,8 +100,8 @@ def _has_terminal() -> bool:
         return False
 
 
-def _environment(deck: Deck, listening: Gateway) -> dict[str, str]:
-    environment, options = dict(os.environ), deck.tape.options
+def _environment(session: CommandSession, listening: Gateway) -> dict[str, str]:
+    environment, options = dict(os.environ), session.tape.options
     # With no real key, a client that ignores its base URL cannot spend money either.
     keyless = options.offline and not options.live and not options.allow_hosts
     for upstream in listening.upstreams:

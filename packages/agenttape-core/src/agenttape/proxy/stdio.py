@@ -10,9 +10,9 @@ from agenttape.adapter import Exchange, Json, asettle
 from agenttape.cassette.values import BadValue
 from agenttape.errors import TapeError
 from agenttape.protocols import http_json, rpc
-from agenttape.proxy.command_session import Deck, on_signals
+from agenttape.proxy.command_session import CommandSession, on_signals
 from agenttape.proxy.lines import LONGEST, Writer, lines
-from agenttape.proxy.mcp_server_requests import Questions, is_answer, is_question
+from agenttape.proxy.mcp_server_requests import WaitingServerRequests, is_client_response, is_server_request
 from agenttape.proxy.order import Order, is_step
 from agenttape.proxy.refusals import INVALID_REQUEST, PARSE_ERROR, rpc_error
 from agenttape.proxy.stdio_call import StdioCall
@@ -20,16 +20,18 @@ from agenttape.proxy.stdio_live import LiveCalls
 from agenttape.proxy.stdio_server import Server
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
-_LAST_WORDS = 0.5  # Seconds for which the server is still heard, once the client has left and nothing is due.
+_DRAIN_SECONDS = (
+    0.5  # Seconds for which the server is still heard, once the client has left and nothing is due.
+)
 
 
 class StandIn:
-    def __init__(self, deck: Deck, program: Sequence[str], environment: dict[str, str]) -> None:
-        self._deck, self._program, self._environment = deck, program, environment
-        self._order = Order(deck)
-        self._live = LiveCalls(self._send, deck.failed, self._order.heard)
-        self._questions = Questions()
-        self._asked_of_client: dict[Any, str] = {}
+    def __init__(self, session: CommandSession, program: Sequence[str], environment: dict[str, str]) -> None:
+        self._session, self._program, self._environment = session, program, environment
+        self._order = Order(session)
+        self._live = LiveCalls(self._send, session.failed, self._order.answer_started)
+        self._server_requests = WaitingServerRequests()
+        self._server_request_methods: dict[Any, str] = {}
         self._subscriptions: list[Any] = []
         self._tasks: dict[asyncio.Task[None], Any] = {}
         self._idle: set[asyncio.Task[Any] | None] = set()  # Tasks that only wait for the client.
@@ -37,7 +39,7 @@ class StandIn:
 
     async def run(self) -> int:
         """Serve until the client leaves or a signal comes. Returns the exit status."""
-        self._server = server = Server(self._deck, self._program, self._environment, self._receive)
+        self._server = server = Server(self._session, self._program, self._environment, self._receive)
         self._output = Writer(1)
         signalled = asyncio.Event()
 
@@ -54,12 +56,12 @@ class StandIn:
             await asyncio.gather(*self._tasks, return_exceptions=True)
             try:
                 # Save first: a client kills a server that is slow to exit.
-                self._live.settle()
-                sound = self._deck.close(raised=server.failed, failed=server.failed)
+                self._live.finish_answered()
+                passed = self._session.close(raised=server.failed, failed=server.failed)
             finally:
                 await server.stop()
-        await _until(signalled, self._output.close(), grace=_LAST_WORDS)
-        return 0 if sound and not server.failed else 1
+        await _until(signalled, self._output.close(), grace=_DRAIN_SECONDS)
+        return 0 if passed and not server.failed else 1
 
     async def _listen(self) -> None:
         async for line in lines(0):
@@ -68,7 +70,7 @@ class StandIn:
                 self._reject(f"a message is over the limit of {LONGEST >> 20} MB", INVALID_REQUEST)
             elif message is http_json.ABSENT:
                 self._reject("a line from the client is not valid JSON", PARSE_ERROR)
-            elif is_answer(message):
+            elif is_client_response(message):
                 self._spawn(self._answer(message), None)
             elif not rpc.is_call(message):
                 self._reject("a line from the client is no JSON-RPC 2.0 message", INVALID_REQUEST)
@@ -84,7 +86,7 @@ class StandIn:
             self._changed.clear()
             await self._changed.wait()
         if self._server.running:
-            await asyncio.wait([self._server.gone], timeout=_LAST_WORDS)
+            await asyncio.wait([self._server.gone], timeout=_DRAIN_SECONDS)
 
     def _spawn(self, work: Coroutine[Any, Any, None], id: Any) -> None:
         def done(task: asyncio.Task[None]) -> None:
@@ -100,20 +102,20 @@ class StandIn:
 
     def _failed(self, error: BaseException) -> str:
         if isinstance(error, TapeError):
-            return self._deck.failed(error)
-        return self._deck.broke("the stand-in failed", error)
+            return self._session.failed(error)
+        return self._session.internal_error("the stand-in failed", error)
 
-    def _rest(self) -> None:
+    def _mark_idle(self) -> None:
         """The stand-in may end without waiting for this task."""
         self._idle.add(asyncio.current_task())
         self._changed.set()
 
     def _reject(self, cause: str, code: int) -> None:
-        self._send(rpc_error(None, self._deck.warn(cause), code))
+        self._send(rpc_error(None, self._session.warn(cause), code))
 
     def _send(self, message: Any) -> None:
-        if is_question(message):
-            self._asked_of_client[message["id"]] = message["method"]
+        if is_server_request(message):
+            self._server_request_methods[message["id"]] = message["method"]
         self._output.write(http_json.write(message))
 
     def _receive(self, message: Any) -> None:
@@ -122,36 +124,36 @@ class StandIn:
         except Exception as error:
             self._failed(error)
 
-    async def _call(self, asked: Any) -> None:
-        call = StdioCall(asked, self._subscriptions)
+    async def _call(self, payload: Any) -> None:
+        call = StdioCall(payload, self._subscriptions)
         if call.name == rpc.LISTEN:
-            self._subscriptions.append(asked.get("id"))
-            self._rest()
+            self._subscriptions.append(payload.get("id"))
+            self._mark_idle()
         try:
-            self._live.settle()
-            exchange = await self._order.begin(call, is_step(asked))
+            self._live.finish_answered()
+            exchange = await self._order.begin(call, is_step(payload))
             assert exchange
             if exchange.live:
                 with self._live.running(call, exchange) as answered:
-                    await self._server.send(asked)
+                    await self._server.send(payload)
                     await self._server.unless_gone(answered)
                     if not answered.done():
                         # A server may drop its work when its input ends. The call is then abandoned.
                         if await self._server.crashed():
                             exchange.fail(ConnectionError(self._server.gone.result()))
-                            self._send(rpc_error(asked, self._server.gone.result()))
+                            self._send(rpc_error(payload, self._server.gone.result()))
                         return
                 if exchange.held:
                     await self._play(call, exchange)
             else:
                 if call.name in _HANDSHAKE:
-                    self._server.greetings.append(asked)
+                    self._server.handshake.append(payload)
                 await asettle(exchange)
                 await self._play(call, exchange)
         except Exception as error:  # Whatever it is, the client must not be left waiting.
             message = self._failed(error)
-            if rpc.expects_answer(asked):
-                self._send(rpc_error(asked, message))
+            if rpc.expects_answer(payload):
+                self._send(rpc_error(payload, message))
 
     async def _play(self, call: StdioCall, exchange: Exchange) -> None:
         answer = exchange.answer
@@ -164,34 +166,34 @@ class StandIn:
         for message in messages:
             if exchange.held and "method" in message:
                 continue  # It went out as it came.
-            self._order.heard(call)
+            self._order.answer_started(call)
             self._send(message)
-            if is_question(message):
-                self._rest()
-                await self._questions.wait("", message["id"], exchange)
+            if is_server_request(message):
+                self._mark_idle()
+                await self._server_requests.wait("", message["id"], exchange)
                 self._idle.discard(asyncio.current_task())
         if answer.abandoned and call.name != rpc.LISTEN:
-            self._rest()
+            self._mark_idle()
             await asyncio.sleep(exchange.patience())
             raise exchange.ending()
 
     async def _answer(self, message: Json) -> None:
         """The client's answer to a request of the server is compared like a call of its own."""
         id = message["id"]
-        name = f"answer to {self._asked_of_client.pop(id, 'no request')}"
+        name = f"answer to {self._server_request_methods.pop(id, 'no request')}"
         outcome = {key: message[key] for key in ("result", "error") if key in message}
         if isinstance(outcome.get("result"), dict):
             outcome["result"] = {key: value for key, value in outcome["result"].items() if key != "_meta"}
         try:
-            for_real = id in self._live.questions
-            self._live.questions.discard(id)
+            for_real = id in self._live.server_request_ids
+            self._live.server_request_ids.discard(id)
             # In a partial replay it belongs to the live call, and may differ as that does.
-            if not (for_real and self._deck.tape.options.offline):
+            if not (for_real and self._session.tape.options.offline):
                 exchange = await self._order.begin(StdioCall({"method": name, "params": outcome}, []), False)
                 assert exchange
                 exchange.finish_stream() if exchange.live else await asettle(exchange)
         finally:
-            self._questions.answered("", id)
+            self._server_requests.answered("", id)
             if for_real:
                 await self._server.send(message)
 

@@ -12,7 +12,7 @@ from typing import Any
 from agenttape.adapter import Exchange
 from agenttape.errors import TapeError
 from agenttape.protocols import rpc
-from agenttape.proxy.mcp_server_requests import is_question
+from agenttape.proxy.mcp_server_requests import is_server_request
 from agenttape.proxy.stdio_call import StdioCall
 
 
@@ -27,12 +27,14 @@ class _Live:
 
     def claims(self, message: Any) -> bool:
         """Whether the message answers this call, or reports its progress."""
-        asked = self.call.asked
-        match message, asked:
+        payload = self.call.payload
+        match message, payload:
             case {"params": {"progressToken": token}}, {"params": {"_meta": {"progressToken": own}}}:
                 return bool(token == own)
         answers = [each for each in _each(message) if isinstance(each, dict) and "method" not in each]
-        return any("id" in call and call["id"] == each.get("id") for call in _each(asked) for each in answers)
+        return any(
+            "id" in call and call["id"] == each.get("id") for call in _each(payload) for each in answers
+        )
 
 
 class LiveCalls:
@@ -45,12 +47,12 @@ class LiveCalls:
         self,
         send: Callable[[Any], None],
         failed: Callable[[TapeError], object],
-        heard: Callable[[StdioCall], None],
+        answer_started: Callable[[StdioCall], None],
     ) -> None:
-        self._send, self._failed, self._heard = send, failed, heard
+        self._send, self._failed, self._answer_started = send, failed, answer_started
         self._open: list[_Live] = []
         self._last: _Live | None = None
-        self.questions: set[Any] = set()
+        self.server_request_ids: set[Any] = set()
         """The ids of the server's requests that the client has yet to answer."""
 
     @contextlib.contextmanager
@@ -58,7 +60,7 @@ class LiveCalls:
         """Gives a future that is done once the call has its answer."""
         live = _Live(call, exchange, asyncio.get_running_loop().create_future())
         self._open.append(live)
-        if not rpc.expects_answer(call.asked):
+        if not rpc.expects_answer(call.payload):
             self._end(live)
         try:
             yield live.answered
@@ -75,8 +77,8 @@ class LiveCalls:
             # A subscription lasts, so its messages keep their place only with the call that caused them.
             brief = [each for each in self._open if each.call.name != rpc.LISTEN]
             live = brief[-1] if brief else self._last or (self._open[-1] if self._open else None)
-        if is_question(message):
-            self.questions.add(message["id"])
+        if is_server_request(message):
+            self.server_request_ids.add(message["id"])
         is_held = live is not None and live.exchange.held and live in self._open
         if not is_held or (isinstance(message, dict) and "method" in message):
             self._send(message)
@@ -84,26 +86,26 @@ class LiveCalls:
             live.received.append(message)
             live.exchange.add(message)
             if live in self._open and rpc.is_answered(
-                [message] if live.call.name != rpc.BATCH else live.received, live.call.asked
+                [message] if live.call.name != rpc.BATCH else live.received, live.call.payload
             ):
                 self._end(live)
 
     def _end(self, live: _Live) -> None:
-        self.settle()
-        self._heard(live.call)
+        self.finish_answered()
+        self._answer_started(live.call)
         self._open.remove(live)
         self._last, live.seconds = live, time.perf_counter() - live.began
         live.answered.set_result(None)
         if live.exchange.held:
-            self.settle()
+            self.finish_answered()
 
-    def settle(self) -> None:
+    def finish_answered(self) -> None:
         """End the call that was answered last. If it cannot be kept, the others still are."""
         live, self._last = self._last, None
         if live:
             try:
-                if refusal := live.call.refusal(live.received):
-                    live.exchange.fail(refusal)
+                if stored_error := live.call.stored_error(live.received):
+                    live.exchange.fail(stored_error)
                 else:
                     live.exchange.finish_stream()
             except TapeError as error:

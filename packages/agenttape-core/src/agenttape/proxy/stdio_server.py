@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from agenttape.protocols import http_json, rpc
-from agenttape.proxy.command_session import Deck
+from agenttape.proxy.command_session import CommandSession
 from agenttape.proxy.lines import LONGEST, lines
-from agenttape.proxy.mcp_server_requests import is_question
+from agenttape.proxy.mcp_server_requests import is_server_request
 
 _EXIT_SECONDS = 1.0
 _POLL_SECONDS = 0.25
@@ -20,10 +20,19 @@ _POLL_SECONDS = 0.25
 
 class Server:
     def __init__(
-        self, deck: Deck, program: Sequence[str], environment: dict[str, str], receive: Callable[[Any], None]
+        self,
+        session: CommandSession,
+        program: Sequence[str],
+        environment: dict[str, str],
+        receive: Callable[[Any], None],
     ) -> None:
-        self._deck, self._program, self._environment, self._receive = deck, program, environment, receive
-        self.greetings: list[Any] = []
+        self._session, self._program, self._environment, self._receive = (
+            session,
+            program,
+            environment,
+            receive,
+        )
+        self.handshake: list[Any] = []
         """The handshake, if the tape answered it. A server that starts later has to hear it first."""
         self.gone: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         """Why the server answers no more."""
@@ -32,7 +41,7 @@ class Server:
         self._process: asyncio.subprocess.Process | None = None
         self._starting: asyncio.Task[None] | None = None
         self._watching: list[asyncio.Task[None]] = []
-        self._greeting: tuple[Any, asyncio.Future[None]] | None = None
+        self._handshake_step: tuple[Any, asyncio.Future[None]] | None = None
         self._turn = asyncio.Lock()
         self._dismissed = False
 
@@ -61,12 +70,12 @@ class Server:
         self._watching = [
             asyncio.create_task(each) for each in (self._read(output), self._watch(self._process))
         ]
-        for message in self.greetings:
-            greeted = asyncio.get_running_loop().create_future()
-            self._greeting = (message, greeted) if rpc.expects_answer(message) else None
+        for message in self.handshake:
+            acknowledged = asyncio.get_running_loop().create_future()
+            self._handshake_step = (message, acknowledged) if rpc.expects_answer(message) else None
             await self._write(message)
-            if self._greeting:
-                await self.unless_gone(greeted)
+            if self._handshake_step:
+                await self.unless_gone(acknowledged)
 
     async def unless_gone(self, awaited: asyncio.Future[Any]) -> None:
         await asyncio.wait([awaited, self.gone], return_when=asyncio.FIRST_COMPLETED)
@@ -84,14 +93,14 @@ class Server:
             message = http_json.parse(line)
             if not isinstance(message, dict | list):
                 # Cut afterwards: half a secret would not be recognised.
-                text = self._deck.tape.redactor.text(line.decode(errors="replace"))
-                self._deck.warn(f"the MCP server wrote a line that is no message: {text[:200]}")
-            elif self._greeting and is_question(message) and message["method"] == "ping":
+                text = self._session.tape.redactor.text(line.decode(errors="replace"))
+                self._session.warn(f"the MCP server wrote a line that is no message: {text[:200]}")
+            elif self._handshake_step and is_server_request(message) and message["method"] == "ping":
                 # The client's answer would wait for the end of the handshake, and that for the answer.
                 await self._write({"jsonrpc": "2.0", "id": message["id"], "result": {}})
-            elif self._greeting and rpc.is_answered([message], self._greeting[0]):
-                self._greeting[1].set_result(None)
-                self._greeting = None
+            elif self._handshake_step and rpc.is_answered([message], self._handshake_step[0]):
+                self._handshake_step[1].set_result(None)
+                self._handshake_step = None
             else:
                 self._receive(message)
         self._lost("the MCP server has exited")
@@ -107,7 +116,7 @@ class Server:
         if self.gone.done():
             return
         self.failed = not self._dismissed
-        self.gone.set_result(self._deck.warn(cause) if self.failed else f"agenttape: {cause}")
+        self.gone.set_result(self._session.warn(cause) if self.failed else f"agenttape: {cause}")
 
     async def crashed(self) -> bool:
         """For a server that has gone with a call unanswered: whether it did more than obey the end of its input."""
@@ -116,7 +125,7 @@ class Server:
                 await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS)
             if self._process.returncode and not self.failed:
                 self.failed = True
-                self._deck.warn(f"the MCP server has exited with status {self._process.returncode}")
+                self._session.warn(f"the MCP server has exited with status {self._process.returncode}")
         return self.failed
 
     def release(self) -> None:

@@ -59,10 +59,10 @@ def parse_upstreams(flags: Iterable[str]) -> list[Upstream]:
 def _checked(name: str, url: str) -> str:
     try:
         parts = urlsplit(url)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        passed = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        sound = False
-    if not sound or re.search(r"\s", url):
+        passed = False
+    if not passed or re.search(r"\s", url):
         raise UsageError(f"--upstream {name} needs a URL such as https://host/v1")
     if parts.query or parts.fragment or "@" in parts.netloc:
         raise UsageError(

@@ -45,8 +45,8 @@ def apply(snapshot: Snapshot, *targets: Any, tools: Iterable[Any] = ()) -> Itera
 
 
 class _Application:
-    def __init__(self, snapshot: Snapshot, spare: list[Any], undo: contextlib.ExitStack) -> None:
-        self._label, self._spare, self._undo = snapshot.label, spare, undo
+    def __init__(self, snapshot: Snapshot, extra_tools: list[Any], undo: contextlib.ExitStack) -> None:
+        self._label, self._extra_tools, self._undo = snapshot.label, extra_tools, undo
         self._parts = {part: getattr(snapshot, part) for part in snapshot._content}
 
     def to_agent(self, agent: Any, framework: frameworks.Framework, now: Json) -> None:
@@ -60,7 +60,7 @@ class _Application:
         changes = {part: value for part, value in wanted.items() if value != now.get(part)}
         if not changes:
             return
-        framework.apply(agent, copy.deepcopy(changes), self._spare, self._swap)
+        framework.apply(agent, copy.deepcopy(changes), self._extra_tools, self._swap)
         after = parts.normal(framework.read(agent) or {})
         for part, value in changes.items():
             if part == "tools":
@@ -92,8 +92,8 @@ class _Application:
         now = _held(runtime, name)
         if name == "model" and now is not _ABSENT and not isinstance(now, str | None):
             raise self._refused(runtime, "its model is not a name, and no installed adapter knows it")
-        if name == "tools" and isinstance(now, list | tuple) and not _is_plain([*now, *self._spare]):
-            known = {parts.definition(tool)["name"]: tool for tool in [*self._spare, *now]}
+        if name == "tools" and isinstance(now, list | tuple) and not _is_plain([*now, *self._extra_tools]):
+            known = {parts.definition(tool)["name"]: tool for tool in [*self._extra_tools, *now]}
             chosen = [known[each["name"]] for each in value if each["name"] in known]
             found = [parts.definition(tool) for tool in chosen]
             self._check_tools(runtime, self._tools(value, found), found)

@@ -19,11 +19,11 @@ class Framework(Protocol):
         """Its `model`, `params`, `system_prompt` and `tools`, as far as they are fixed. None for another's agent."""
 
     def apply(
-        self, agent: Any, changes: Json, spare: list[Any], swap: Callable[[Any, str, Any], None]
+        self, agent: Any, changes: Json, extra_tools: list[Any], swap: Callable[[Any, str, Any], None]
     ) -> None:
         """Put in place the parts that differ, with `swap(owner, attribute, value)`, which is undone later.
 
-        `spare` holds tools that the agent may lack. What cannot be done is left: the result is read again.
+        `extra_tools` holds tools that the agent may lack. What cannot be done is left: the result is read again.
         """
 
 

@@ -11,7 +11,7 @@ from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import STYLES, render
 from agenttape.cassette.values import TAG
 from agenttape.drift.masks import Masks
-from agenttape.drift.steps import Said, Step, Steps
+from agenttape.drift.steps import Step, Steps, TracedMessage
 from agenttape.matching.keys import Reducer
 from agenttape.matching.match import Match
 from agenttape.text import counted
@@ -105,20 +105,20 @@ def _prompt(step: Step, steps: Steps, seen: set[int]) -> list[Part]:
         seen.add(id(turn))
         # The last message is the question, even if it was asked before.
         if (turn is step.turn or id(turn.message) not in seen) and not _repeats_a_call(
-            turn, steps.said(turn)
+            turn, steps.message_at(turn)
         ):
             fresh.append(turn)
         seen.add(id(turn.message))
         turn = turn.before
-    if not fresh and step.turn and not steps.said(step.turn).source:
+    if not fresh and step.turn and not steps.message_at(step.turn).source:
         fresh = [step.turn]
     return [each for turn in reversed(fresh) for each in message_parts(turn.message)]
 
 
-def _repeats_a_call(turn: Turn, said: Said) -> bool:
-    if said.source is None or said.role != "tool":
-        return said.source is not None
-    result = said.source.response.get("result")
+def _repeats_a_call(turn: Turn, traced: TracedMessage) -> bool:
+    if traced.source is None or traced.role != "tool":
+        return traced.source is not None
+    result = traced.source.response.get("result")
     return any(turn.message.get("content") == render(result, style) for style in STYLES)
 
 
