@@ -22,6 +22,8 @@ __tracebackhide__ = True
 
 
 class _FunctionCall(Call):
+    """Describes one call of a function that `@agenttape.tool` decorates."""
+
     def keep(self, chunk: Any) -> Any:
         encode(chunk)  # An item that cannot be kept fails now, and not when the generator ends.
         try:

@@ -12,6 +12,8 @@ _Z = 1.959964  # 95% confidence.
 
 
 class Outcome(NamedTuple):
+    """The result of one trial."""
+
     seed: int
     cause: str | None
     """The error with its numbers taken out; None for a pass."""

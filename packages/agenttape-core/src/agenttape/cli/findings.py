@@ -26,6 +26,8 @@ _Path = tuple[str | int, ...]
 
 
 class Finding(NamedTuple):
+    """One problem that `agenttape check` found in a file."""
+
     kind: str
     """`unreadable`, `invalid`, `secret`, `stale`, `edited` or `undated`."""
     message: str

@@ -19,6 +19,8 @@ KEY = "sk-conformance-0123456789abcdef"
 
 
 class Stage:
+    """Holds one conformance test's server, tools and cassette, and counts the tool bodies that run."""
+
     def __init__(self, path: Path, server: Server) -> None:
         self.path, self.server, self.url = path, server, server.url
         self.bodies = 0

@@ -23,6 +23,8 @@ from agenttape.matching.wording import called
 
 
 class Comparison:
+    """Pairs the calls of two runs, and lists the changes between them."""
+
     def __init__(self, old: Steps, new: Steps) -> None:
         self._old, self._new = old, new
         self.rows = align(old, new)

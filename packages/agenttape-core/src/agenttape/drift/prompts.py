@@ -19,6 +19,8 @@ _FILED = operator.attrgetter("filed")
 
 
 class Prompts:
+    """Compares the messages of paired model calls, and reports each edit once."""
+
     def __init__(self, old: Steps, new: Steps) -> None:
         self._old, self._new = _Tokens(old, True), _Tokens(new, False)
         self._compared: dict[Turn, Turn] = {}

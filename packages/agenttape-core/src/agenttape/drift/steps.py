@@ -47,6 +47,8 @@ class TracedMessage:
 
 @dataclass(slots=True, eq=False)
 class Step:
+    """One event as it is compared, linked to the calls that it follows and to its partner in the other run."""
+
     event: Event
     index: int
     name: str
@@ -69,6 +71,8 @@ class Step:
 
 
 class Steps:
+    """Turns a run's events into steps, and traces each message to the call that produced it."""
+
     def __init__(self, events: list[Event], reducer: Reducer, masks: Masks) -> None:
         self._reducer, self._masks = reducer, masks
         self.all: list[Step] = []

@@ -48,6 +48,8 @@ def _tool(label: str, old: Json, new: Json) -> Iterator[Change]:
 
 
 class _Schemas:
+    """Compares two versions of one tool's JSON Schema."""
+
     def __init__(self, label: str, old: Json, new: Json) -> None:
         self._label, self._roots = label, (old, new)
         self._open: set[tuple[object, object]] = set()

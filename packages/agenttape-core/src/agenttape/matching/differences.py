@@ -18,6 +18,8 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", 
 
 
 class Difference(NamedTuple):
+    """One place at which two values differ."""
+
     path: tuple[str | int, ...]
     old: Any
     new: Any

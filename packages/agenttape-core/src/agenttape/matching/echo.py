@@ -18,6 +18,8 @@ _WORD = re.compile("[0-9A-Za-z]+")
 
 
 class Echoes:
+    """Maps the values that a fuzzy rule let through between the recording and this run."""
+
     def __init__(self) -> None:
         self._forward, self._back = _Swap(), _Swap()
 

@@ -80,6 +80,8 @@ class Reduced(NamedTuple):
 
 
 class Reducer:
+    """Reduces a request to the parts that a `Match` compares."""
+
     def __init__(self, match: Match) -> None:
         self.rules = Rules(match.ignore, match.fuzzy)
         self._whole = self.rules.need_whole_request

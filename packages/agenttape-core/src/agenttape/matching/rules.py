@@ -58,6 +58,8 @@ class _Rule:
 
 
 class Rules:
+    """Applies the `ignore` and `fuzzy` rules of a `Match` to requests."""
+
     def __init__(self, ignore: Iterable[str], fuzzy: Mapping[str, Any]) -> None:
         self._rules = [_Rule(path, _mask(path, rule)) for path, rule in fuzzy.items()]
         self._rules += [_Rule(path, None) for path in ignore]

@@ -32,6 +32,8 @@ _EXPIRES = re.compile(r"(?i); *expires=([^;]*)")
 
 
 class Request(NamedTuple):
+    """An HTTP request, whichever client made it."""
+
     method: str
     url: str
     """Absolute: through a proxy, the upstream's."""
@@ -40,12 +42,16 @@ class Request(NamedTuple):
 
 
 class Head(NamedTuple):
+    """The status line and headers of a reply."""
+
     status: int
     headers: Headers = ()
     reason: str = ""
 
 
 class Reply(NamedTuple):
+    """An HTTP reply, with its body in the chunks in which it arrived."""
+
     head: Head
     chunks: Sequence[bytes] = ()
     """The body, compressed if the head says so."""

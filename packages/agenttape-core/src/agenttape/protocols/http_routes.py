@@ -33,7 +33,7 @@ def classify(request: Request) -> Route:
 class Route:
     """One request as an event's `kind`, `name` and `request`, and the translation of its reply.
 
-    As it stands, this class is plain HTTP.
+    This base class handles plain HTTP.
     """
 
     kind = "http"
@@ -68,6 +68,8 @@ class Route:
 
 
 class RpcRoute(Route):
+    """Translates a JSON-RPC request, notification or batch that is sent by POST."""
+
     kind = "rpc"
 
     def __init__(self, sent: Request, payload: Any) -> None:
@@ -149,6 +151,8 @@ class McpToolRoute(RpcRoute):
 
 
 class ModelRoute(Route):
+    """Translates a request to a model's API through the codec of that API."""
+
     def __init__(self, sent: Request, payload: Json, codec: wire.Codec, path: str) -> None:
         self.sent, self.payload, self.codec, self.provider = sent, payload, codec, codec.provider
         self.kind, self.name, self.request = codec.dump_request(payload, path)

@@ -30,6 +30,8 @@ class BadRequest(Exception):
 
 
 class Client:
+    """Wraps one incoming request, and sends its reply whole or in chunks."""
+
     def __init__(self, request: web.BaseRequest) -> None:
         self._request = request
         self.method = request.method

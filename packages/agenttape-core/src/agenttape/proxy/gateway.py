@@ -33,6 +33,8 @@ _GRACE = 0.2  # Seconds that requests in flight get, once the proxy is told to s
 
 
 class _Call(HttpCall):
+    """An HTTP call that also knows its upstream, and whether the client waits for it."""
+
     def __init__(self, request: http.Request, upstream: Upstream) -> None:
         super().__init__(request)
         self._upstream = upstream
@@ -61,7 +63,7 @@ class _Call(HttpCall):
 
 
 class _Log(logging.Logger):
-    """What aiohttp has to say of a broken request, on one line and without the request's own bytes."""
+    """Prints aiohttp's report of a broken request on one line, without the request's own bytes."""
 
     def handle(self, record: logging.LogRecord) -> None:
         cause = record.exc_info and record.exc_info[0]
@@ -69,6 +71,8 @@ class _Log(logging.Logger):
 
 
 class Gateway:
+    """Listens on loopback, and routes each request to the tape or to its upstream."""
+
     def __init__(self, session: CommandSession, upstreams: list[Upstream], max_body: int) -> None:
         self._session, self._limit = session, max_body
         recorded = session.tape.recorded.events if session.tape.recorded else []

@@ -27,6 +27,8 @@ def is_step(payload: Any) -> bool:
 
 
 class Order:
+    """Begins each call on the tape, and holds back one that arrives before its recorded turn."""
+
     def __init__(self, session: CommandSession) -> None:
         self._session, tape = session, session.tape
         recorded = tape.recorded.events if tape.recorded else []

@@ -26,6 +26,8 @@ class _Broken(Exception):
 
 
 class Relay:
+    """Forwards live calls to their upstream, and records each reply as it passes."""
+
     def __init__(self, session: CommandSession, limit: int) -> None:
         self._session, self._limit = session, limit
         self._http: aiohttp.ClientSession | None = None

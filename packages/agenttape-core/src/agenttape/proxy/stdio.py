@@ -26,6 +26,8 @@ _DRAIN_SECONDS = (
 
 
 class StandIn:
+    """Speaks MCP on standard input and output, and answers from the tape or from the real server."""
+
     def __init__(self, session: CommandSession, program: Sequence[str], environment: dict[str, str]) -> None:
         self._session, self._program, self._environment = session, program, environment
         self._order = Order(session)

@@ -16,7 +16,10 @@ class StoredError(Exception):
 
 
 class StdioCall(Call):
-    """`subscriptions` are the ids of the client's subscriptions so far. A cassette has their numbers instead."""
+    """Describes one message of the client as a call.
+
+    `subscriptions` are the ids of the client's subscriptions so far. A cassette has their numbers instead.
+    """
 
     def __init__(self, payload: Any, subscriptions: list[Any]) -> None:
         self.payload, self._subscriptions = payload, subscriptions

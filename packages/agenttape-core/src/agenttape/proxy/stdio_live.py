@@ -18,6 +18,8 @@ from agenttape.proxy.stdio_call import StdioCall
 
 @dataclass(eq=False)
 class _Live:
+    """Holds one live call, and the messages that the server has sent for it."""
+
     call: StdioCall
     exchange: Exchange
     answered: asyncio.Future[None]
@@ -38,8 +40,9 @@ class _Live:
 
 
 class LiveCalls:
-    """A message that names no call goes with the newest one that is open, or else with the last to end.
+    """Gives each message of the server to its live call.
 
+    A message that names no call goes with the newest one that is open, or else with the last to end.
     So a call that has been answered stays open on the tape until the next one begins or ends.
     """
 

@@ -19,6 +19,8 @@ _POLL_SECONDS = 0.25
 
 
 class Server:
+    """Starts, feeds and stops the real server's process."""
+
     def __init__(
         self,
         session: CommandSession,

@@ -18,6 +18,8 @@ _USUAL = ("openai", "anthropic")
 
 @dataclass
 class Upstream:
+    """A service that the gateway offers under `/name`."""
+
     name: str
     url: str | None
     """Where live calls go."""

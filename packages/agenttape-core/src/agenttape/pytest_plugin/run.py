@@ -28,6 +28,8 @@ KEY: pytest.StashKey[TapePlugin] = pytest.StashKey()
 
 
 class TapePlugin:
+    """Opens and closes each test's tape, and fails the test if its tape has failed."""
+
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._worker: dict[str, Any] | None = getattr(config, "workerinput", None)

@@ -45,6 +45,8 @@ def apply(snapshot: Snapshot, *targets: Any, tools: Iterable[Any] = ()) -> Itera
 
 
 class _Application:
+    """Puts a snapshot's parts in place on its targets, and notes how to undo each change."""
+
     def __init__(self, snapshot: Snapshot, extra_tools: list[Any], undo: contextlib.ExitStack) -> None:
         self._label, self._extra_tools, self._undo = snapshot.label, extra_tools, undo
         self._parts = {part: getattr(snapshot, part) for part in snapshot._content}

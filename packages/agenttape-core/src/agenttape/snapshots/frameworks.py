@@ -15,6 +15,8 @@ from agenttape.snapshots import parts
 
 
 class Framework(Protocol):
+    """An adapter implements this so that snapshots can read and change its agents."""
+
     def read(self, agent: Any) -> Json | None:
         """Its `model`, `params`, `system_prompt` and `tools`, as far as they are fixed. None for another's agent."""
 

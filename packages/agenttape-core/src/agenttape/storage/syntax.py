@@ -8,6 +8,8 @@ Path = tuple[str | int, ...]
 
 
 class Parsed(NamedTuple):
+    """The data that a YAML or JSON text holds."""
+
     data: Any
     typed: list[dict[str, Any]]
     """Every mapping that has a `$type`, inner ones first."""

@@ -175,6 +175,8 @@ def _merged(mapping: dict[Any, Any], event: Any) -> dict[str, Any]:
 
 
 class _Aliases:
+    """Expands YAML aliases, within limits on their size and depth."""
+
     def __init__(self) -> None:
         self.anchors: dict[str, Any] = {}
         self.sizes: dict[int, tuple[int, int, int, Any]] = {}

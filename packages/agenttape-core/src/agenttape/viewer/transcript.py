@@ -31,6 +31,8 @@ class Part(NamedTuple):
 
 @dataclass
 class Entry:
+    """One call as `agenttape show` and the viewer present it."""
+
     event: Event
     depth: int
     start_ms: float
