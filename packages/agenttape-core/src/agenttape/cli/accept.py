@@ -30,7 +30,8 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> None:
             accepted.append(shown(cassette))
         except CassetteError as error:
             conflict = error.__cause__ is None and _loads(new_path(cassette))
-            refused.append({"path": shown(cassette), "message": f"{error}{', or give --force' * conflict}"})
+            message = f"{error}, or give --force" if conflict else str(error)
+            refused.append({"path": shown(cassette), "message": message})
             exit_code = max(exit_code, FINDING if conflict else WRONG_CALL)
     if as_json:
         say_json({"accepted": accepted, "refused": refused})

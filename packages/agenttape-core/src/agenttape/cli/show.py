@@ -53,8 +53,9 @@ def _indent(entry: Entry) -> str:
 
 def _heading(run: Cassette, entries: list[Entry]) -> Iterator[str]:
     usage, failed = run.usage, sum(entry.failed for entry in entries)
+    calls = counted(len(entries), "call")
     figures = (
-        counted(len(entries), "call") + f" ({failed} failed)" * bool(failed),
+        f"{calls} ({failed} failed)" if failed else calls,
         f"{counted(usage.total_tokens, 'token')} ({usage.input_tokens:,} in, {usage.output_tokens:,} out)",
         _end(entries) and duration(_end(entries)),
         run.recorded_at and f"recorded {printable(run.recorded_at)}",

@@ -206,7 +206,7 @@ def prune(keep: int | None, dry_run: bool, store: Store, as_json: bool) -> None:
         return
     for each in gone:
         say(printable(f"{each.label}  {each.hash[:SHORT]}"))
-    say(f"{counted(len(gone), 'snapshot')} {'would be ' * dry_run}removed")
+    say(f"{counted(len(gone), 'snapshot')} {'would be removed' if dry_run else 'removed'}")
 
 
 def _is_file(text: str) -> bool:

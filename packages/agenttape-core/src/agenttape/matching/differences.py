@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 from agenttape.cassette.text import canonical
 from agenttape.cassette.values import TAG
 
-MISSING: Any = type("Missing", (), {"__repr__": lambda _: "MISSING"})()
+
+class Missing:
+    """Stands for the side of a difference that has no value."""
+
+    def __repr__(self) -> str:
+        return "MISSING"
+
+
+MISSING: Any = Missing()
 
 _TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
 _MOST_TOKENS = 4000  # difflib is quadratic at worst.

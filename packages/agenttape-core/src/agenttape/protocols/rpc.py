@@ -121,7 +121,9 @@ def load_response(response: Json, payload: Any) -> list[Any]:
 
 def resubscribed(message: Any, old: list[Any], new: list[Any]) -> Any:
     """MCP names a subscription by the id of the request that made it. This swaps an `old` name for its `new` one."""
-    for part in ("params", "result") if old and isinstance(message, dict) else ():
+    if not old or not isinstance(message, dict):
+        return message
+    for part in ("params", "result"):
         meta = message[part].get("_meta") if isinstance(message.get(part), dict) else None
         if isinstance(meta, dict) and meta.get(_SUBSCRIPTION) in old:
             meta = {**meta, _SUBSCRIPTION: new[old.index(meta[_SUBSCRIPTION])]}

@@ -203,20 +203,18 @@ class Gateway:
             await client.start(head)
             for chunk in playback.chunks:
                 await client.write(chunk)
-                for request in _server_requests_in(chunk) if isinstance(call.route, RpcRoute) else ():
-                    await self._server_requests.wait(server, request["id"], exchange)
+                if isinstance(call.route, RpcRoute):
+                    for request in _server_requests_in(chunk):
+                        await self._server_requests.wait(server, request["id"], exchange)
         if (call.listens and answer.abandoned) or (call.in_background and head):
-            await (
-                asyncio.Future()
-            )  # Until the client leaves. If it ended, the client would only open another.
+            # This waits until the client leaves. If the stream ended, the client would only open another.
+            await asyncio.Future()
         elif answer.abandoned:
             await asyncio.sleep(playback.patience or _WAIT_SECONDS)
             raise playback.ending()
         elif playback.fails and answer.error is not None:
-            failure, message = (
-                trouble(answer.error),
-                str(answer.error.get("message") or answer.error.get("type")),
-            )
+            failure = trouble(answer.error)
+            message = str(answer.error.get("message") or answer.error.get("type"))
             if head or failure == "connection":
                 client.hang_up()
             else:

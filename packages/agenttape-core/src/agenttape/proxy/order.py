@@ -76,9 +76,8 @@ class Order:
             async with asyncio.timeout(_WAIT_SECONDS):
                 await moved.wait()
         except TimeoutError:
-            self._holds_early_calls = (
-                False  # Where events may stay unplayed, the run goes on, and waits no second time.
-            )
+            # Where events may stay unplayed, the run goes on, and waits no second time.
+            self._holds_early_calls = False
         except asyncio.CancelledError:
             # The client has given up on it, but it was out of order all the same.
             call.patient = False

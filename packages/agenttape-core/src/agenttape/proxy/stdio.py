@@ -193,7 +193,10 @@ class StandIn:
             if not (for_real and self._session.tape.options.offline):
                 exchange = await self._order.begin(StdioCall({"method": name, "params": outcome}, []), False)
                 assert exchange
-                exchange.finish_stream() if exchange.live else await asettle(exchange)
+                if exchange.live:
+                    exchange.finish_stream()
+                else:
+                    await asettle(exchange)
         finally:
             self._server_requests.answered("", id)
             if for_real:

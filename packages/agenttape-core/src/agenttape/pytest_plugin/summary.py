@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from agenttape.errors import shown
+
 if TYPE_CHECKING:
     from agenttape.engine.engine import Engine
 
@@ -21,8 +23,6 @@ class Summary:
         self.diverted: list[str] = []
 
     def add(self, tape: Engine) -> None:
-        from agenttape.errors import shown
-
         if tape.path is None:
             return
         totals = tape.log.totals
@@ -36,9 +36,9 @@ class Summary:
             drift = tape.drift
             self.notes.append(f"{tape.label}: {f'drift: {drift.summary}' if drift else 'no drift'}")
             lines = [line for change in drift for line in str(change).splitlines()]
-            self.notes += [f"  {line}" for line in lines[:_MOST_CHANGES]] + ["  ..."] * (
-                len(lines) > _MOST_CHANGES
-            )
+            self.notes += [f"  {line}" for line in lines[:_MOST_CHANGES]]
+            if len(lines) > _MOST_CHANGES:
+                self.notes.append("  ...")
         if tape.recording.diverted:
             self.diverted.append(shown(tape.recording.diverted))
 
@@ -47,12 +47,17 @@ class Summary:
             setattr(self, name, getattr(self, name) + value)
 
     def lines(self) -> list[str]:
-        totals = (
-            f"{self.replayed} call{'s' * (self.replayed != 1)} replayed, {self.recorded} recorded"
-            + f", {self.live} live" * bool(self.live)
-            + f"; {self.tokens} tokens and {self.seconds:.1f} s saved"
-        )
-        kept = list(dict.fromkeys(self.diverted))
-        names = ", ".join(kept[:3]) + f" and {len(kept) - 3} more" * (len(kept) > 3)
-        waiting = [f"to review with `agenttape diff` and `agenttape accept`: {names}"] * bool(kept)
-        return [*self.errors, *self.notes, *waiting, *[totals] * bool(self.tapes)]
+        lines = [*self.errors, *self.notes]
+        if kept := list(dict.fromkeys(self.diverted)):
+            more = f" and {len(kept) - 3} more" if len(kept) > 3 else ""
+            lines.append(
+                f"to review with `agenttape diff` and `agenttape accept`: {', '.join(kept[:3])}{more}"
+            )
+        if self.tapes:
+            calls = "call" if self.replayed == 1 else "calls"
+            live = f", {self.live} live" if self.live else ""
+            lines.append(
+                f"{self.replayed} {calls} replayed, {self.recorded} recorded{live}; "
+                f"{self.tokens} tokens and {self.seconds:.1f} s saved"
+            )
+        return lines
