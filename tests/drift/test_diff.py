@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import agenttape
-from agenttape.drift.sequences import common
+from agenttape.matching.sequences import common
 from tests.drift.runs import cassette, llm, loop, tool, write
 
 LOOKUP = ("lookup", {"id": 17}, {"status": "shipped", "total": 40})

@@ -18,7 +18,7 @@ from agenttape.cli.terminal import Failure, json_option, say, say_json
 from agenttape.errors import file_error, shown
 from agenttape.snapshots import Snapshot, Store, aliases
 from agenttape.snapshots.snapshot import MARK, SHORT
-from agenttape.snapshots.store import FOLDER
+from agenttape.snapshots.store import FOLDER, from_document
 from agenttape.snapshots.taking import taken
 from agenttape.storage import yaml_writer
 from agenttape.storage.documents import SUFFIXES, Document, read_bytes
@@ -216,8 +216,10 @@ def _is_file(text: str) -> bool:
 def _side(text: str, store: Store) -> Snapshot:
     if not _is_file(text):
         return store.load(text)
-    data = Document(Path(text)).data
-    return snapshots.load(text) if isinstance(data, dict) and MARK in data else taken(text, None, None, {})
+    document = Document(Path(os.path.abspath(text)))
+    if isinstance(document.data, dict) and MARK in document.data:
+        return from_document(document)
+    return taken(document, None, None, {})
 
 
 def _imported(reference: str) -> Any:

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 
 from agenttape.drift.order import crossings, reach, requested_together
-from agenttape.drift.sequences import common
 from agenttape.drift.steps import Step, Steps
+from agenttape.matching.sequences import common
 
 Row = tuple[Step | None, Step | None]
 _Key = Callable[[Step], Hashable]

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from agenttape.cassette.event import Turn
 from agenttape.drift.change import Change, plain_change
-from agenttape.drift.sequences import common, gaps
 from agenttape.drift.steps import SYSTEM_ROLES, Steps, TracedMessage
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, changed_spans
 from agenttape.matching.keys import as_data
+from agenttape.matching.sequences import common, gaps
 
 _FILED = operator.attrgetter("filed")
 

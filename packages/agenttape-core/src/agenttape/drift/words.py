@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import operator
-from itertools import takewhile
 from typing import Literal
 
 from agenttape.matching.differences import changed_spans
+from agenttape.matching.sequences import shared_ends
 
 Mark = Literal["same", "removed", "added"]
 
@@ -20,7 +19,7 @@ def marked(old: str, new: str) -> list[tuple[Mark, str]]:
     at = 0
     for start, end, new_start, new_end in changed_spans(old, new):
         if end - start > LONG:  # One huge word, such as a URL, may differ only where it would be cut.
-            alike = sum(takewhile(bool, map(operator.eq, old[start:end], new[new_start:new_end])))
+            alike, _ = shared_ends(old[start:end], new[new_start:new_end])
             start, new_start = start + alike, new_start + alike
         pieces += [("same", old[at:start]), ("removed", old[start:end]), ("added", new[new_start:new_end])]
         at = end

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from agenttape.cassette.text import canonical
 from agenttape.cassette.values import TAG
+from agenttape.matching.sequences import shared_ends
 
 
 class Missing:
@@ -52,8 +53,8 @@ def differences(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Iterato
             yield from differences(old.get(key, MISSING), new.get(key, MISSING), (*path, key))
     elif isinstance(old, list):
         texts = [canonical(item) for item in old], [canonical(item) for item in new]
-        for verb, a, a_end, b, b_end in _opcodes(*texts):
-            for step in range(max(a_end - a, b_end - b) if verb != "equal" else 0):
+        for a, a_end, b, b_end in _changed_ranges(*texts):
+            for step in range(max(a_end - a, b_end - b)):
                 before = old[a + step] if a + step < a_end else MISSING
                 after = new[b + step] if b + step < b_end else MISSING
                 yield from differences(before, after, (*path, a + step if after is MISSING else b + step))
@@ -69,9 +70,7 @@ def changed_spans(old: str, new: str) -> list[tuple[int, int, int, int]]:
         for token in tokens[side]:
             starts[side].append(starts[side][-1] + len(token))
     spans: list[tuple[int, int, int, int]] = []
-    for verb, a, a_end, b, b_end in _opcodes(*tokens):
-        if verb == "equal":
-            continue
+    for a, a_end, b, b_end in _changed_ranges(*tokens):
         span = (starts[0][a], starts[0][a_end], starts[1][b], starts[1][b_end])
         if spans and span[0] - spans[-1][1] <= 3:
             earlier = spans.pop()
@@ -93,18 +92,17 @@ def excerpt(text: str, start: int, end: int, context: int = 20, width: int = 70)
     return before + middle + after
 
 
-def _same_start(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
+def _changed_ranges(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
+    """Returns each changed stretch, as its start and end in the old list and in the new.
 
-
-def _opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
-    head = _same_start(old, new)
-    tail = _same_start(old[head:][::-1], new[head:][::-1])
+    Unlike `sequences.gaps`, difflib keeps runs of words together, and does not pair up stray spaces.
+    """
+    head, tail = shared_ends(old, new)
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     if max(len(a), len(b)) > _MOST_TOKENS:
-        return [("replace", head, head + len(a), head, head + len(b))]
+        return [(head, head + len(a), head, head + len(b))]
     return [
-        (verb, i + head, i_end + head, j + head, j_end + head)
+        (i + head, i_end + head, j + head, j_end + head)
         for verb, i, i_end, j, j_end in difflib.SequenceMatcher(None, a, b, len(a) > 600).get_opcodes()
+        if verb != "equal"
     ]

@@ -90,8 +90,9 @@ class RpcRoute(Route):
         else:
             bodies = [body] if (body := _body(reply)) else []
         received = [http_json.parse(body) for body in bodies]
-        messages = [message for each in received for message in (each if type(each) is list else [each])]
-        fit = all(type(message) is dict and message.get("jsonrpc") == "2.0" for message in messages)
+        fit = all(
+            type(message) is dict and message.get("jsonrpc") == "2.0" for message in rpc.flattened(received)
+        )
         return received if fit else None
 
     def dump(self, reply: Reply, *, partial: bool = False) -> Json:
@@ -120,9 +121,7 @@ class RpcRoute(Route):
             return Reply(head, [sse.write(sse.Event(body.decode(), "message")) for body in bodies])
         if isinstance(self.payload, list) and len(messages) > 1:
             # Errors that name no id stand in a batch's one list.
-            bodies = [
-                http_json.write([m for each in messages for m in (each if type(each) is list else [each])])
-            ]
+            bodies = [http_json.write(rpc.flattened(messages))]
         return super().load({**stored, "body": bodies[-1] if bodies else b""})
 
 

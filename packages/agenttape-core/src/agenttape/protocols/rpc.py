@@ -22,7 +22,7 @@ _PROGRESS = "notifications/progress"
 
 def is_call(payload: Any) -> bool:
     """Whether this is a request, a notification, or a batch of them."""
-    calls = _calls(payload)
+    calls = unbatched(payload)
     return bool(calls) and all(
         isinstance(call, dict) and call.get("jsonrpc") == "2.0" and isinstance(call.get("method"), str)
         for call in calls
@@ -30,7 +30,7 @@ def is_call(payload: Any) -> bool:
 
 
 def expects_answer(payload: Any) -> bool:
-    return any("id" in call for call in _calls(payload))
+    return any("id" in call for call in unbatched(payload))
 
 
 def dump_request(payload: Any, url: str = "") -> tuple[str, Json]:
@@ -57,8 +57,8 @@ def _params(call: Json) -> Json:
 
 def is_answered(received: Iterable[Any], payload: Any) -> bool:
     """Whether these messages answer every request in `payload`."""
-    places = {_place(message, payload) for message in _flat(received)}
-    return all(place in places for place, call in enumerate(_calls(payload)) if "id" in call)
+    places = {_place(message, payload) for message in flattened(received)}
+    return all(place in places for place, call in enumerate(unbatched(payload)) if "id" in call)
 
 
 def dump_response(received: Iterable[Any], payload: Any) -> Json:
@@ -66,13 +66,13 @@ def dump_response(received: Iterable[Any], payload: Any) -> Json:
     outcomes: dict[int, Json] = {}
     before: list[Any] = []
     native: Json = {}
-    due = sum("id" in call for call in _calls(payload))
-    for message in _flat(received):
+    due = sum("id" in call for call in unbatched(payload))
+    for message in flattened(received):
         message = resubscribed(message, _subscription(payload), [_OWN_ID])
         place = _place(message, payload, outcomes)
         if place is not None:
             outcomes[place] = {key: value for key, value in message.items() if key not in ("jsonrpc", "id")}
-            if message.get("id") is None and _calls(payload)[place]["id"] is not None:
+            if message.get("id") is None and unbatched(payload)[place]["id"] is not None:
                 native["no_id"] = True
         elif due and len(outcomes) == due:
             native.setdefault("later", []).append(_dump_message(message, payload))
@@ -119,6 +119,14 @@ def load_response(response: Json, payload: Any) -> list[Any]:
     return [resubscribed(message, [_OWN_ID], own) for message in messages] if own else messages
 
 
+def load_error(error: Json, payload: Any) -> list[Any]:
+    """Returns the messages that answer each request in `payload` with this JSON-RPC error."""
+    outcome = {"error": error}
+    return load_response(
+        {"result": [outcome] * len(payload)} if isinstance(payload, list) else outcome, payload
+    )
+
+
 def resubscribed(message: Any, old: list[Any], new: list[Any]) -> Any:
     """MCP names a subscription by the id of the request that made it. This swaps an `old` name for its `new` one."""
     if not old or not isinstance(message, dict):
@@ -139,12 +147,13 @@ def _answer(id: Any, outcome: Json) -> Json:
     return {"jsonrpc": "2.0", "id": id, **outcome}
 
 
-def _calls(payload: Any) -> list[Any]:
+def unbatched(payload: Any) -> list[Any]:
+    """Returns the messages of a batch, or a single message as a list of one."""
     return payload if isinstance(payload, list) else [payload]
 
 
-def _flat(received: Iterable[Any]) -> list[Any]:
-    return [message for each in received for message in _calls(each)]
+def flattened(received: Iterable[Any]) -> list[Any]:
+    return [message for each in received for message in unbatched(each)]
 
 
 def _place(message: Any, payload: Any, taken: Iterable[int] = ()) -> int | None:
@@ -152,7 +161,7 @@ def _place(message: Any, payload: Any, taken: Iterable[int] = ()) -> int | None:
     if not isinstance(message, dict) or "method" in message or not message.keys() & set(_OUTCOMES):
         return None
     anonymous = message.get("id") is None and not isinstance(payload, list)
-    for place, call in enumerate(_calls(payload)):
+    for place, call in enumerate(unbatched(payload)):
         if "id" in call and (anonymous or call["id"] == message.get("id")) and place not in taken:
             return place
     return None

@@ -15,12 +15,10 @@ INVALID_REQUEST = -32600
 
 def rpc_error(payload: Any, message: str, code: int = rpc.INTERNAL_ERROR) -> Any:
     """The answer to each request in `payload`; where there is none, one that names no id."""
-    error = {"error": {"code": code, "message": message}}
+    error = {"code": code, "message": message}
     if payload is None or not rpc.expects_answer(payload):
-        return {"jsonrpc": "2.0", "id": None, **error}
-    return rpc.load_response(
-        {"result": [error] * len(payload)} if isinstance(payload, list) else error, payload
-    )[0]
+        return {"jsonrpc": "2.0", "id": None, "error": error}
+    return rpc.load_error(error, payload)[0]
 
 
 def refusal(route: Route | None, status: int, message: str) -> Reply:

@@ -33,9 +33,11 @@ class _Live:
         match message, payload:
             case {"params": {"progressToken": token}}, {"params": {"_meta": {"progressToken": own}}}:
                 return bool(token == own)
-        answers = [each for each in _each(message) if isinstance(each, dict) and "method" not in each]
+        answers = [each for each in rpc.unbatched(message) if isinstance(each, dict) and "method" not in each]
         return any(
-            "id" in call and call["id"] == each.get("id") for call in _each(payload) for each in answers
+            "id" in call and call["id"] == each.get("id")
+            for call in rpc.unbatched(payload)
+            for each in answers
         )
 
 
@@ -114,7 +116,3 @@ class LiveCalls:
             except TapeError as error:
                 self._failed(error)
             live.exchange.event.duration_ms = live.seconds * 1000
-
-
-def _each(message: Any) -> list[Any]:
-    return message if isinstance(message, list) else [message]

@@ -35,7 +35,11 @@ def file_stem(name: str) -> str:
 
 def load(path: str | os.PathLike[str]) -> Snapshot:
     """Read one snapshot's file. A CassetteError names the line if it is invalid, or if its content was changed."""
-    document = Document(Path(os.path.abspath(path)))
+    return from_document(Document(Path(os.path.abspath(path))))
+
+
+def from_document(document: Document) -> Snapshot:
+    """As `load`, for a file that has been parsed already."""
     try:
         _validate(document.data)
         snapshot = Snapshot._restored(document.data, document.path)

@@ -37,7 +37,10 @@ def take(
 
 def taken(source: Any, name: str | None, event: int | None, arguments: Json) -> Snapshot:
     if isinstance(source, str | os.PathLike):
-        source = _file(source)
+        path = Path(os.path.abspath(source)) if os.path.exists(source) else cassettes.cassette_path(source)
+        source = Document(path)
+    if isinstance(source, Document):
+        source = _content_of(source)
     answered = None
     if isinstance(source, Run):
         found = _recorded(source, event)
@@ -64,13 +67,13 @@ def taken(source: Any, name: str | None, event: int | None, arguments: Json) -> 
     return snapshot
 
 
-def _file(given: str | os.PathLike[str]) -> Any:
-    path = Path(os.path.abspath(given)) if os.path.exists(given) else cassettes.cassette_path(given)
-    data = Document(path).data
+def _content_of(document: Document) -> Any:
+    """Returns the cassette or the mapping of values that a file holds."""
+    path, data = document.path, document.data
     if not isinstance(data, dict):
         raise file_error(path, None, f"it must be a cassette, or a mapping with some of {', '.join(PARTS)}")
     if "agenttape" in data or "events" in data:
-        return cassettes.load(path)
+        return cassettes.from_document(document)
     try:
         # A snapshot's file is read for its values alone, so that an edited copy can become the next version.
         return decode({part: data.get(part) for part in PARTS} if MARK in data else data)

@@ -50,10 +50,14 @@ def load(path: str | os.PathLike[str]) -> Cassette:
     return parse(Path(os.path.abspath(path)) if os.path.exists(path) else usual)
 
 
-@no_collection()
 def parse(path: Path, content: bytes | None = None) -> Cassette:
     """As `load`; from `content`, if the file has been read already."""
-    document = Document(path, content)
+    return from_document(Document(path, content))
+
+
+@no_collection()
+def from_document(document: Document) -> Cassette:
+    """As `load`, for a file that has been parsed already."""
     try:
         data = _with_blobs(document)
         validate(data)

@@ -5,13 +5,19 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 
 
-def common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """The positions of a longest common subsequence."""
+def shared_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, int]:
+    """Counts the equal items at the start of two sequences, and then those at the end."""
     head, tail, most = 0, 0, min(len(old), len(new))
     while head < most and old[head] == new[head]:
         head += 1
     while tail < most - head and old[-1 - tail] == new[-1 - tail]:
         tail += 1
+    return head, tail
+
+
+def common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """The positions of a longest common subsequence."""
+    head, tail = shared_ends(old, new)
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     places: dict[Hashable, int] = {}
     for index, item in enumerate(a):
