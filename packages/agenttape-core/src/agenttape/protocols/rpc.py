@@ -119,12 +119,11 @@ def load_response(response: Json, payload: Any) -> list[Any]:
     return [resubscribed(message, [_OWN_ID], own) for message in messages] if own else messages
 
 
-def load_error(error: Json, payload: Any) -> list[Any]:
-    """Returns the messages that answer each request in `payload` with this JSON-RPC error."""
-    outcome = {"error": error}
-    return load_response(
-        {"result": [outcome] * len(payload)} if isinstance(payload, list) else outcome, payload
-    )
+def load_error(response: Json, payload: Any) -> list[Any]:
+    """As `load_response`, for a response with an `error`. In a batch, each call gets that error."""
+    if isinstance(payload, list):
+        response = {"result": [{"error": response["error"]}] * len(payload)}
+    return load_response(response, payload)
 
 
 def resubscribed(message: Any, old: list[Any], new: list[Any]) -> Any:

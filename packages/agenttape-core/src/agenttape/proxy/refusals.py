@@ -18,7 +18,7 @@ def rpc_error(payload: Any, message: str, code: int = rpc.INTERNAL_ERROR) -> Any
     error = {"code": code, "message": message}
     if payload is None or not rpc.expects_answer(payload):
         return {"jsonrpc": "2.0", "id": None, "error": error}
-    return rpc.load_error(error, payload)[0]
+    return rpc.load_error({"error": error}, payload)[0]
 
 
 def refusal(route: Route | None, status: int, message: str) -> Reply:

@@ -63,7 +63,4 @@ class StdioCall(Call):
 
     def failure(self, error: Json) -> list[Any]:
         """The messages that report a stored `error`."""
-        answered = mcp.load_error(error)
-        if isinstance(self.payload, list):
-            answered = {"result": [{"error": answered["error"]}] * len(self.payload)}
-        return rpc.load_response(answered, self.payload)
+        return rpc.load_error(mcp.load_error(error), self.payload)
