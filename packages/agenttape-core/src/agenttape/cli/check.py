@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime as dt
-import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -16,7 +15,7 @@ from agenttape.cli.secrets import project_redactor
 from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, paint, progress, say, say_json
 from agenttape.drift.files import documents_in, is_cassette
 from agenttape.errors import shown
-from agenttape.storage.cassettes import cassette_path
+from agenttape.storage.cassettes import path_to_read
 from agenttape.text import counted, printable
 
 _HOURS = {"hours": 1, "days": 24, "weeks": 24 * 7, "years": 24 * 365}
@@ -84,7 +83,7 @@ def _files(paths: tuple[str, ...], skip_others: bool) -> tuple[list[Path], int]:
     """The cassettes, and how many other files were passed over."""
     wanted: dict[Path, bool] = {}
     for name in paths:
-        path = Path(os.path.abspath(name)) if os.path.exists(name) else cassette_path(name)
+        path = path_to_read(name)
         if path.is_dir():
             wanted |= {file: is_cassette(file) for file in documents_in(path) if file not in wanted}
         else:

@@ -44,8 +44,10 @@ class _Group:
         unpaired = {step for step in self._old if not step.partner}
         for key in (_answer, _topic, _label):
             self._anywhere(key, _any)
+        if not unpaired:
+            return
         # That is for parallel calls. One that is both different and elsewhere is another call.
-        for step in unpaired.intersection(crossings(self._old, self._new)) if unpaired else ():
+        for step in unpaired.intersection(crossings(self._old, self._new)):
             assert step.partner
             step.partner.partner, step.partner = None, None
 

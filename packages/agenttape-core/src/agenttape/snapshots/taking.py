@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from agenttape.cassette.event import Json
@@ -37,8 +36,7 @@ def take(
 
 def taken(source: Any, name: str | None, event: int | None, arguments: Json) -> Snapshot:
     if isinstance(source, str | os.PathLike):
-        path = Path(os.path.abspath(source)) if os.path.exists(source) else cassettes.cassette_path(source)
-        source = Document(path)
+        source = Document(cassettes.path_to_read(source))
     if isinstance(source, Document):
         source = _content_of(source)
     answered = None

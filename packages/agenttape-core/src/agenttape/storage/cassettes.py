@@ -40,14 +40,20 @@ def cassette_path(path: str | os.PathLike[str]) -> Path:
     return whole if whole.suffix.lower() in SUFFIXES else whole.with_name(whole.name + ".yaml")
 
 
+def path_to_read(path: str | os.PathLike[str]) -> Path:
+    """As `cassette_path`, except that a path which exists keeps its name."""
+    if isinstance(path, str | os.PathLike) and os.path.exists(path):
+        return Path(os.path.abspath(path))
+    return cassette_path(path)
+
+
 def new_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}.new{path.suffix}")
 
 
 def load(path: str | os.PathLike[str]) -> Cassette:
     """Read a cassette. Anything wrong with it is a CassetteError that names the file, the line and the cause."""
-    usual = cassette_path(path)
-    return parse(Path(os.path.abspath(path)) if os.path.exists(path) else usual)
+    return parse(path_to_read(path))
 
 
 def parse(path: Path, content: bytes | None = None) -> Cassette:
