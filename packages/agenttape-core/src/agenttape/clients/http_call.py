@@ -159,11 +159,11 @@ class Recorder:
         self.whole = exchange.held or not self._streams
         if self._streams:
             exchange.add(head)
-        if self._route.sent.method in ("GET", "HEAD") and (said := hints.download("")):
+        if self._route.sent.method in ("GET", "HEAD") and (advice := hints.download("")):
             exchange.event.optional = True  # With a warm cache, the replay will not ask for it.
             if exchange.tape.mode in ("record", "extend"):
                 warnings.warn(
-                    f"{exchange.tape.label} records a download. {said[0]}", TapeWarning, stacklevel=2
+                    f"{exchange.tape.label} records a download. {advice[0]}", TapeWarning, stacklevel=2
                 )
 
     def add(self, chunk: bytes) -> None:
@@ -173,7 +173,7 @@ class Recorder:
                 self.exchange.add(chunk)
 
     def finish(self) -> Reply:
-        """The body has ended. Returns the whole reply, spoilt if a fault is to spoil it."""
+        """The body has ended. Returns the whole reply, corrupted if a fault asks for that."""
         reply = Reply(self._head, self._chunks)
         if self.exchange.ended or self._refused(reply):
             return reply

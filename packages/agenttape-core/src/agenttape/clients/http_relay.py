@@ -36,6 +36,8 @@ class Body:
 
 
 class _Served(Body):
+    """Gives out the chunks of a served reply, and then fails or waits as the recorded one did."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback.chunks)
         self._playback, self._left = playback, False
@@ -69,6 +71,8 @@ class _Served(Body):
 
 
 class _Live(Body):
+    """Passes on the chunks of a real reply as they arrive, and records each."""
+
     def __init__(self, recorder: Recorder, chunks: Iterator[bytes] | AsyncIterator[bytes]) -> None:
         self._recorder, self._source = recorder, chunks
         self._waiting = False

@@ -121,6 +121,8 @@ def _response(httpx: Any, head: Head, body: Body, real: Any) -> Any:
 
 
 class _Stream:
+    """Presents a `Body` as an httpx byte stream, and closes the real stream with it."""
+
     def __init__(self, body: Body, real: Any) -> None:
         self._body, self._real = body, real
 

@@ -12,6 +12,8 @@ _NEWER_NAMES = ("openai._base_client:openapi_dumps", "openai._streaming:APIConne
 
 
 class OpenAICall(SdkCall):
+    """A model call made through the OpenAI SDK."""
+
     provider = "openai"
 
 

@@ -56,8 +56,8 @@ class SdkCall(Call):
         return Described(sent, self.codec.dump_request(sent)[2], {})
 
     @property
-    def asked(self) -> Json:
-        return self._described.asked
+    def request_body(self) -> Json:
+        return self._described.request_body
 
     @cached_property
     def request(self) -> Json:  # type: ignore[override]
@@ -105,30 +105,30 @@ class SdkCall(Call):
             # What the SDK makes of such a body depends on what it claimed to be.
             body, head["content_type"] = result.text, result.headers.get("content-type", "").partition(";")[0]
         response = self.codec.dump_headers(
-            self.codec.dump_reply(body, self.asked), result.headers, every=bool(self.raw)
+            self.codec.dump_reply(body, self.request_body), result.headers, every=bool(self.raw)
         )
         return {**response, "native": {**response.get("native", {}), "http": head}} if head else response
 
     def load(self, response: Json) -> Any:
-        body = self.codec.load_reply(response, self.asked)
+        body = self.codec.load_reply(response, self.request_body)
         head = patch.dig(response, ("native", "http")) or {}
         kind = head.get("content_type", "text/html") if isinstance(body, str) else "application/json"
         text = body if isinstance(body, str) else json.dumps(body, default=str)
         headers = self.codec.load_headers(response) | ({"content-type": kind} if kind else {})
         return self.reply(head.get("status", 200), headers, content=text.encode())
 
-    def dump_stream(self, kept: list[Any]) -> Json:
-        response = self.codec.dump_stream(kept[1:], self.asked, partial=self._failed)
+    def dump_stream(self, kept: list[sse.Event]) -> Json:
+        response = self.codec.dump_stream(kept[1:], self.request_body, partial=self._failed)
         return self.codec.dump_headers(response, self.reply_headers, every=bool(self.raw))
 
     def load_stream(self, response: Json) -> Iterator[bytes]:
-        return map(sse.write, self.codec.load_sse(response, self.asked))
+        return map(sse.write, self.codec.load_sse(response, self.request_body))
 
     def load_partial(self, response: Json) -> Iterator[bytes]:
-        return map(sse.write, self.codec.load_sse(response, self.asked, partial=True))
+        return map(sse.write, self.codec.load_sse(response, self.request_body, partial=True))
 
-    def is_whole(self, kept: list[Any]) -> bool:
-        return self.codec.is_whole(kept[1:], self.asked)
+    def is_whole(self, kept: list[sse.Event]) -> bool:
+        return self.codec.is_whole(kept[1:], self.request_body)
 
     def dump_error(self, error: BaseException) -> Json:
         self._failed = True

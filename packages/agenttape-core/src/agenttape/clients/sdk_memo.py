@@ -43,7 +43,7 @@ class Memo:
     def __init__(self) -> None:
         self._known: dict[tuple[int, str], tuple[object, dict[bytes | None, bytes]]] = {}
         self._size = 0
-        self._told: deque[_Told] = deque(maxlen=8)
+        self._conversations: deque[_Conversation] = deque(maxlen=8)
 
     def shorten(self, body: Any, shape: object) -> tuple[Any, Callable[[Any], Any]]:
         """The body with only its new messages and tools, and a function that completes what that becomes."""
@@ -52,29 +52,31 @@ class Memo:
         names = [name for name in LISTS if type(body) is dict and type(body.get(name)) is list]
         if not names:
             return body, lambda converted: converted
-        parts = {name: self._sift(body[name], shape, name) for name in names}
+        parts = {name: self._new_items(body[name], shape, name) for name in names}
         return (
             {**body, **{name: new for name, (new, _) in parts.items()}},
             lambda done: {**done, **{name: complete(done[name]) for name, (_, complete) in parts.items()}},
         )
 
-    def _sift(self, items: list[Any], shape: object, name: str) -> tuple[list[Any], Callable[[Any], Any]]:
+    def _new_items(
+        self, items: list[Any], shape: object, name: str
+    ) -> tuple[list[Any], Callable[[Any], Any]]:
         # Holding the shape keeps its id from being reused.
         known = self._known.setdefault((id(shape), name), (shape, {}))[1]
         try:
             keys: list[bytes | None] = list(map(marshal.dumps, items, repeat(_VERSION)))
         except ValueError:
-            keys = list(map(_frozen, items))
+            keys = list(map(_exact_bytes, items))
         found = list(map(known.get, keys))
-        new = [index for index, frozen in enumerate(found) if frozen is None]
+        new = [index for index, exact in enumerate(found) if exact is None]
 
         def complete(converted: list[Any]) -> list[Any]:
-            whole = [frozen and marshal.loads(frozen) for frozen in found]
+            whole = [exact and marshal.loads(exact) for exact in found]
             for index, item in zip(new, converted, strict=True):
                 whole[index] = item
-                key, frozen = keys[index], _frozen(item)
-                if key and frozen and _is_json(key) and (frozen == key or _is_json(frozen)):
-                    known[key] = key if frozen == key else frozen
+                key, exact = keys[index], _exact_bytes(item)
+                if key and exact and _is_json(key) and (exact == key or _is_json(exact)):
+                    known[key] = key if exact == key else exact
                     self._size += len(key)
             return whole
 
@@ -84,29 +86,35 @@ class Memo:
         """What a body says. Only the messages that are new are worked on."""
         name = codec.conversation or ""
         messages = body.get(name) if type(body) is dict else None
-        frozen = _frozen(messages) if type(messages) is list else None
+        exact = _exact_bytes(messages) if type(messages) is list else None
         # Past its first five bytes, which hold the count, a list is its items one after another.
-        items = (frozen or b"")[5:]
-        told = next((t for t in tuple(self._told) if t.codec is codec and items.startswith(t.items)), None)
-        new = body[name][len(told.asked) :] if told else messages
-        tail = as_sent({**body, name: new} if told else body)
+        items = (exact or b"")[5:]
+        earlier = next(
+            (t for t in tuple(self._conversations) if t.codec is codec and items.startswith(t.items)), None
+        )
+        new = body[name][len(earlier.request_body) :] if earlier else messages
+        tail = as_sent({**body, name: new} if earlier else body)
         request = codec.dump_request(tail)[2]
-        asked = {**tail, name: told.asked + tail[name]} if told else tail
-        if not frozen or "native" in request:
-            return Described(asked, codec.dump_request(asked)[2] if told else request, {})
-        lead = len(codec.dump_request({**asked, name: [], "tools": None})[2]["messages"])
-        neutral = (told.neutral if told else []) + request["messages"][lead:]
-        text = b",".join(filter(None, (told.text if told else b"", _written(tail[name])[1:-1])))
+        request_body = {**tail, name: earlier.request_body + tail[name]} if earlier else tail
+        if not exact or "native" in request:
+            return Described(request_body, codec.dump_request(request_body)[2] if earlier else request, {})
+        lead = len(codec.dump_request({**request_body, name: [], "tools": None})[2]["messages"])
+        neutral = (earlier.neutral if earlier else []) + request["messages"][lead:]
+        text = b",".join(filter(None, (earlier.text if earlier else b"", _json_bytes(tail[name])[1:-1])))
         # The items of one reply become one message, so a conversation that ends in a reply may yet add to it.
-        if neutral and neutral[-1]["role"] != "assistant" and _is_json(_frozen(new) or b""):
+        if neutral and neutral[-1]["role"] != "assistant" and _is_json(_exact_bytes(new) or b""):
             with suppress(ValueError):
-                self._told.remove(told)  # type: ignore[arg-type]
-            self._told.appendleft(_Told(codec, items, asked[name], text, neutral))
-        return Described(asked, {**request, "messages": request["messages"][:lead] + neutral}, {name: text})
+                self._conversations.remove(earlier)  # type: ignore[arg-type]
+            self._conversations.appendleft(_Conversation(codec, items, request_body[name], text, neutral))
+        return Described(
+            request_body, {**request, "messages": request["messages"][:lead] + neutral}, {name: text}
+        )
 
 
 class Described(NamedTuple):
-    asked: Json
+    """Holds one request in the forms that a call needs."""
+
+    request_body: Json
     """The body, as the JSON that is sent."""
     request: Json
     written: dict[str, bytes]
@@ -114,39 +122,39 @@ class Described(NamedTuple):
 
     def content(self) -> bytes:
         return b"{%b}" % b",".join(
-            b"%b:[%b]" % (_written(key), self.written[key])
+            b"%b:[%b]" % (_json_bytes(key), self.written[key])
             if key in self.written
-            else _written({key: value})[1:-1]
-            for key, value in self.asked.items()
+            else _json_bytes({key: value})[1:-1]
+            for key, value in self.request_body.items()
         )
 
 
 @dataclass(eq=False)
-class _Told:
-    """A conversation that has been described: frozen, as sent, as text, and neutral."""
+class _Conversation:
+    """A conversation that has been described: as exact bytes, as sent, as text, and neutral."""
 
     codec: Codec
     items: bytes
-    asked: list[Json]
+    request_body: list[Json]
     text: bytes
     neutral: list[Json]
 
 
-def _written(value: Any) -> bytes:
+def _json_bytes(value: Any) -> bytes:
     return _encode(value).encode(errors="backslashreplace")
 
 
-def _frozen(value: Any) -> bytes | None:
+def _exact_bytes(value: Any) -> bytes | None:
     try:
         return marshal.dumps(value, _VERSION)
     except ValueError:
         return None
 
 
-def _is_json(frozen: bytes) -> bool:
+def _is_json(exact: bytes) -> bool:
     """Marshal also takes sets, and writes anything that has a buffer as bytes."""
     with suppress(EOFError, TypeError, ValueError, RecursionError):
-        json.dumps(marshal.loads(frozen))
+        json.dumps(marshal.loads(exact))
         return True
     return False
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from agenttape.adapter import Exchange
+from agenttape.adapter import Exchange, Json
 from agenttape.clients.sdk_call import OPENED, ErrorEvent, SdkCall
 from agenttape.runtime.waiting import sleep
 from agenttape.wire import sse
@@ -98,7 +98,7 @@ class _Served:
         return self._exchange.fails and not _is_event(self._exchange.answer.error)
 
 
-def _is_event(error: Any) -> bool:
+def _is_event(error: Json | None) -> bool:
     """Whether an error came as an event of a stream, which the SDK raises on."""
     return error is not None and "body" in error and "status" not in error
 

@@ -43,7 +43,7 @@ class Codec:
             empty = "messages" if self.kind == "llm" else "texts"
             return self.kind, name, {empty: [], "native": {self.dialect: asked}}
 
-    def _request(self, asked: Json) -> Json:
+    def _request(self, request_body: Json) -> Json:
         raise NotImplementedError
 
     def dump_reply(self, body: Any, asked: Json) -> Json:

@@ -14,17 +14,19 @@ from agenttape.wire.neutral import neutral_params
 
 
 class Embeddings(Codec):
+    """Translates OpenAI's embeddings API. Vectors are stored as numbers, however they were encoded."""
+
     dialect = "openai-embeddings"
     provider = "openai"
     kind = "embedding"
     _marks: ClassVar = {**Codec._marks, "$each": dict, "$floats": bool}
 
-    def _request(self, asked: Json) -> Json:
-        given = asked.get("input")
+    def _request(self, request_body: Json) -> Json:
+        given = request_body.get("input")
         if not isinstance(given, (list, tuple)) or (given and isinstance(given[0], int)):
             given = [given]
         texts = [text if isinstance(text, str) else f"<tokens {' '.join(map(str, text))}>" for text in given]
-        params = neutral_params(asked, ("input",))
+        params = neutral_params(request_body, ("input",))
         return {"texts": texts, "params": params} if params else {"texts": texts}
 
     def dump_reply(self, body: Any, asked: Json) -> Json:

@@ -18,19 +18,21 @@ from agenttape.wire.codec import Codec
 from agenttape.wire.templates import repeats, skeleton
 from agenttape.wire.templates.grammar import DONE, ENVELOPE, OTHER, Folded, Grammar, is_json
 from agenttape.wire.templates.layout import Path
-from agenttape.wire.templates.skeleton import Teller
+from agenttape.wire.templates.skeleton import StreamCodec
 
 CREATED = 1_767_225_600
 """The time of a reply that was never recorded."""
 
-_SPOKEN = ("content", "reasoning", "tool_calls", "finish_reason")
+_STREAMED_FIELDS = ("content", "reasoning", "tool_calls", "finish_reason")
 _IDENTITY = ("id", "created", "created_at")
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
-_OPAQUE = (*patch.MISSHAPEN, RecursionError)
+_UNREADABLE = (*patch.MISSHAPEN, RecursionError)
 _SHAPE_KEYS = {"$layout": list, "$content": list, "$reasoning": str, "$bare": bool, "$stream": dict}
 
 
 class LlmCodec(Codec):
+    """Base class of the chat APIs' codecs. A subclass reads and builds a body; this class does the rest."""
+
     grammar: Grammar
     owned: ClassVar[dict[str, tuple[Path, ...]]]
     """Where each neutral field stands in a body."""
@@ -44,7 +46,7 @@ class LlmCodec(Codec):
         """The `$` keys with which `_build` lays out the neutral fields as this body does."""
         raise NotImplementedError
 
-    def _build(self, response: Json, asked: Json, shape: Json, seed: str) -> Json:
+    def _build(self, response: Json, request_body: Json, shape: Json, seed: str) -> Json:
         """The usual body: with every key that the provider sends, or under `$bare` with the required ones."""
         raise NotImplementedError
 
@@ -63,121 +65,131 @@ class LlmCodec(Codec):
             parsed.append(DONE)
         try:
             folded = self.grammar.fold(parsed)
-        except _OPAQUE:
+        except _UNREADABLE:
             folded = Folded(labels=[OTHER] * len(parsed))
         response, native = self._dump(folded.body, asked)
         marks = {"failed": True} if partial and whole else {}
-        with suppress(damage.DamagedNative, *_OPAQUE):
+        with suppress(damage.DamagedNative, *_UNREADABLE):
             channels = self.grammar.content_channels(folded.body)
             chunks = [len(piece) for channel in channels for piece in folded.pieces.get(channel, ())]
             if chunks and sum(chunks) == len(response.get("content", "")):
                 response["chunks"] = chunks
             stored = dict(marks)
-            Teller(self.grammar, folded.body, asked, stored, response.get("chunks")).learn(parsed, folded)
+            StreamCodec(self.grammar, folded.body, asked, stored, response.get("chunks")).learn(
+                parsed, folded
+            )
             dumped = self._with_native(response, {**native, "$stream": stored} if stored else native)
-            if patch.same(self._tell(dumped, asked, False), parsed):
+            if patch.same(self._stream_events(dumped, asked, False), parsed):
                 return dumped
-        # A shape that the grammar cannot say: each event is kept as it came, with its texts joined.
+        # A shape that the grammar cannot express: each event is kept as it came, with its texts joined.
         stored = {**marks, "unsent": True}
-        Teller(self.grammar, {}, asked, stored, None).learn(parsed, Folded(labels=[OTHER] * len(parsed)))
+        StreamCodec(self.grammar, {}, asked, stored, None).learn(parsed, Folded(labels=[OTHER] * len(parsed)))
         return self._with_native(response, {**native, "$stream": stored})
 
     def load_stream(self, response: Json, asked: Json, *, partial: bool = False) -> list[Json]:
-        events = self._tell(response, asked, partial)
-        return [_bare(event) for event in events if is_json(event) and event.get("type") != "ping"]
+        events = self._stream_events(response, asked, partial)
+        return [
+            _without_envelope(event) for event in events if is_json(event) and event.get("type") != "ping"
+        ]
 
     def load_sse(self, response: Json, asked: Json, *, partial: bool = False) -> list[sse.Event]:
-        return [self._render(event) for event in self._tell(response, asked, partial)]
+        return [self._render(event) for event in self._stream_events(response, asked, partial)]
 
     def is_whole(self, events: Iterable[Json | sse.Event], asked: Json | None = None) -> bool:
         # A stream's ending is in its last few events.
         return self.grammar.is_whole([self._parse(event) for event in list(events)[-8:]], asked or {})
 
-    def _neutral(self, body: Any, asked: Json) -> Json:
+    def _neutral(self, body: Any, request_body: Json) -> Json:
         try:
             fields = self._read(body)
-        except _OPAQUE:
+        except _UNREADABLE:
             return {}
         if fields["finish_reason"] == finish.implied(fields):
             del fields["finish_reason"]
-        if fields["model"] == asked.get("model"):
+        if fields["model"] == request_body.get("model"):
             del fields["model"]
         texts = ("content", "reasoning", "finish_reason", "model")
         return {
             key: value for key, value in fields.items() if value and (key not in texts or type(value) is str)
         }
 
-    def _dump(self, body: Any, asked: Json) -> tuple[Json, Json]:
-        response = self._neutral(body, asked)
-        complete, seed = _complete(response, asked), _seed(response, asked)
+    def _dump(self, body: Any, request_body: Json) -> tuple[Json, Json]:
+        response = self._neutral(body, request_body)
+        complete, seed = _complete(response, request_body), _seed(response, request_body)
         try:
-            usual = self._shape(self._build(complete, asked, {}, seed))
+            usual = self._shape(self._build(complete, request_body, {}, seed))
             shape = {key: value for key, value in self._shape(body).items() if value != usual.get(key)}
-            self._build(complete, asked, shape, seed)
-        except _OPAQUE:
+            self._build(complete, request_body, shape, seed)
+        except _UNREADABLE:
             shape = {}
         natives = [
-            {**patch.diff(self._build(complete, asked, choice, seed), body), **choice}
+            {**patch.diff(self._build(complete, request_body, choice, seed), body), **choice}
             for choice in (shape, {**shape, "$bare": True})
         ]
         return response, min(natives, key=lambda native: len(repr(native)))
 
-    def _load(self, response: Json, native: Json, asked: Json) -> Any:
+    def _load(self, response: Json, native: Json, request_body: Json) -> Any:
         with damage.reading_native():
-            usual = self._build(response, asked, native, _seed(response, asked))
+            usual = self._build(response, request_body, native, _seed(response, request_body))
             change = {key: value for key, value in native.items() if key not in (*_SHAPE_KEYS, "$headers")}
             body = patch.apply(usual, change)
-        with suppress(*_OPAQUE):
-            stale = self._stale(body, response, asked, self.owned) if native else ()
+        with suppress(*_UNREADABLE):
+            outdated = self._outdated_fields(body, response, request_body, self.owned) if native else ()
             # The patch spoke of a field that has been edited since.
-            for path in (path for field in stale for path in self.owned[field]):
+            for path in (path for field in outdated for path in self.owned[field]):
                 body = patch.put(body, path, patch.dig(usual, path))
-            if not stale or not self._stale(body, response, asked, stale):
+            if not outdated or not self._outdated_fields(body, response, request_body, outdated):
                 return body
         # An edit may give content to a reply that had null there, or nothing. No provider sends a scalar.
         key = str(self.owned["content"][0][0])
         if native.get(key) is not None and not isinstance(native[key], dict):
             damage.check_type(key, native[key], list)
-        return self._rebuilt(response, native, asked)
+        return self._rebuilt(response, native, request_body)
 
-    def _rebuilt(self, response: Json, native: Json, asked: Json) -> Json:
+    def _rebuilt(self, response: Json, native: Json, request_body: Json) -> Json:
         """The usual body, where the recorded one has no place for the neutral fields. It keeps its id and time."""
-        body = self._build(response, asked, {}, _seed(response, asked))
+        body = self._build(response, request_body, {}, _seed(response, request_body))
         return body | {key: native[key] for key in _IDENTITY if key in body and native.get(key) is not None}
 
-    def _stale(self, body: Any, response: Json, asked: Json, fields: Iterable[str]) -> list[str]:
+    def _outdated_fields(
+        self, body: Any, response: Json, request_body: Json, fields: Iterable[str]
+    ) -> list[str]:
         """The fields in which a body does not say what the response does."""
-        said = _complete(self._neutral(body, asked), asked)
-        return [field for field in fields if not _agree(field, said.get(field), response.get(field))]
+        decoded = _complete(self._neutral(body, request_body), request_body)
+        return [field for field in fields if not _same_field(field, decoded.get(field), response.get(field))]
 
-    def _tell(self, response: Json, asked: Json, partial: bool) -> list[Json]:
-        native, complete = self._unpacked(response), _complete(response, asked)
-        body = self._load(complete, native, asked)
+    def _stream_events(self, response: Json, request_body: Json, partial: bool) -> list[Json]:
+        native, complete = self._unpacked(response), _complete(response, request_body)
+        body = self._load(complete, native, request_body)
         stored, chunks = native.get("$stream") or {}, response.get("chunks")
-        with suppress(*_OPAQUE):
+        with suppress(*_UNREADABLE):
             if "events" in stored or (stored and not partial):
-                events = self._as_recorded(body, complete, asked, stored)
-                whole = events and self.grammar.is_whole(events, asked)
+                events = self._as_recorded(body, complete, request_body, stored)
+                whole = events and self.grammar.is_whole(events, request_body)
                 if events is not None and not (partial and whole and not stored.get("failed")):
                     return events
             cuts = {key: stored[key] for key in ("cuts", "spelling") if key in stored}
-            return Teller(self.grammar, body, asked, cuts, chunks).as_usual(partial=partial)
-        body = self._rebuilt(complete, native, asked)
-        return Teller(self.grammar, body, asked, {}, chunks).as_usual(partial=partial)
+            return StreamCodec(self.grammar, body, request_body, cuts, chunks).as_usual(partial=partial)
+        body = self._rebuilt(complete, native, request_body)
+        return StreamCodec(self.grammar, body, request_body, {}, chunks).as_usual(partial=partial)
 
-    def _as_recorded(self, body: Json, response: Json, asked: Json, stored: Json) -> list[Json] | None:
+    def _as_recorded(self, body: Json, response: Json, request_body: Json, stored: Json) -> list[Json] | None:
         """The recorded events, unless an edit has left them saying something else than the response."""
         try:
-            events = Teller(self.grammar, body, asked, stored, response.get("chunks")).as_recorded()
-        except _OPAQUE:
+            events = StreamCodec(
+                self.grammar, body, request_body, stored, response.get("chunks")
+            ).as_recorded()
+        except _UNREADABLE:
             return None
         if events is None or not stored.keys() & {"events", "patches", "every"}:
             return events
         try:
-            told = self.grammar.fold(events).body
-        except _OPAQUE:
-            told = {}
-        return None if self._stale(told, response, asked, _SPOKEN) else events
+            folded_body = self.grammar.fold(events).body
+        except _UNREADABLE:
+            folded_body = {}
+        return (
+            None if self._outdated_fields(folded_body, response, request_body, _STREAMED_FIELDS) else events
+        )
 
     def _with_native(self, response: Json, native: Json) -> Json:
         return {**response, "native": {self.dialect: repeats.pack(native, response)}} if native else response
@@ -206,7 +218,7 @@ class LlmCodec(Codec):
     def _render(self, event: Json) -> sse.Event:
         if not is_json(event):
             return sse.Event(**event[ENVELOPE])
-        data = _dumps(_bare(event))
+        data = _dumps(_without_envelope(event))
         return sse.Event(data, **{"event": self._name(event), **event.get(ENVELOPE, {})})
 
     def _name(self, event: Json) -> Any:
@@ -235,40 +247,40 @@ def with_ids(response: Json, prefix: str, seed: str) -> Json:
     return {**response, "tool_calls": named}
 
 
-def _bare(event: Json) -> Json:
+def _without_envelope(event: Json) -> Json:
     return {key: value for key, value in event.items() if key != ENVELOPE} if ENVELOPE in event else event
 
 
-def _complete(response: Json, asked: Json) -> Json:
+def _complete(response: Json, request_body: Json) -> Json:
     """The response with the fields that the format leaves out when they are as expected."""
-    model = response.get("model") or asked.get("model") or "default"
+    model = response.get("model") or request_body.get("model") or "default"
     return {**response, "finish_reason": finish.of(response), "model": model}
 
 
-def _agree(field: str, said: Any, wanted: Any) -> bool:
+def _same_field(field: str, decoded: Any, wanted: Any) -> bool:
     if field == "usage":
-        return all((said or {}).get(key) == count for key, count in (wanted or {}).items())
+        return all((decoded or {}).get(key) == count for key, count in (wanted or {}).items())
     if field == "finish_reason":
-        return patch.same(finish.neutral(said), finish.neutral(wanted))
+        return patch.same(finish.neutral(decoded), finish.neutral(wanted))
     if field != "tool_calls":
-        return patch.same(said or None, wanted or None)
-    return len(said or ()) == len(wanted or ()) and all(
+        return patch.same(decoded or None, wanted or None)
+    return len(decoded or ()) == len(wanted or ()) and all(
         patch.same(one.get(key), other[key])
-        for one, other in zip(said or (), wanted or (), strict=True)
+        for one, other in zip(decoded or (), wanted or (), strict=True)
         for key in ("id", "name", "arguments")
         # A call that came with no id is given one when its cassette is read. The reply still has none.
         if other.get(key) is not None and (key != "id" or key in one)
     )
 
 
-def _seed(response: Json, asked: Json) -> str:
+def _seed(response: Json, request_body: Json) -> str:
     """The stem of a made-up reply's ids. It is the same in every run, and differs from step to step."""
-    turns = asked.get("messages") or asked.get("input") or ""
+    turns = request_body.get("messages") or request_body.get("input") or ""
     last = turns[-1:] if isinstance(turns, list) else turns
     calls = [(call.get("id"), call.get("name")) for call in response.get("tool_calls") or ()]
     parts = (
         len(str(turns) if not isinstance(turns, list) else turns),
-        asked.get("previous_response_id"),
+        request_body.get("previous_response_id"),
         calls,
     )
     try:

@@ -51,6 +51,8 @@ _CALLS, _CONTENT = _Calls(), _Content()
 
 
 class Chat(LlmCodec):
+    """Translates chat completions. The neutral fields describe the first choice."""
+
     dialect = "openai-chat"
     provider = "openai"
     conversation = "messages"
@@ -64,9 +66,11 @@ class Chat(LlmCodec):
         "usage": (("usage",),),
     }
 
-    def _request(self, asked: Json) -> Json:
-        messages = chat_messages(asked.get("messages") or ())
-        return neutral_request(neutral_params(asked, ("messages", "tools")), asked.get("tools"), messages)
+    def _request(self, request_body: Json) -> Json:
+        messages = chat_messages(request_body.get("messages") or ())
+        return neutral_request(
+            neutral_params(request_body, ("messages", "tools")), request_body.get("tools"), messages
+        )
 
     def _read(self, body: Json) -> Json:
         message = dig(body, _MESSAGE) or {}
@@ -84,26 +88,28 @@ class Chat(LlmCodec):
     def _shape(self, body: Json) -> Json:
         message = dig(body, _MESSAGE)
         shape = {
-            "$layout": _CALLS.hollow(message.get("tool_calls") or []),
+            "$layout": _CALLS.extract_template(message.get("tool_calls") or []),
             "$reasoning": _reasoning_key(message),
         }
         if isinstance(message.get("content"), list):
-            shape["$content"] = _CONTENT.hollow(message["content"])
+            shape["$content"] = _CONTENT.extract_template(message["content"])
             if _CONTENT.read(message["content"])["reasoning"]:
                 shape["$reasoning"] = "content"
         return shape
 
-    def _build(self, response: Json, asked: Json, shape: Json, seed: str) -> Json:
+    def _build(self, response: Json, request_body: Json, shape: Json, seed: str) -> Json:
         full = not shape.get("$bare")
         message = {"role": "assistant", "content": response.get("content") or None}
         if "$content" in shape:
-            message["content"] = _CONTENT.fill(shape["$content"], response)
+            message["content"] = _CONTENT.render_template(shape["$content"], response)
         elif not response.get("content") and not response.get("tool_calls"):
             message["content"] = ""
         if response.get("reasoning") and (key := shape.get("$reasoning", "reasoning_content")) != "content":
             message[key] = response["reasoning"]
         if response.get("tool_calls"):
-            message["tool_calls"] = _CALLS.fill(shape.get("$layout"), with_ids(response, "call_", seed))
+            message["tool_calls"] = _CALLS.render_template(
+                shape.get("$layout"), with_ids(response, "call_", seed)
+            )
         choice = {"index": 0, "message": message, "finish_reason": response["finish_reason"]}
         body = {
             "id": f"chatcmpl-{seed}",

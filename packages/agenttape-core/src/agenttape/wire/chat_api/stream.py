@@ -22,18 +22,20 @@ _WORD = re.compile(r"(?!(?:start|finish|call|logprobs|other|unasked)$)[A-Za-z_][
 
 
 class ChatGrammar(Grammar):
+    """Describes the chunks of a chat completion, which have no names and end in `[DONE]`."""
+
     named = False
 
     def fold(self, events: list[Json]) -> Folded:
         return _Fold(events).folded
 
-    def label_as_asked(self, label: str, asked: Json) -> str:
-        return "+usage unasked" if label == "+usage" and not _wants_usage(asked) else label
+    def label_for_request(self, label: str, request_body: Json) -> str:
+        return "+usage unasked" if label == "+usage" and not _wants_usage(request_body) else label
 
-    def event(self, label: str, body: Json, take: Take, asked: Json) -> Json | None:
+    def event(self, label: str, body: Json, take: Take, request_body: Json) -> Json | None:
         chunk: Json = {key: body[key] for key in _HEAD if key in body}
         chunk.update(object="chat.completion.chunk", choices=[])
-        if _wants_usage(asked):
+        if _wants_usage(request_body):
             chunk["usage"] = None
         elif label == "+usage":
             return None
@@ -48,10 +50,10 @@ class ChatGrammar(Grammar):
                     blank = {key: None for key in whole if key not in ("index", "message")}
                     chunk["choices"].append({"index": whole.get("index", at), "delta": {}, **blank})
                 if word[0] != "@":
-                    _say(word, chunk["choices"][-1], body["choices"][at], f"choices.{at}", take)
+                    _apply_word(word, chunk["choices"][-1], body["choices"][at], f"choices.{at}", take)
         return chunk
 
-    def plan(self, body: Json, asked: Json) -> tuple[Plan, Plan]:
+    def plan(self, body: Json, request_body: Json) -> tuple[Plan, Plan]:
         start: Plan = []
         ending: Plan = []
         for at, choice in enumerate(body.get("choices") or ()):
@@ -73,7 +75,7 @@ class ChatGrammar(Grammar):
         more = [f"+{key}" for key in body if key not in (*_HEAD, "object", "choices", "usage") and _WORD(key)]
         if more:
             ending.append((" ".join([*([ending.pop()[0]] if ending else []), *more]), None))
-        if body.get("usage") and _wants_usage(asked):
+        if body.get("usage") and _wants_usage(request_body):
             ending.append(("+usage", None))
         return start, [*ending, ("[DONE]", None)]
 
@@ -84,20 +86,20 @@ class ChatGrammar(Grammar):
     def is_padded(self, label: str) -> bool:
         return True
 
-    def is_whole(self, events: list[Json], asked: Json) -> bool:
+    def is_whole(self, events: list[Json], request_body: Json) -> bool:
         if DONE in events[-8:]:
             return True
         choices = (choice for e in events if isinstance(e.get("choices"), list) for choice in e["choices"])
         finished = {str(dig(choice, ["index"])) for choice in choices if dig(choice, ["finish_reason"])}
-        counted = not _wants_usage(asked) or any(event.get("usage") for event in events)
-        return counted and len(finished) >= (asked.get("n") or 1)
+        counted = not _wants_usage(request_body) or any(event.get("usage") for event in events)
+        return counted and len(finished) >= (request_body.get("n") or 1)
 
 
-def _wants_usage(asked: Json) -> bool:
-    return bool((asked.get("stream_options") or {}).get("include_usage"))
+def _wants_usage(request_body: Json) -> bool:
+    return bool((request_body.get("stream_options") or {}).get("include_usage"))
 
 
-def _say(word: str, choice: Json, whole: Json, root: str, take: Take) -> None:
+def _apply_word(word: str, choice: Json, whole: Json, root: str, take: Take) -> None:
     """Add to a chunk's choice what one word of its label stands for."""
     delta, message = choice["delta"], whole["message"]
     if word == "start":
@@ -153,7 +155,7 @@ class _Fold:
         for key in _HEAD:
             if values := [chunk[key] for chunk in chunks if key in chunk]:
                 body[key] = next(filter(None, values), values[0])
-        body.update(_settled(chunks, _UNFOLDED.union(_HEAD)))
+        body.update(_constant_keys(chunks, _UNFOLDED.union(_HEAD)))
         by_index: dict[int, list[Json]] = {}
         for chunk in chunks:
             for choice in chunk.get("choices") or ():
@@ -164,7 +166,7 @@ class _Fold:
                 "index": index,
                 "message": {"role": "assistant", "content": None},
                 "finish_reason": None,
-                **_settled(by_index[index], frozenset({"index", "delta", "message"}), nulls=True),
+                **_constant_keys(by_index[index], frozenset({"index", "delta", "message"}), nulls=True),
             }
             for index in self._order
         ]
@@ -180,23 +182,25 @@ class _Fold:
         body, words = self.folded.body, []
         for number, choice in enumerate(chunk.get("choices") or ()):
             at = self._order.index(choice.get("index") or 0)
-            whole, said = body["choices"][at], []
+            whole, choice_words = body["choices"][at], []
             if at not in self._opened and dig(choice, ("delta", "role")):
                 self._opened.add(at)
-                said.append("start")
-            self._merge(whole["message"], choice.get("delta") or {}, f"choices.{at}.message.", "", said)
+                choice_words.append("start")
+            self._merge(
+                whole["message"], choice.get("delta") or {}, f"choices.{at}.message.", "", choice_words
+            )
             for key, tokens in (choice.get("logprobs") or {}).items():
                 whole["logprobs"] = {key: None, **(whole.get("logprobs") or {})}
                 if tokens and isinstance(tokens, list) and _WORD(key):
                     self.folded.add(f"choices.{at}.logprobs.{key}", tokens)
-                    said.append(f"logprobs.{key}")
+                    choice_words.append(f"logprobs.{key}")
             if choice.get("finish_reason"):
-                said.append("finish")
-            words += [f"@{at}", *said] if at or number or not said else said
+                choice_words.append("finish")
+            words += [f"@{at}", *choice_words] if at or number or not choice_words else choice_words
         shown = (key for key in chunk if key in body and key not in _HEAD and key not in _UNFOLDED)
         return " ".join(words + [f"+{key}" for key in shown if same(chunk[key], body[key])])
 
-    def _merge(self, whole: Json, delta: Json, root: str, path: str, said: list[str]) -> None:
+    def _merge(self, whole: Json, delta: Json, root: str, path: str, choice_words: list[str]) -> None:
         for key, value in delta.items():
             here, held = path + key, whole.get(key)
             if not _WORD(key) or value is None or value in ("", []):
@@ -204,25 +208,25 @@ class _Fold:
             elif isinstance(value, str) and key in _STATED:
                 whole[key] = held + value if key == "name" and held and held != value else held or value
             elif isinstance(value, str) and isinstance(held, list):
-                self._merge(whole, {key: [{"type": "text", "text": value}]}, root, path, said)
+                self._merge(whole, {key: [{"type": "text", "text": value}]}, root, path, choice_words)
             elif isinstance(value, dict):
                 whole[key] = held or {}
-                self._merge(whole[key], value, root, f"{here}.", said)
+                self._merge(whole[key], value, root, f"{here}.", choice_words)
             elif isinstance(value, list) and all(_continues(key, entry) for entry in value):
                 whole[key] = held or []
                 for entry in value:
-                    number = self._place(whole[key], entry, root + here, said)
-                    self._merge(whole[key][number], entry, root, f"{here}.{number}.", said)
+                    number = self._place(whole[key], entry, root + here, choice_words)
+                    self._merge(whole[key][number], entry, root, f"{here}.{number}.", choice_words)
                     if here == "tool_calls":
                         whole[key][number].pop("index", None)
             elif isinstance(value, (str, list)):
                 whole.setdefault(key, None)
                 self.folded.add(root + here, value)
-                said.append(here)
+                choice_words.append(here)
             else:
                 whole[key] = value
 
-    def _place(self, entries: list[Json], entry: Json, path: str, said: list[str]) -> int:
+    def _place(self, entries: list[Json], entry: Json, path: str, choice_words: list[str]) -> int:
         """The position of the entry that a delta continues, or of a new one."""
         key = (path, str(entry.get("index")))
         number, is_call = self._places.get(key), path.endswith("message.tool_calls")
@@ -236,7 +240,7 @@ class _Fold:
                 return number
         self._places[key] = len(entries)
         if is_call:
-            said.append(f"call.{len(entries)}")
+            choice_words.append(f"call.{len(entries)}")
         entries.append({})
         return len(entries) - 1
 
@@ -251,7 +255,7 @@ def _continues(key: str, entry: Any) -> bool:
     return isinstance(entry, dict) and (key == "tool_calls" or any(mark in entry for mark in marks))
 
 
-def _settled(parts: list[Json], skipped: frozenset[str], *, nulls: bool = False) -> Json:
+def _constant_keys(parts: list[Json], skipped: frozenset[str], *, nulls: bool = False) -> Json:
     """The keys that have one value throughout, and the last word on usage and on why a choice ended."""
     found: Json = {}
     varied = set()

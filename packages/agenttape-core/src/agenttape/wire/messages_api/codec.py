@@ -42,6 +42,8 @@ _CONTENT = _Content()
 
 
 class Messages(LlmCodec):
+    """Translates Anthropic's messages API."""
+
     dialect = "anthropic-messages"
     provider = "anthropic"
     conversation = "messages"
@@ -55,10 +57,10 @@ class Messages(LlmCodec):
         "usage": (("usage",),),
     }
 
-    def _request(self, asked: Json) -> Json:
-        messages = anthropic_messages(asked.get("messages") or (), asked.get("system"))
-        params = neutral_params(asked, ("messages", "system", "tools", "anthropic_version"))
-        return neutral_request(params, asked.get("tools"), messages)
+    def _request(self, request_body: Json) -> Json:
+        messages = anthropic_messages(request_body.get("messages") or (), request_body.get("system"))
+        params = neutral_params(request_body, ("messages", "system", "tools", "anthropic_version"))
+        return neutral_request(params, request_body.get("tools"), messages)
 
     def _read(self, body: Json) -> Json:
         return {
@@ -69,9 +71,9 @@ class Messages(LlmCodec):
         }
 
     def _shape(self, body: Json) -> Json:
-        return {"$layout": _CONTENT.hollow(body["content"])}
+        return {"$layout": _CONTENT.extract_template(body["content"])}
 
-    def _build(self, response: Json, asked: Json, shape: Json, seed: str) -> Json:
+    def _build(self, response: Json, request_body: Json, shape: Json, seed: str) -> Json:
         read, written = counts_of(response)
         usage: Json = {"input_tokens": read, "output_tokens": written}
         if not shape.get("$bare"):
@@ -86,7 +88,7 @@ class Messages(LlmCodec):
             "type": "message",
             "role": "assistant",
             "model": response["model"],
-            "content": _CONTENT.fill(shape.get("$layout"), with_ids(response, "toolu_", seed)),
+            "content": _CONTENT.render_template(shape.get("$layout"), with_ids(response, "toolu_", seed)),
             "stop_reason": finish.STOP_REASONS.get(response["finish_reason"], response["finish_reason"]),
             "stop_sequence": None,
             "usage": usage,

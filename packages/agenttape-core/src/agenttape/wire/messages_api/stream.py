@@ -29,6 +29,8 @@ _WORD = re.compile(r"\w+").fullmatch
 
 
 class MessagesGrammar(Grammar):
+    """Describes the events of a streamed Anthropic message."""
+
     def fold(self, events: list[Json]) -> Folded:
         folded = Folded()
         blocks: list[Json] = []
@@ -68,7 +70,7 @@ class MessagesGrammar(Grammar):
         folded.body["content"] = blocks or folded.body.get("content") or []
         return folded
 
-    def event(self, label: str, body: Json, take: Take, asked: Json) -> Json | None:
+    def event(self, label: str, body: Json, take: Take, request_body: Json) -> Json | None:
         kind, *words = label.split()
         usage = body.get("usage") or {}
         if kind == "message_start":
@@ -105,7 +107,7 @@ class MessagesGrammar(Grammar):
         delta = {"type": kind, key: piece[0] if isinstance(piece, list) else piece}
         return {"type": "content_block_delta", "index": at, "delta": delta}
 
-    def plan(self, body: Json, asked: Json) -> tuple[Plan, Plan]:
+    def plan(self, body: Json, request_body: Json) -> tuple[Plan, Plan]:
         steps: Plan = [("message_start", None)]
         for at, block in enumerate(body.get("content") or ()):
             deltas = _deltas(block)
@@ -125,7 +127,7 @@ class MessagesGrammar(Grammar):
         blocks = enumerate(body.get("content") or ())
         return [f"content.{at}.text" for at, block in blocks if block.get("type") == "text"]
 
-    def is_whole(self, events: list[Json], asked: Json) -> bool:
+    def is_whole(self, events: list[Json], request_body: Json) -> bool:
         return bool(last_type(events) == "message_stop")
 
 

@@ -91,6 +91,8 @@ _OUTPUT = _Output()
 
 
 class Responses(LlmCodec):
+    """Translates OpenAI's Responses API."""
+
     dialect = "openai-responses"
     provider = "openai"
     conversation = "input"
@@ -104,10 +106,10 @@ class Responses(LlmCodec):
         "usage": (("usage",),),
     }
 
-    def _request(self, asked: Json) -> Json:
-        messages = responses_messages(asked.get("input"), asked.get("instructions"))
-        params = neutral_params(asked, ("input", "instructions", "tools"))
-        return neutral_request(params, asked.get("tools"), messages)
+    def _request(self, request_body: Json) -> Json:
+        messages = responses_messages(request_body.get("input"), request_body.get("instructions"))
+        params = neutral_params(request_body, ("input", "instructions", "tools"))
+        return neutral_request(params, request_body.get("tools"), messages)
 
     def _read(self, body: Json) -> Json:
         status = body.get("status")
@@ -120,21 +122,21 @@ class Responses(LlmCodec):
         }
 
     def _shape(self, body: Json) -> Json:
-        return {"$layout": _OUTPUT.hollow(body["output"])}
+        return {"$layout": _OUTPUT.extract_template(body["output"])}
 
-    def _stale(self, body: Any, response: Json, asked: Json, fields: Any) -> list[str]:
+    def _outdated_fields(self, body: Any, response: Json, request_body: Json, fields: Any) -> list[str]:
         # This API has no word for why a complete reply ended.
         if response["finish_reason"] in ("stop", "tool_calls"):
             response = {**response, "finish_reason": finish.implied(response)}
-        return super()._stale(body, response, asked, fields)
+        return super()._outdated_fields(body, response, request_body, fields)
 
-    def _build(self, response: Json, asked: Json, shape: Json, seed: str) -> Json:
+    def _build(self, response: Json, request_body: Json, shape: Json, seed: str) -> Json:
         output = [
             {**item, "id": f"{_ID_PREFIXES.get(item['type'], 'item')}_{seed}{number}"}
             if item.get("id") == ""
             else item
             for number, item in enumerate(
-                _OUTPUT.fill(shape.get("$layout"), with_ids(response, "call_", seed))
+                _OUTPUT.render_template(shape.get("$layout"), with_ids(response, "call_", seed))
             )
         ]
         reason = response["finish_reason"]
@@ -160,7 +162,7 @@ class Responses(LlmCodec):
             },
         }
         for key, default in (_REQUIRED if shape.get("$bare") else _SETTINGS).items():
-            value = default if asked.get(key) is None else asked[key]
+            value = default if request_body.get(key) is None else request_body[key]
             merged = isinstance(default, dict) and isinstance(value, dict)
             body[key] = {**default, **value} if merged else value
         if not shape.get("$bare"):

@@ -31,6 +31,8 @@ _TYPE = re.compile(r"response\.([\w.]+)").fullmatch
 
 
 class ResponsesGrammar(Grammar):
+    """Describes the numbered events of a streamed response."""
+
     numbered = True
 
     def fold(self, events: list[Json]) -> Folded:
@@ -50,7 +52,7 @@ class ResponsesGrammar(Grammar):
         folded.labels = [_label(event, folded, places) for event in events]
         return folded
 
-    def event(self, label: str, body: Json, take: Take, asked: Json) -> Json | None:
+    def event(self, label: str, body: Json, take: Take, request_body: Json) -> Json | None:
         kind, *words = label.split()
         event: Json = {"type": f"response.{kind}"}
         if kind in _CLOSING:
@@ -62,7 +64,7 @@ class ResponsesGrammar(Grammar):
                 if key in body
             }
             if "service_tier" in body:
-                later["service_tier"] = asked.get("service_tier") or "auto"
+                later["service_tier"] = request_body.get("service_tier") or "auto"
             return {**event, "response": {**body, **later, "status": "in_progress", "output": []}}
         at, *numbers = (int(word) for word in words if word.isdigit())
         item = body["output"][at]
@@ -91,7 +93,7 @@ class ResponsesGrammar(Grammar):
                 event["logprobs"] = holder["logprobs"] if step == "done" else taken
         return event
 
-    def plan(self, body: Json, asked: Json) -> tuple[Plan, Plan]:
+    def plan(self, body: Json, request_body: Json) -> tuple[Plan, Plan]:
         steps: Plan = [("created", None), ("in_progress", None)]
         for at, item in enumerate(body.get("output") or ()):
             steps.append((f"output_item.added {at}", None))
@@ -132,7 +134,7 @@ class ResponsesGrammar(Grammar):
     def is_padded(self, label: str) -> bool:
         return ".delta " in label
 
-    def is_whole(self, events: list[Json], asked: Json) -> bool:
+    def is_whole(self, events: list[Json], request_body: Json) -> bool:
         return _kind({"type": last_type(events)}) in _CLOSING
 
 
@@ -200,7 +202,7 @@ def _label(event: Json, folded: Folded, places: dict[int, int]) -> str:
 
 
 class _Items:
-    """The output items as far as the events have told them."""
+    """The output items that the events so far add up to."""
 
     def __init__(self) -> None:
         self._items: dict[int, Json] = {}

@@ -1,6 +1,6 @@
 """What a stream is made of, for the APIs to spell out and for skeleton.py to use.
 
-A stream is a reply's body told in pieces. A *channel* is the dotted path of a text or list in the body that
+A stream is a reply's body sent in pieces. A *channel* is the dotted path of a text or list in the body that
 arrives piece by piece. A *label* names an event in a few words, from which the body gives its usual form.
 """
 
@@ -26,7 +26,7 @@ Plan = list[tuple[str, str | None]]
 
 @dataclass
 class Folded:
-    """A stream, added up."""
+    """Holds what a stream adds up to: its body, each event's label, and each channel's pieces."""
 
     body: Json = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Folded:
 
 
 class Grammar:
-    """One API's streams."""
+    """Describes one API's streams: how events add up to a body, and which events a body is sent in."""
 
     named = True
     """Whether each event is sent under the name of its `type`."""
@@ -51,15 +51,15 @@ class Grammar:
     def fold(self, events: list[Json]) -> Folded:
         raise NotImplementedError
 
-    def event(self, label: str, body: Json, take: Take, asked: Json) -> Json | None:
+    def event(self, label: str, body: Json, take: Take, request_body: Json) -> Json | None:
         """The usual event for a label; `None` if this request did not ask for it."""
         raise NotImplementedError
 
-    def label_as_asked(self, label: str, asked: Json) -> str:
+    def label_for_request(self, label: str, request_body: Json) -> str:
         """The label under which `event` is sure to give this request the event."""
         return label
 
-    def plan(self, body: Json, asked: Json) -> tuple[Plan, Plan]:
+    def plan(self, body: Json, request_body: Json) -> tuple[Plan, Plan]:
         """The events in which the provider would send a body: up to its last piece, and from there on."""
         raise NotImplementedError
 
@@ -71,7 +71,7 @@ class Grammar:
         """Whether OpenAI pads such an event with a random `obfuscation`."""
         return False
 
-    def is_whole(self, events: list[Json], asked: Json) -> bool:
+    def is_whole(self, events: list[Json], request_body: Json) -> bool:
         raise NotImplementedError
 
 

@@ -20,7 +20,7 @@ _PARAGRAPH = "\n\n"
 
 
 class Blocks:
-    """One API's blocks."""
+    """Splits one API's blocks into neutral fields and a layout, and joins the two again."""
 
     usual: ClassVar[dict[str, Json]] = {}
     """The usual block of each type that holds text, with `REST` for the text."""
@@ -55,7 +55,7 @@ class Blocks:
         content, reasoning = "".join(texts["content"]), _PARAGRAPH.join(texts["reasoning"])
         return {"content": content, "reasoning": reasoning, "tool_calls": calls}
 
-    def hollow(self, blocks: list[Json]) -> list[Any]:
+    def extract_template(self, blocks: list[Json]) -> list[Any]:
         """The layout of these blocks."""
         entries: list[Any] = []
         seen: set[str] = set()
@@ -80,7 +80,7 @@ class Blocks:
             entries.append({"type": kind, **entry} if entry else kind)
         return entries[::-1]
 
-    def fill(self, layout: list[Any] | None, response: Json) -> list[Json]:
+    def render_template(self, layout: list[Any] | None, response: Json) -> list[Json]:
         """The blocks for a response, which may have been edited since the layout was made."""
         reasoning = response.get("reasoning")
         left = {

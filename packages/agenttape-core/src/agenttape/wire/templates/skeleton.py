@@ -48,13 +48,13 @@ def check(stored: Json) -> None:
                 raise TypeError("lengths must be whole numbers")
 
 
-class Teller:
-    """Tells one body as a stream, once."""
+class StreamCodec:
+    """Converts between one reply's body and the events of its stream. An instance serves one conversion."""
 
     def __init__(
-        self, grammar: Grammar, body: Json, asked: Json, stored: Json, chunks: list[int] | None
+        self, grammar: Grammar, body: Json, request_body: Json, stored: Json, chunks: list[int] | None
     ) -> None:
-        self._grammar, self._body, self._asked, self._stored = grammar, body, asked, stored
+        self._grammar, self._body, self._request_body, self._stored = grammar, body, request_body, stored
         try:
             content = grammar.content_channels(body)
         except patch.MISSHAPEN:
@@ -64,9 +64,9 @@ class Teller:
         self._number = 0
 
     def learn(self, events: list[Json], folded: Folded) -> None:
-        """Fill `stored` with what it takes to tell exactly these events."""
+        """Fill `stored` with what it takes to rebuild exactly these events."""
         self._channels.learn(folded)
-        labels = [self._grammar.label_as_asked(label, self._asked) for label in folded.labels]
+        labels = [self._grammar.label_for_request(label, self._request_body) for label in folded.labels]
         pads = [e.get("obfuscation") for e, label in zip(events, labels, strict=True) if self._padded(label)]
         if any(pads):
             words = [pad if isinstance(pad, str) and _PAD.fullmatch(pad) else "" for pad in pads]
@@ -118,7 +118,7 @@ class Teller:
         return events
 
     def _planned(self, *, partial: bool) -> list[str]:
-        start, ending = self._grammar.plan(self._body, self._asked)
+        start, ending = self._grammar.plan(self._body, self._request_body)
         steps = start if partial else start + ending
         return [
             label for label, channel in steps for _ in range(self._channels.count(channel) if channel else 1)
@@ -130,7 +130,7 @@ class Teller:
     def _usual(self, label: str) -> Json | None:
         if not _shares(label):
             return {} if label == OTHER else DONE
-        event = self._grammar.event(label, self._body, self._channels.take, self._asked)
+        event = self._grammar.event(label, self._body, self._channels.take, self._request_body)
         if event is not None:
             if self._grammar.numbered:
                 event["sequence_number"] = self._number
