@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import Any
-
-from pydantic import SecretStr
 
 from agenttape.redaction.headers import credentials
 
@@ -14,11 +13,13 @@ _KEY_FIELDS = ("api_key", "auth_token", "access_token", "admin_api_key", "_azure
 
 def credentials_of(*holders: Any) -> list[str]:
     """The keys and secret headers in some model objects, clients, or mappings of a call's keywords."""
+    # Importing pydantic is slow, and there can be no SecretStr before something else has imported it.
+    secret_type = getattr(sys.modules.get("pydantic.types"), "SecretStr", None)
     found: list[str] = []
     for holder in holders:
         fields = holder if isinstance(holder, Mapping) else getattr(holder, "__dict__", {})
         for name, value in fields.items():
-            if type(value) is SecretStr:
+            if type(value) is secret_type:
                 found.append(value.get_secret_value())
             elif type(value) is str:
                 if value and name in _KEY_FIELDS:
