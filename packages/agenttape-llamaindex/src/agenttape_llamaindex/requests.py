@@ -34,10 +34,8 @@ _SETTINGS = (
     *("reasoning_effort", "thinking", "thinking_dict", "safe_mode", "random_seed"),
 )
 _BUNDLES = ("additional_kwargs", "generate_kwargs", "model_kwargs", "_generation_config")
-_TRANSPORT = frozenset(
-    {"extra_headers", "headers", "extra_query", "timeout", "request_timeout", "max_retries", "verbose"}
-    | {"api_key", "api_base", "base_url", "formatted", "use_chat_completions", "extra_body", "tools"}
-)
+# Beside transport: LlamaIndex's own switches, and what a request holds in another place.
+_NOT_PARAMS = wire.transport.OF_CALL | {"formatted", "use_chat_completions", "extra_body", "tools"}
 _NOT_SENT = frozenset({"tool_call_id", "call_id", "session_id", "images"})
 _MEDIA = {"image": "image", "audio": "audio", "video": "video", "document": "data"}
 
@@ -77,7 +75,7 @@ def secrets_of(component: object, settings: Json | None = None) -> list[str]:
 
 def params_of(settings: Json) -> Json:
     """What reaches the model. A client or a callback that is passed along does not."""
-    params = wire.neutral_params({**settings, **(settings.get("extra_body") or {})}, _TRANSPORT)
+    params = wire.neutral_params({**settings, **(settings.get("extra_body") or {})}, _NOT_PARAMS)
     params = {name: plain(value) for name, value in params.items()}
     return {name: value for name, value in params.items() if value not in ({}, []) and not unkeepable(value)}
 
