@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import marshal
 from typing import Any
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
@@ -62,31 +60,8 @@ def chat_generation(record: Json) -> ChatGeneration:
 
 
 def chat_chunk(record: Json) -> ChatGenerationChunk:
-    message = _like_an_earlier(record) or _message(record, AIMessageChunk)
+    message = _message(record, AIMessageChunk)
     return ChatGenerationChunk(message=message, generation_info=record.get("generation_info"))
-
-
-def _like_an_earlier(record: Json) -> AIMessageChunk | None:
-    """Most chunks differ only in text and id, and copying a validated one is far quicker than validating."""
-    content, id = record.get("content"), record.get("id")
-    if type(content) is not str or type(id) is not str or "class" in record:
-        return None
-    if any(piece.get("id") for piece in record.get("tool_call_chunks", ())):  # There is no second like it.
-        return None
-    try:
-        # marshal is a quick and exact copy of plain values. It reads only what it wrote here.
-        state = marshal.loads(_validated(marshal.dumps(record | {"content": "", "id": "id"}, 2)))
-    except ValueError:
-        return None
-    state["__dict__"].update(content=content, id=id)
-    message = AIMessageChunk.__new__(AIMessageChunk)
-    message.__setstate__(state)
-    return message
-
-
-@functools.lru_cache(maxsize=1024)
-def _validated(record: bytes) -> bytes:
-    return marshal.dumps(_message(marshal.loads(record), AIMessageChunk).__getstate__(), 2)
 
 
 def text_generation(record: Json) -> Generation:
