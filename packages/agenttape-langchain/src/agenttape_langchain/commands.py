@@ -14,7 +14,7 @@ from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 from langchain_core.messages.tool import ToolOutputMixin
 
 from agenttape.adapter import Json
-from agenttape_langchain.replies.records import fields_of
+from agenttape_langchain.templates.records import fields_of
 
 
 def is_directive(result: Any) -> bool:

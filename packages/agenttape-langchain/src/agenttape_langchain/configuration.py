@@ -42,12 +42,12 @@ def read(target: Any) -> Json | None:
     return _read_model(target) if _chat_model(target) else None
 
 
-def apply(target: Any, changes: Json, spare: list[Any], swap: Swap) -> None:
-    spare = [each if isinstance(each, BaseTool) else make_tool(each) for each in spare]
+def apply(target: Any, changes: Json, extra_tools: list[Any], swap: Swap) -> None:
+    extra_tools = [each if isinstance(each, BaseTool) else make_tool(each) for each in extra_tools]
     if cells := _cells(target):
-        _apply_to_graph(cells, changes, spare, swap)
+        _apply_to_graph(cells, changes, extra_tools, swap)
     elif steps := _steps(target):
-        _apply_to_chain(target, steps, changes, spare, swap)
+        _apply_to_chain(target, steps, changes, extra_tools, swap)
     else:
         _configure(target, changes, swap)
 
@@ -164,7 +164,7 @@ def _cells(graph: Any) -> Json | None:
     return cells | {"tool node": getattr(nodes.get("tools"), "bound", None)}  # type: ignore[union-attr]
 
 
-def _apply_to_graph(cells: Json, changes: Json, spare: list[BaseTool], swap: Swap) -> None:
+def _apply_to_graph(cells: Json, changes: Json, extra_tools: list[BaseTool], swap: Swap) -> None:
     if changes.keys() & {"model", "params"} and _chat_model(cells["model"].cell_contents):
         swap(cells["model"], "cell_contents", model := _copy(cells["model"].cell_contents))
         _configure(model, {part: value for part, value in changes.items() if part != "tools"}, swap)
@@ -173,7 +173,7 @@ def _apply_to_graph(cells: Json, changes: Json, spare: list[BaseTool], swap: Swa
         swap(cells["system_message"], "cell_contents", SystemMessage(prompt) if prompt else None)
     if "tools" in changes:
         node = cells["tool node"]
-        code = {tool.name: tool for tool in spare} | node.tools_by_name if node else {}
+        code = {tool.name: tool for tool in extra_tools} | node.tools_by_name if node else {}
         known = {_definition(tool)["name"]: tool for tool in cells["default_tools"].cell_contents} | code
         chosen = [(known[each["name"]], each) for each in changes["tools"] if each["name"] in known]
         # The model is shown a changed definition as a mapping, and the node still runs the tool by its name.
@@ -231,12 +231,14 @@ def _text(message: Any) -> str | None:
     return text if isinstance(text, str) else None
 
 
-def _apply_to_chain(target: Any, steps: list[Any], changes: Json, spare: list[BaseTool], swap: Swap) -> None:
+def _apply_to_chain(
+    target: Any, steps: list[Any], changes: Json, extra_tools: list[BaseTool], swap: Swap
+) -> None:
     model, prompt = _model_in(steps), _prompt_in(steps)
     if "tools" in changes and _is_executor(target):
         if _read_model(model)["tools"] is None:
             return
-        code = {tool.name: tool for tool in (*spare, *target.tools)}
+        code = {tool.name: tool for tool in (*extra_tools, *target.tools)}
         hosted = {each["name"] for each in changes["tools"] if "type" in each.get("native", {})}
         changes["tools"] = [each for each in changes["tools"] if each["name"] in {*code, *hosted}]
         swap(target, "tools", [code[each["name"]] for each in changes["tools"] if each["name"] in code])

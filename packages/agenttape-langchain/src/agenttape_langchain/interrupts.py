@@ -20,7 +20,7 @@ from typing import Any
 from langchain_core.runnables.config import var_child_runnable_config
 
 from agenttape.adapter import Json
-from agenttape_langchain.replies import native_of
+from agenttape_langchain.templates import native_of
 
 _REMEMBERED = 4096
 
@@ -36,17 +36,17 @@ class Interrupts:
         configurable = self._config.get("configurable", {})
         # The defaults are for the releases before this module.
         constants = sys.modules.get("langgraph._internal._constants")
-        self._pad_key = getattr(constants, "CONFIG_KEY_SCRATCHPAD", "__pregel_scratchpad")
+        self._scratchpad_key = getattr(constants, "CONFIG_KEY_SCRATCHPAD", "__pregel_scratchpad")
         answers_key = getattr(constants, "CONFIG_KEY_RESUME_MAP", "__pregel_resume_map")
-        self._pad: Any = configurable.get(self._pad_key)
+        self._scratchpad: Any = configurable.get(self._scratchpad_key)
         self._task: str = configurable.get("checkpoint_ns", "")
         self.answers: list[Any] = []
         """What the graph's task has been resumed with so far."""
         self.answered = 0
-        """How many answers the real body asked for."""
-        if self._pad is not None:
-            waiting = self._pad.get_null_resume(False)
-            self.answers = [*self._pad.resume, *([] if waiting is None else [waiting])]
+        """How many answers the real body took."""
+        if self._scratchpad is not None:
+            waiting = self._scratchpad.get_null_resume(False)
+            self.answers = [*self._scratchpad.resume, *([] if waiting is None else [waiting])]
             by_id, ids = configurable.get(answers_key) or {}, _inner_ids.get(self._task, [])
             if any(id in by_id for id in ids):
                 self.answers.append([by_id.get(id) for id in ids] if ids[1:] else by_id[ids[0]])
@@ -59,10 +59,13 @@ class Interrupts:
 
         def count() -> Any:
             self.answered += 1
-            return self._pad.interrupt_counter()
+            return self._scratchpad.interrupt_counter()
 
-        pad = dataclasses.replace(self._pad, interrupt_counter=count)
-        config: Any = {**self._config, "configurable": {**self._config["configurable"], self._pad_key: pad}}
+        pad = dataclasses.replace(self._scratchpad, interrupt_counter=count)
+        config: Any = {
+            **self._config,
+            "configurable": {**self._config["configurable"], self._scratchpad_key: pad},
+        }
         token = var_child_runnable_config.set(config)
         try:
             yield
@@ -77,16 +80,16 @@ class Interrupts:
     def dump(self, error: BaseException) -> Json | None:
         cls = getattr(sys.modules.get("langgraph.errors"), "GraphInterrupt", None)
         if (
-            self._pad is None
+            self._scratchpad is None
             or cls is None
             or not isinstance(error, cls)
             or not (error.args and error.args[0])
         ):
             return None
-        asked = [_stored(each) for each in error.args[0]]
-        native = asked[0]
+        pauses = [_stored(each) for each in error.args[0]]
+        native = pauses[0]
         if _is_from_a_graph(error):
-            native = {"inner": asked}
+            native = {"inner": pauses}
             self._remember(error.args[0])
         return {
             "type": "langgraph.errors:GraphInterrupt",
@@ -96,9 +99,9 @@ class Interrupts:
 
     def load(self, error: Json) -> BaseException | None:
         native = native_of(error)
-        if "inner" in native and self._pad is not None:
+        if "inner" in native and self._scratchpad is not None:
             return self._inner(native["inner"])
-        if "interrupt" not in native or self._pad is None:
+        if "interrupt" not in native or self._scratchpad is None:
             return None
         value = native.pop("interrupt")
         try:
@@ -109,18 +112,18 @@ class Interrupts:
         return None
 
     def _inner(self, stored: list[Json]) -> BaseException:
-        self._pad.get_null_resume(True)  # The inner graph used it up before it paused again.
-        asked = tuple(
+        self._scratchpad.get_null_resume(True)  # The inner graph used it up before it paused again.
+        pauses = tuple(
             sys.modules["langgraph.types"].Interrupt(
                 each.pop("interrupt"), id=uuid.uuid5(uuid.NAMESPACE_OID, f"{self._task} {at}").hex, **each
             )
             for at, each in enumerate(stored)
         )
-        self._remember(asked)
-        return sys.modules["langgraph.errors"].GraphInterrupt(asked)  # type: ignore[no-any-return]
+        self._remember(pauses)
+        return sys.modules["langgraph.errors"].GraphInterrupt(pauses)  # type: ignore[no-any-return]
 
-    def _remember(self, asked: Any) -> None:
-        _inner_ids[self._task] = [getattr(each, "id", "") for each in asked]
+    def _remember(self, pauses: Any) -> None:
+        _inner_ids[self._task] = [getattr(each, "id", "") for each in pauses]
         if len(_inner_ids) > _REMEMBERED:
             _inner_ids.popitem(last=False)
 
@@ -134,9 +137,9 @@ class Interrupts:
         return error
 
 
-def _stored(asked: Any) -> Json:
-    schema = getattr(asked, "response_schema", None)
-    return {"interrupt": asked.value, **({"response_schema": schema} if schema else {})}
+def _stored(pause: Any) -> Json:
+    schema = getattr(pause, "response_schema", None)
+    return {"interrupt": pause.value, **({"response_schema": schema} if schema else {})}
 
 
 def _is_from_a_graph(error: BaseException) -> bool:

@@ -12,8 +12,8 @@ from langchain_core.outputs import ChatResult, LLMResult
 from agenttape.adapter import Call, Json, credentials_of, split
 from agenttape_langchain import settings, tokens, versions
 from agenttape_langchain.messages import neutral_messages
-from agenttape_langchain.replies import Replies, native_of, records
-from agenttape_langchain.replies.records import copied
+from agenttape_langchain.templates import ReplyCodec, native_of, records
+from agenttape_langchain.templates.records import copied
 
 RUN_PREFIX: str = getattr(chat_models, "LC_ID_PREFIX" if versions.CORE_1() else "_LC_ID_PREFIX")
 """Begins the id that LangChain makes from a run's id, for a reply that has none."""
@@ -40,9 +40,9 @@ class ModelCall(Call):
         self.credentials = credentials_of(model, kwargs)
         name, request = settings.describe(model, stop, kwargs)
         super().__init__("llm", name, request | {"messages": self._messages(messages)})
-        self._replies = Replies(name, self._style(), kwargs.get("response_format"))
+        self._codec = ReplyCodec(name, self._style(), kwargs.get("response_format"))
         self._run_manager = run_manager
-        self._listener: tokens.Listener | None = None
+        self._listener: tokens.TokenListener | None = None
         self._served: Json | None = None
 
     def _messages(self, given: Any) -> list[Json]:
@@ -56,7 +56,7 @@ class ModelCall(Call):
 
     def listening(self) -> Any:
         """The run manager to hand to the real call."""
-        self._listener = tokens.Listener()
+        self._listener = tokens.TokenListener()
         return self._listener.attached(self._run_manager)
 
     def token(self, chunk: Any) -> Json | None:
@@ -80,8 +80,8 @@ class ModelCall(Call):
         text, heard = records.text_of(first), self._listener.tokens if self._listener else []
         if output is not None:
             first["llm_output"] = copied(output)
-        response = self._replies.dump(
-            [first], False, more=more, tokens=self._listener and self._listener.habit(0)
+        response = self._codec.dump(
+            [first], False, more=more, tokens=self._listener and self._listener.callback_style(0)
         )
         if heard and all(isinstance(token, str) for token in heard) and "".join(heard) == text:
             response["chunks"] = [len(token) for token in heard]
@@ -100,11 +100,13 @@ class ModelCall(Call):
             given = getattr(getattr(chunk, "message", None), "id", None)
             if (
                 given
-                and not records.is_drawn(given)
+                and not records.is_random_id(given)
                 and (_KEEPS_STREAM_IDS or not given.startswith(RUN_PREFIX))
             ):
                 record["id"] = given
-        return self._replies.dump(copies, True, tokens=self._listener and self._listener.habit(len(kept)))
+        return self._codec.dump(
+            copies, True, tokens=self._listener and self._listener.callback_style(len(kept))
+        )
 
     def load_stream(self, response: Json) -> Iterable[Any]:
         return self._chunks(response, whole=True)
@@ -114,7 +116,7 @@ class ModelCall(Call):
 
     def _chunks(self, response: Json, whole: bool) -> Iterable[Any]:
         self._served = response
-        return map(self._chunk, self._replies.stream(response, whole))
+        return map(self._chunk, self._codec.stream(response, whole))
 
     def load_error(self, error: Json) -> BaseException:
         """An SDK's error becomes the subclass that the integration turns it into, which middleware looks for."""
@@ -156,7 +158,7 @@ class ChatCall(ModelCall):
         if "stream" in native:
             return chat_models.generate_from_stream(iter(self.load_stream(response)))
         self._served = response
-        first = self._replies.whole(response)
+        first = self._codec.whole(response)
         generations = [records.chat_generation(record) for record in (first, *native.get("more", ()))]
         return ChatResult(generations=generations, llm_output=first.get("llm_output"))
 
@@ -181,11 +183,11 @@ class TextCall(ModelCall):
         if "nothing" in native:
             return LLMResult(generations=[[]])
         if "stream" in native:
-            infos = [record.get("generation_info") or {} for record in self._replies.stream(response)]
+            infos = [record.get("generation_info") or {} for record in self._codec.stream(response)]
             info = {key: value for each in infos for key, value in each.items() if value is not None}
             first: Json = {"content": response.get("content") or "", "generation_info": info or None}
         else:
             self._served = response
-            first = self._replies.whole(response)
+            first = self._codec.whole(response)
         generations = [records.text_generation(record) for record in (first, *native.get("more", ()))]
         return LLMResult(generations=[generations], llm_output=first.get("llm_output"))

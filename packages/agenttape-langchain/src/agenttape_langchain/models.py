@@ -26,7 +26,7 @@ _POSITIONS = ("stop", "run_manager")
 _INPUTS = ("messages", "prompts", "prompt")
 
 
-class Asked:
+class ProviderCall:
     """The arguments of one call of a provider's method."""
 
     def __init__(self, function: Function, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
@@ -86,9 +86,9 @@ class Asked:
 
 def _generating(function: Function) -> Function:
     def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
-        asked = Asked(function, model, args, kwargs)
-        result = adapter.call(asked.describe, asked.real)
-        asked.tokens()
+        provider_call = ProviderCall(function, model, args, kwargs)
+        result = adapter.call(provider_call.describe, provider_call.real)
+        provider_call.tokens()
         return result
 
     return generate
@@ -96,9 +96,9 @@ def _generating(function: Function) -> Function:
 
 def _agenerating(function: Function) -> Function:
     async def agenerate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
-        asked = Asked(function, model, args, kwargs)
-        result = await adapter.acall(asked.describe, asked.areal)
-        await asked.atokens()
+        provider_call = ProviderCall(function, model, args, kwargs)
+        result = await adapter.acall(provider_call.describe, provider_call.areal)
+        await provider_call.atokens()
         return result
 
     return agenerate
@@ -106,10 +106,10 @@ def _agenerating(function: Function) -> Function:
 
 def _streaming(function: Function) -> Function:
     def stream(model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
-        asked = Asked(function, model, args, kwargs)
-        with closing(adapter.iterate(asked.describe, asked.real)) as chunks:
+        provider_call = ProviderCall(function, model, args, kwargs)
+        with closing(adapter.iterate(provider_call.describe, provider_call.real)) as chunks:
             for chunk in chunks:
-                asked.tokens(chunk)
+                provider_call.tokens(chunk)
                 yield chunk
 
     return stream
@@ -117,10 +117,10 @@ def _streaming(function: Function) -> Function:
 
 def _astreaming(function: Function) -> Function:
     async def astream(model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        asked = Asked(function, model, args, kwargs)
-        async with aclosing(adapter.aiterate(asked.describe, asked.areal)) as chunks:
+        provider_call = ProviderCall(function, model, args, kwargs)
+        async with aclosing(adapter.aiterate(provider_call.describe, provider_call.areal)) as chunks:
             async for chunk in chunks:
-                await asked.atokens(chunk)
+                await provider_call.atokens(chunk)
                 yield chunk
 
     return astream
@@ -129,12 +129,14 @@ def _astreaming(function: Function) -> Function:
 class _Batch:
     """A completion model takes many prompts in one call. Each is an event; the live ones still go together."""
 
-    def __init__(self, asked: Asked) -> None:
-        self._asked = asked
-        self.exchanges = [adapter.begin(partial(asked.describe, prompt)) for prompt in asked.input]
+    def __init__(self, provider_call: ProviderCall) -> None:
+        self._provider_call = provider_call
+        self.exchanges = [
+            adapter.begin(partial(provider_call.describe, prompt)) for prompt in provider_call.input
+        ]
         self.untouched = not any(self.exchanges)
         self._live = [at for at, each in enumerate(self.exchanges) if each is None or each.live]
-        self.prompts = [asked.input[at] for at in self._live]
+        self.prompts = [provider_call.input[at] for at in self._live]
         self.served = [each for each in self.exchanges if each and not each.live]
         self._results: dict[int, LLMResult] = {}
 
@@ -163,18 +165,18 @@ class _Batch:
 
 def _completing(function: Function) -> Function:
     def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
-        asked = Asked(function, model, args, kwargs)
-        batch = _Batch(asked)
+        provider_call = ProviderCall(function, model, args, kwargs)
+        batch = _Batch(provider_call)
         if batch.untouched:
             return function(model, *args, **kwargs)
         if batch.prompts:
             with batch.running():
-                result = asked.real(batch.prompts)
+                result = provider_call.real(batch.prompts)
             batch.finish(result)
         for exchange in batch.served:
             adapter.settle(exchange)
         result = batch.result()
-        asked.tokens()
+        provider_call.tokens()
         return result
 
     return generate
@@ -182,18 +184,18 @@ def _completing(function: Function) -> Function:
 
 def _acompleting(function: Function) -> Function:
     async def agenerate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
-        asked = Asked(function, model, args, kwargs)
-        batch = _Batch(asked)
+        provider_call = ProviderCall(function, model, args, kwargs)
+        batch = _Batch(provider_call)
         if batch.untouched:
             return await function(model, *args, **kwargs)
         if batch.prompts:
             with batch.running():
-                result = await asked.areal(batch.prompts)
+                result = await provider_call.areal(batch.prompts)
             batch.finish(result)
         for exchange in batch.served:
             await adapter.asettle(exchange)
         result = batch.result()
-        await asked.atokens()
+        await provider_call.atokens()
         return result
 
     return agenerate

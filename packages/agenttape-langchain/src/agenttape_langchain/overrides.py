@@ -23,7 +23,7 @@ from agenttape_langchain.interrupts import Interrupts
 from agenttape_langchain.model_calls import ChatCall, TextCall
 from agenttape_langchain.retrieval import RetrievalCall
 from agenttape_langchain.targets import CHAT_MODEL, RETRIEVER, TEXT_MODEL, TOOL, async_name
-from agenttape_langchain.tools import Input, ToolCall
+from agenttape_langchain.tools import ToolInput, ToolRunCall
 
 # `EnsembleRetriever.invoke` only asks its retrievers and ranks what they return, so it runs for real.
 _FRAMEWORK = ("langchain_core.", "langchain_classic.retrievers.ensemble", "langchain.retrievers.ensemble")
@@ -68,7 +68,7 @@ def _tool_call(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Call:
     )
     if isinstance(value, dict) and value.get("type") == "tool_call":
         value, call_id = value["args"], value.get("id")
-    return ToolCall(Input(tool, value, call_id), Interrupts(), paired=False)
+    return ToolRunCall(ToolInput(tool, value, call_id), Interrupts(), paired=False)
 
 
 def _retrieval(retriever: BaseRetriever, /, *args: Any, **kwargs: Any) -> Call:

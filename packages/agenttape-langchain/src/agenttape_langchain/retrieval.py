@@ -12,8 +12,8 @@ from langchain_core.retrievers import BaseRetriever
 from agenttape import adapter
 from agenttape.adapter import Call, InvalidCall, Json, Seam, Seams, credentials_of, unkeepable
 from agenttape_langchain import settings
-from agenttape_langchain.replies import native_of
 from agenttape_langchain.targets import EMBEDDINGS, RETRIEVER, async_name
+from agenttape_langchain.templates import native_of
 
 __tracebackhide__ = True
 

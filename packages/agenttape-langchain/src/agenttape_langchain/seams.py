@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from agenttape.adapter import Needs, Seams
-from agenttape_langchain import entries, models, overrides, retrieval, tools, versions
+from agenttape_langchain import handler_runs, models, overrides, retrieval, tools, versions
 from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL, TOOL
 from agenttape_langchain.versions import since
 
@@ -77,4 +77,6 @@ _OPTIONAL = [
 ]
 
 # Of two hooks on one method, the later is the outer one. A run must be on its tape before a call is described.
-install = Seams(_CORE, _OPTIONAL, models.SEAMS, tools.SEAMS, retrieval.SEAMS, overrides.SEAMS, entries.SEAMS)
+install = Seams(
+    _CORE, _OPTIONAL, models.SEAMS, tools.SEAMS, retrieval.SEAMS, overrides.SEAMS, handler_runs.SEAMS
+)

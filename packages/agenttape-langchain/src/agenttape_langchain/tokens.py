@@ -12,7 +12,7 @@ from agenttape.adapter import Json
 _CALLBACKS_OWN = ("run_id", "parent_run_id", "tags", "chunk")
 
 
-class Listener(BaseCallbackHandler):
+class TokenListener(BaseCallbackHandler):
     """Hears a live call's tokens."""
 
     run_inline = True
@@ -38,19 +38,23 @@ class Listener(BaseCallbackHandler):
             }
         self.tokens.append(token)
 
-    def habit(self, chunks: int) -> Json:
+    def callback_style(self, chunks: int) -> Json:
         """How the provider differed from the custom, which is one callback for each chunk, with the chunk."""
         if not self.tokens:
             return {"silent": True} if chunks else {}
-        habit = {"text_only": len(self.tokens) < chunks, "bare": self._bare, "keywords": self._keywords}
-        return {key: value for key, value in habit.items() if value}
+        callback_style = {
+            "text_only": len(self.tokens) < chunks,
+            "bare": self._bare,
+            "keywords": self._keywords,
+        }
+        return {key: value for key, value in callback_style.items() if value}
 
 
-def callback(chunk: Any, habit: Json) -> Json | None:
+def callback(chunk: Any, callback_style: Json) -> Json | None:
     """The arguments of `on_llm_new_token` for a served chunk, if the provider would have called it."""
-    if habit.get("silent") or (habit.get("text_only") and not chunk.text):
+    if callback_style.get("silent") or (callback_style.get("text_only") and not chunk.text):
         return None
-    keywords = dict(habit.get("keywords", {}))
+    keywords = dict(callback_style.get("keywords", {}))
     if "logprobs" in keywords:
         keywords["logprobs"] = (chunk.generation_info or {}).get("logprobs")
-    return {"token": chunk.text, **({} if habit.get("bare") else {"chunk": chunk}), **keywords}
+    return {"token": chunk.text, **({} if callback_style.get("bare") else {"chunk": chunk}), **keywords}

@@ -15,17 +15,17 @@ from agenttape.adapter import Call, Hook, Json, Seams
 from agenttape.adapter.seams import Function
 from agenttape_langchain import commands, versions
 from agenttape_langchain.interrupts import Interrupts
-from agenttape_langchain.replies import native_of
 from agenttape_langchain.targets import TOOL
+from agenttape_langchain.templates import native_of
 
 __tracebackhide__ = True
 
 # AgentExecutor's own replies to an unknown tool and to output that it cannot parse.
-_PLUMBING = ("InvalidTool", "ExceptionTool")
+_EXECUTOR_TOOLS = ("InvalidTool", "ExceptionTool")
 _HANDED_IN = ("run_manager", "callbacks", "config")
 
 
-class Input(NamedTuple):
+class ToolInput(NamedTuple):
     """What a tool was given, before validation converted it and filled in defaults."""
 
     tool: BaseTool
@@ -33,12 +33,12 @@ class Input(NamedTuple):
     call_id: str | None
 
 
-_input: ContextVar[Input | None] = ContextVar("agenttape_langchain_tool_input", default=None)
+_input: ContextVar[ToolInput | None] = ContextVar("agenttape_langchain_tool_input", default=None)
 _injected_by_schema: WeakKeyDictionary[type, dict[Any, set[str]]] = WeakKeyDictionary()
 
 
-class ToolCall(Call):
-    def __init__(self, given: Input, interrupts: Interrupts, paired: bool) -> None:
+class ToolRunCall(Call):
+    def __init__(self, given: ToolInput, interrupts: Interrupts, paired: bool) -> None:
         """`paired`: the result is content and an artifact."""
         arguments = _arguments(given.tool, given.value)
         request: Json = {"arguments": arguments}
@@ -118,8 +118,10 @@ def _find_injected(tool: Any, value: Json) -> set[str]:
     return set(declared) - set(shown)
 
 
-def _note(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Token[Input | None]:
-    return _input.set(Input(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id")))
+def _note(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Token[ToolInput | None]:
+    return _input.set(
+        ToolInput(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id"))
+    )
 
 
 def _noting(run: Function) -> Function:
@@ -150,13 +152,15 @@ def _describe(tool: BaseTool, args: tuple[Any, ...], kwargs: Json, interrupts: I
     given = _input.get()
     if given is None or given.tool is not tool:
         named = dict(zip(tool.args, args, strict=False)) | kwargs
-        given = Input(tool, {name: value for name, value in named.items() if name not in _HANDED_IN}, None)
-    return ToolCall(given, interrupts, tool.response_format == "content_and_artifact")
+        given = ToolInput(
+            tool, {name: value for name, value in named.items() if name not in _HANDED_IN}, None
+        )
+    return ToolRunCall(given, interrupts, tool.response_format == "content_and_artifact")
 
 
-def _is_plumbing(function: Function) -> bool:
+def _is_executor_tool(function: Function) -> bool:
     owner = getattr(function, "__qualname__", "").partition(".")[0]
-    return owner in _PLUMBING and function.__module__.startswith(("langchain.", "langchain_classic."))
+    return owner in _EXECUTOR_TOOLS and function.__module__.startswith(("langchain.", "langchain_classic."))
 
 
 def _running(function: Function) -> Function:
@@ -169,7 +173,7 @@ def _running(function: Function) -> Function:
 
         return adapter.call(functools.partial(_describe, tool, args, kwargs, interrupts), real)
 
-    return function if _is_plumbing(function) else run
+    return function if _is_executor_tool(function) else run
 
 
 def _arunning(function: Function) -> Function:
@@ -182,7 +186,7 @@ def _arunning(function: Function) -> Function:
 
         return await adapter.acall(functools.partial(_describe, tool, args, kwargs, interrupts), real)
 
-    return function if _is_plumbing(function) else arun
+    return function if _is_executor_tool(function) else arun
 
 
 SEAMS = Seams(

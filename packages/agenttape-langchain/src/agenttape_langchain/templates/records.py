@@ -38,14 +38,14 @@ def record_of(generation: Any) -> Json:
     return dict(copied(record))
 
 
-def is_drawn(id: str | None) -> bool:
+def is_random_id(id: str | None) -> bool:
     """Whether an id is the random one that LangChain gives any new message, and replaces in a reply."""
     return id is not None and id.startswith("lc_") and not id.startswith("lc_run-")
 
 
 def fields_of(message: BaseMessage) -> Json:
     fields = {**vars(message), **(message.model_extra or {})}
-    if is_drawn(message.id):
+    if is_random_id(message.id):
         del fields["id"]
     return {
         key: value

@@ -7,38 +7,38 @@ from typing import Any
 
 from agenttape.adapter import Json, RejectedReply
 from agenttape_langchain.messages import neutral_calls
-from agenttape_langchain.replies import made_up, marks, stock
-from agenttape_langchain.replies.fill import Filler
-from agenttape_langchain.replies.hollow import Hollow
-from agenttape_langchain.replies.records import call_fields, text_of
+from agenttape_langchain.templates import base_templates, marks, synthetic_streams
+from agenttape_langchain.templates.extract import TemplateExtractor
+from agenttape_langchain.templates.records import call_fields, text_of
+from agenttape_langchain.templates.render import TemplateRenderer
 
 
 def native_of(response: Json) -> Json:
     return {**((response.get("native") or {}).get("langchain") or {})}
 
 
-class Replies:
+class ReplyCodec:
     """Translates for one call: to the model `name`, whose structured output, if any, has this `schema`."""
 
     def __init__(self, name: str, provider: str | None, schema: Any) -> None:
         self._name, self._style, self._schema = name, provider or "plain", schema
 
     def dump(self, records: list[Json], streamed: bool, **extras: Any) -> Json:
-        hollow = Hollow(records, self._name, self._schema, streamed)
-        entries = stock.stored(self._style, hollow.shapes)
+        extracted = TemplateExtractor(records, self._name, self._schema, streamed)
+        entries = base_templates.stored(self._style, extracted.templates)
         native: Json = {"style": self._style} if self._style != "plain" else {}
-        native |= {key: value for key, value in (hollow.extras | extras).items() if value}
+        native |= {key: value for key, value in (extracted.extras | extras).items() if value}
         native |= {"stream": entries} if streamed else {"message": entries[0]}
-        return hollow.response | {"native": {"langchain": native}}
+        return extracted.response | {"native": {"langchain": native}}
 
     def whole(self, response: Json) -> Json:
         """The record of the whole message, for a response that was not recorded as a stream."""
         native = native_of(response)
         if "message" in native:
-            run = stock.run(native.get("style", "plain"), native["message"])
+            run = base_templates.run(native.get("style", "plain"), native["message"])
         else:
-            run = stock.run(self._style, "counted" if self._style == "plain" else "whole")
-        record = next(Filler(response, native, self._name, self._schema).records([run]))
+            run = base_templates.run(self._style, "counted" if self._style == "plain" else "whole")
+        record = next(TemplateRenderer(response, native, self._name, self._schema).records([run]))
         content, calls = response.get("content"), response.get("tool_calls") or []
         if content and not text_of(record):
             record["content"] = [*record["content"], {"type": "text", "text": content}]
@@ -58,39 +58,41 @@ class Replies:
         if "stream" in native:
             yield from self._recorded_stream(response, native)
         elif "message" in native:
-            filler = Filler(response, native, self._name, self._schema)
-            arguments = [filler.arguments(number) for number in range(len(response.get("tool_calls") or ()))]
-            yield from made_up.cut_up(self.whole(response), response, arguments)
+            renderer = TemplateRenderer(response, native, self._name, self._schema)
+            arguments = [
+                renderer.arguments(number) for number in range(len(response.get("tool_calls") or ()))
+            ]
+            yield from synthetic_streams.cut_up(self.whole(response), response, arguments)
         else:
-            cuts = made_up.cuts(response)
-            filler = Filler(response, {"cuts": cuts}, self._name, self._schema)
-            records = list(filler.records(made_up.runs(self._style, response, cuts, whole)))
+            cuts = synthetic_streams.cuts(response)
+            renderer = TemplateRenderer(response, {"cuts": cuts}, self._name, self._schema)
+            records = list(renderer.records(synthetic_streams.runs(self._style, response, cuts, whole)))
             yield from records[:-1]
             if whole:
                 self._complete(records[-1], response)
             yield from records[-1:]
 
     def _recorded_stream(self, response: Json, native: Json) -> Iterator[Json]:
-        filler = Filler(response, native, self._name, self._schema)
-        runs = [stock.run(native.get("style", "plain"), entry) for entry in native["stream"]]
+        renderer = TemplateRenderer(response, native, self._name, self._schema)
+        runs = [base_templates.run(native.get("style", "plain"), entry) for entry in native["stream"]]
         records: list[Json] = []
         try:
-            records.extend(filler.records(runs))
+            records.extend(renderer.records(runs))
         except RejectedReply:  # Edited content does not fit the schema: the text arrives, then the error.
             yield from records
             raise
         # What was added by hand has no place in the recorded chunks, so it gets chunks of its own.
         blocks = any(isinstance(record["content"], list) for record in records)
         added: list[Json] = []
-        if (text := response.get("content")) and not filler.has_room("content"):
+        if (text := response.get("content")) and not renderer.has_room("content"):
             added.append({"content": [{"type": "text", "text": text}] if blocks else text})
         indexes = [item.get("index") for record in records for item in record.get("tool_call_chunks", ())]
-        spare = 1 + max((index for index in indexes if isinstance(index, int)), default=-1)
+        free_index = 1 + max((index for index in indexes if isinstance(index, int)), default=-1)
         for number, call in enumerate(response.get("tool_calls") or ()):
-            if number not in filler.named and not filler.has_room(f"call {number}"):
-                added += made_up.call_chunks(call, spare + number, filler.arguments(number))
-            elif not filler.has_room(f"call {number}") and call.get("arguments"):
-                _add_arguments(records, call, filler.arguments(number))
+            if number not in renderer.named and not renderer.has_room(f"call {number}"):
+                added += synthetic_streams.call_chunks(call, free_index + number, renderer.arguments(number))
+            elif not renderer.has_room(f"call {number}") and call.get("arguments"):
+                _add_arguments(records, call, renderer.arguments(number))
         usual = {"content": [] if blocks else "", "id": native.get("id")}
         records[-1:-1] = [usual | record for record in added]
         yield from records

@@ -1,4 +1,4 @@
-"""The usual shapes. A cassette names the nearest one and stores only the difference.
+"""The base templates. A cassette names the nearest one and stores only the difference.
 
 They also make up the reply to an event that has no `native`. Cassettes depend on them: add, but never change.
 """
@@ -13,8 +13,8 @@ from typing import Any
 
 from agenttape.adapter import Json
 from agenttape.wire import patch
-from agenttape_langchain.replies import key_order
-from agenttape_langchain.replies.fill import Run
+from agenttape_langchain.templates import key_order
+from agenttape_langchain.templates.render import TemplateRun
 
 _USAGE = {"input_tokens": "$input", "output_tokens": "$output", "total_tokens": "$total"}
 _TOKENS = {"completion_tokens": "$output", "prompt_tokens": "$input", "total_tokens": "$total"}
@@ -45,25 +45,25 @@ _ANTHROPIC_FINISH = {
 }
 
 
-def _shapes(provider: str | None, **shapes: Json) -> dict[str, Json]:
+def _templates(provider: str | None, **templates: Json) -> dict[str, Json]:
     made = {}
-    for name, fields in shapes.items():
-        shape = made[name] = {"content": "", "id": "$message", **fields}
-        metadata = shape.pop("response_metadata", {})
+    for name, fields in templates.items():
+        template = made[name] = {"content": "", "id": "$message", **fields}
+        metadata = template.pop("response_metadata", {})
         if provider and metadata is not None:
-            shape["response_metadata"] = {**metadata, "model_provider": provider}
+            template["response_metadata"] = {**metadata, "model_provider": provider}
     return made
 
 
-def _chat(provider: str | None, **shapes: Json) -> dict[str, Json]:
-    return _shapes(
+def _chat(provider: str | None, **templates: Json) -> dict[str, Json]:
+    return _templates(
         provider,
         empty={},
         text={"content": "$content"},
         reasoning={"additional_kwargs": {"reasoning_content": "$reasoning"}},
         call={"tool_call_chunks": [_CALL]},
         piece={"tool_call_chunks": [_PIECE]},
-    ) | _shapes(provider, **shapes)
+    ) | _templates(provider, **templates)
 
 
 STYLES = {
@@ -218,7 +218,7 @@ def _as_sent(id: str | None, arguments: str, name: str | None, **first: str) -> 
     return {"tool_calls": [{**first, "id": id, "function": function, "type": name and "function"}]}
 
 
-STYLES["openai"] |= _shapes(
+STYLES["openai"] |= _templates(
     None,
     old_whole=_OLD_WHOLE,
     old_whole_call=_OLD_WHOLE | {"additional_kwargs": _as_sent("$id", "$json", "$name") | {"refusal": None}},
@@ -235,50 +235,50 @@ STYLES["openai"] |= _shapes(
 _OWN = ("like", "call", "times", "order")
 
 
-def stored(style: str, shapes: Iterable[tuple[Json, int]]) -> list[Any]:
-    """Each run of equal shapes as a stock shape's name, or as `{like, call, times, order}` and what differs."""
+def stored(style: str, templates: Iterable[tuple[Json, int]]) -> list[Any]:
+    """Each run of equal templates as a base template's name, or as `{like, call, times, order}` and what differs."""
     entries: list[Any] = []
-    for (shape, call), equal in groupby(shapes):
-        name = _nearest(style, shape)
-        difference = patch.diff(STYLES[style][name], shape)
+    for (template, call), equal in groupby(templates):
+        name = _nearest(style, template)
+        difference = patch.diff(STYLES[style][name], template)
         times = len(list(equal))
         entry = {
             **({"call": call} if call else {}),
             **({"times": times} if times > 1 else {}),
             **difference,
         }
-        if order := key_order.changes(patch.apply(STYLES[style][name], difference), shape):
+        if order := key_order.changes(patch.apply(STYLES[style][name], difference), template):
             entry["order"] = order
         entries.append({"like": name, **entry} if entry else name)
     return entries
 
 
-def _nearest(style: str, shape: Json) -> str:
-    """Replies differ in their ids, which no stock shape has, so those are left out and the search is made once."""
-    if "id" in (output := shape.get("llm_output") or {}):
-        shape = {**shape, "llm_output": {**output, "id": ""}}
+def _nearest(style: str, template: Json) -> str:
+    """ReplyCodec differ in their ids, which no base template has, so those are left out and the search is made once."""
+    if "id" in (output := template.get("llm_output") or {}):
+        template = {**template, "llm_output": {**output, "id": ""}}
     try:
-        return _searched(style, marshal.dumps(shape, 2))
+        return _searched(style, marshal.dumps(template, 2))
     except ValueError:
-        return _search(style, shape)
+        return _search(style, template)
 
 
 @functools.lru_cache(maxsize=256)
-def _searched(style: str, shape: bytes) -> str:
-    return _search(style, marshal.loads(shape))
+def _searched(style: str, template: bytes) -> str:
+    return _search(style, marshal.loads(template))
 
 
-def _search(style: str, shape: Json) -> str:
-    return min(STYLES[style], key=lambda name: len(repr(patch.diff(STYLES[style][name], shape))))
+def _search(style: str, template: Json) -> str:
+    return min(STYLES[style], key=lambda name: len(repr(patch.diff(STYLES[style][name], template))))
 
 
-def run(style: str, entry: Any) -> Run:
+def run(style: str, entry: Any) -> TemplateRun:
     if isinstance(entry, str):
         return STYLES[style][entry], 0, 1
     difference = {key: value for key, value in entry.items() if key not in _OWN}
-    shape = STYLES[style][entry["like"]]
+    template = STYLES[style][entry["like"]]
     if difference:
-        shape = patch.apply(shape, difference)
+        template = patch.apply(template, difference)
     if "order" in entry:
-        shape = key_order.restored(shape, entry["order"])
-    return shape, entry.get("call", 0), entry.get("times", 1)
+        template = key_order.restored(template, entry["order"])
+    return template, entry.get("call", 0), entry.get("times", 1)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from agenttape.adapter import Json, split
 from agenttape.wire import finish, spell
-from agenttape_langchain.replies.fill import Run
-from agenttape_langchain.replies.records import MARKS_LAST_CHUNK, is_text
-from agenttape_langchain.replies.stock import STYLES
+from agenttape_langchain.templates.base_templates import STYLES
+from agenttape_langchain.templates.records import MARKS_LAST_CHUNK, is_text
+from agenttape_langchain.templates.render import TemplateRun
 
 _WORD = re.compile(r"\s*\S{1,24}|\s+")
 _TOKEN = re.compile(r'[\s{}\[\]:,"]*[^\s{}\[\]:,"]{1,12}|.+?$', re.DOTALL)
@@ -28,7 +28,7 @@ def cuts(response: Json) -> dict[str, list[int]]:
     return {channel: [len(piece) for piece in texts] for channel, texts in pieces.items()}
 
 
-def runs(style: str, response: Json, lengths: dict[str, list[int]], whole: bool) -> list[Run]:
+def runs(style: str, response: Json, lengths: dict[str, list[int]], whole: bool) -> list[TemplateRun]:
     """The provider's own sequence of chunks. Unless it is `whole`, it ends before the closing ones."""
     calls = range(len(response.get("tool_calls") or ()))
     plan = [

@@ -46,13 +46,13 @@ _OF_HOOKED_CLASSES = {
 }
 
 _lock = threading.Lock()
-_open: set[Way] = set()
+_open: set[HandlerTape] = set()
 _while_open = Patches("langchain_core", lambda module, action: None)
 """The hook on all runnables. It slows every lookup, so a plain `use_cassette` goes without it."""
 
 
-class Way(WayIn):
-    """A handler's tape. The entries are watched for as long as any is open."""
+class HandlerTape(WayIn):
+    """A handler's tape. Runnables' entry methods are watched for as long as any is open."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -76,30 +76,34 @@ class Way(WayIn):
         return self.run() if whole and not self.loose_runs else self.entered()
 
 
-class Carrier(BaseCallbackHandler):
+class TapedHandler(BaseCallbackHandler):
     """A callback handler that has a tape."""
 
-    _way: Way
+    _handler_tape: HandlerTape
 
 
-def _among(places: Iterable[Any], depth: int = 2) -> Way | None:
+def _among(places: Iterable[Any], depth: int = 2) -> HandlerTape | None:
     """Looks in handlers, managers, configs, and lists of those. Of a long input, only the start is looked at."""
     for place in places:
         if isinstance(place, dict):
             place = place.get("callbacks")
         place = getattr(place, "handlers", place) if type(place).__module__.startswith("langchain") else place
-        if isinstance(place, Carrier):
-            return place._way
-        if depth and type(place) in (list, tuple) and (way := _among(place[:32], depth - 1)):
-            return way
+        if isinstance(place, TapedHandler):
+            return place._handler_tape
+        if depth and type(place) in (list, tuple) and (handler_tape := _among(place[:32], depth - 1)):
+            return handler_tape
     return None
 
 
-def _way_of(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config: Any) -> Way | None:
+def _handler_tape_of(
+    instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any], config: Any
+) -> HandlerTape | None:
     fields = getattr(instance, "__dict__", {})
     own = fields.get("callbacks"), fields.get("config")
-    way = _among((*args[1:], *kwargs.values(), config, *own, var_child_runnable_config.get()))
-    return None if way is None or way.is_current or way.tape.closed else way
+    handler_tape = _among((*args[1:], *kwargs.values(), config, *own, var_child_runnable_config.get()))
+    return (
+        None if handler_tape is None or handler_tape.is_current or handler_tape.tape.closed else handler_tape
+    )
 
 
 def _entering(name: str, asynchronous: bool) -> Substitute:
@@ -108,27 +112,27 @@ def _entering(name: str, asynchronous: bool) -> Substitute:
 
     def make(function: Function, config: Any = None) -> Function:
         def call(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
-            if way := _way_of(instance, args, kwargs, config):
-                with way.scope(ends):
+            if handler_tape := _handler_tape_of(instance, args, kwargs, config):
+                with handler_tape.scope(ends):
                     return function(instance, *args, **kwargs)
             return function(instance, *args, **kwargs)
 
         async def acall(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
-            if way := _way_of(instance, args, kwargs, config):
-                with way.scope(ends):
+            if handler_tape := _handler_tape_of(instance, args, kwargs, config):
+                with handler_tape.scope(ends):
                     return await function(instance, *args, **kwargs)
             return await function(instance, *args, **kwargs)
 
         def stream(instance: Any, /, *args: Any, **kwargs: Any) -> Any:
             start = functools.partial(function, instance, *args, **kwargs)
-            if not (way := _way_of(instance, args, kwargs, config)):
+            if not (handler_tape := _handler_tape_of(instance, args, kwargs, config)):
                 return start()
-            with way.entered():
+            with handler_tape.entered():
                 chunks = start()
-            if whole and not way.loose_runs:
-                return way.astream(chunks) if asynchronous else way.stream(chunks)
+            if whole and not handler_tape.loose_runs:
+                return handler_tape.astream(chunks) if asynchronous else handler_tape.stream(chunks)
             relay = Relay(
-                way.entered
+                handler_tape.entered
             )  # A part of a run. The reader's code between chunks is not on the tape.
             return relay.aover(lambda: chunks) if asynchronous else relay.over(chunks)
 

@@ -1,10 +1,10 @@
 """The marks that stand in `native` wherever a neutral field's value belongs.
 
-A *shape* is a record with marks in it. Because marks are filled in at replay, an edit to a neutral field
+A *template* is a record with marks in it. Because marks are filled in at replay, an edit to a neutral field
 reaches every place where the provider put that value. A `$` that begins ordinary text is doubled.
 
     $content $reasoning $text+N    the next piece of that text; `$text` is any other that came in pieces
-    $id $name $arguments $json     of a tool call; `+N` counts on from the shape's own call
+    $id $name $arguments $json     of a tool call; `+N` counts on from the template's own call
     $piece $again                  the next piece of a call's arguments, and the same piece once more
     $index $block                  a call's place among the calls, and among the content blocks
     $parsed                        the content, parsed as the request's `response_format`

@@ -1,4 +1,4 @@
-"""Putting a reply together: shapes are filled with the neutral fields, which may have been edited."""
+"""Putting a reply together: templates are filled with the neutral fields, which may have been edited."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from typing import Any
 
 from agenttape.adapter import Json, split
 from agenttape.wire import spell
-from agenttape_langchain.replies import marks
-from agenttape_langchain.replies.records import copied
+from agenttape_langchain.templates import marks
+from agenttape_langchain.templates.records import copied
 
-Run = tuple[Json, int, int]
-"""A shape, the number of the tool call from which its marks count, and how many records in a row have it."""
+TemplateRun = tuple[Json, int, int]
+"""A template, the number of the tool call from which its marks count, and how many records in a row have it."""
 
 _IN_PIECES = ("$content", "$reasoning", "$piece", "$text")
 _CONTENT_FIRST: Json = {"content": ""}
@@ -23,8 +23,8 @@ class _Deleted(LookupError):
     """The mark is of a tool call that the response no longer has."""
 
 
-class Filler:
-    """Fills the shapes of one reply, once."""
+class TemplateRenderer:
+    """Fills the templates of one reply, once."""
 
     def __init__(self, response: Json, native: Json, name: str, schema: Any) -> None:
         self._response, self._native, self._schema = response, native, schema
@@ -34,27 +34,27 @@ class Filler:
         self._pieces: dict[str, deque[str]] = {}
         self._last: dict[str, str] = {}
         self._first = 0
-        self._starved = False
+        self._exhausted = False
         self.named: set[int] = set()
         """The calls that have had their name put in."""
 
-    def records(self, runs: list[Run]) -> Iterator[Json]:
+    def records(self, runs: list[TemplateRun]) -> Iterator[Json]:
         places = self._places
-        for shape, self._first, times in runs:
-            for channel in map(self._channel, _piece_marks(shape, [])):
+        for template, self._first, times in runs:
+            for channel in map(self._channel, _piece_marks(template, [])):
                 places[channel] = places.get(channel, 0) + times
-        for shape, self._first, times in runs:
+        for template, self._first, times in runs:
             # Pieces are handed out in the order in which they were taken.
-            first = _CALLS_FIRST if "tool_call_chunks" in shape else _CONTENT_FIRST
+            first = _CALLS_FIRST if "tool_call_chunks" in template else _CONTENT_FIRST
             for turn in range(times):
-                self._starved = False
-                record: Json = self._fill(first | shape)
-                if turn and self._starved:
+                self._exhausted = False
+                record: Json = self._fill(first | template)
+                if turn and self._exhausted:
                     break
                 yield record
 
     def has_room(self, channel: str) -> bool:
-        """After the first record: whether the shapes have a place for this text."""
+        """After the first record: whether the templates have a place for this text."""
         return channel in self._places
 
     def arguments(self, number: int) -> str:
@@ -91,7 +91,7 @@ class Filler:
             try:
                 items.append(self._fill(item))
             except _Deleted:
-                self._starved = True
+                self._exhausted = True
         return items
 
     def _value(self, mark: str) -> Any:
@@ -132,7 +132,7 @@ class Filler:
                 pieces[room - 1 :] = ["".join(pieces[room - 1 :])]
             self._pieces[channel] = deque(pieces)
         waiting = self._pieces[channel]
-        self._starved |= not waiting
+        self._exhausted |= not waiting
         piece = self._last[channel] = waiting.popleft() if waiting else ""
         return piece
 

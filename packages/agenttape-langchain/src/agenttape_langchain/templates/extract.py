@@ -1,4 +1,4 @@
-"""Taking a reply apart: its records become the neutral fields, and shapes that hold the rest."""
+"""Taking a reply apart: its records become the neutral fields, and templates that hold the rest."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from agenttape import wire
 from agenttape.adapter import Json
 from agenttape.wire import finish, spelling_of
 from agenttape_langchain.messages import neutral_calls
-from agenttape_langchain.replies import marks
-from agenttape_langchain.replies.records import call_fields, is_text
+from agenttape_langchain.templates import marks
+from agenttape_langchain.templates.records import call_fields, is_text
 
 Place = tuple[Any, Any]
 """A mapping or list, and a key in it."""
@@ -22,10 +22,10 @@ _LABELS = ("type", "id", "index", "call_id", "name", "role", "status", "class")
 
 
 class _Mark(str):
-    """Tells a mark from ordinary text until the shape is sealed."""
+    """Tells a mark from ordinary text until ordinary text is escaped."""
 
 
-class Hollow:
+class TemplateExtractor:
     """Uses up the records that it is given."""
 
     def __init__(self, records: list[Json], name: str, schema: Any, streamed: bool) -> None:
@@ -55,7 +55,7 @@ class Hollow:
                 _mark_constants(record.get(key), constants)
             _mark_parsed(record.get("additional_kwargs", {}), content, schema)
         texts = self._texts() if streamed else []
-        self.shapes: list[tuple[Json, int]] = list(zip(map(_sealed, records), self._firsts, strict=True))
+        self.templates: list[tuple[Json, int]] = list(zip(map(_escaped, records), self._firsts, strict=True))
         """Each with the number of the tool call from which its marks count."""
         self.extras = {"id": message_id, "cuts": self._cuts, "spellings": self._spellings, "texts": texts}
 
@@ -208,24 +208,24 @@ def _repeats(copy: Json, item: Json) -> bool:
 
 
 def _summary(records: list[Json], name: str) -> Json:
-    said: Json = {}
+    metadata: Json = {}
     usage = {"input_tokens": 0, "output_tokens": 0}
     for record in records:
         for key in _METADATA[1:]:
-            said |= {field: value for field, value in (record.get(key) or {}).items() if value}
+            metadata |= {field: value for field, value in (record.get(key) or {}).items() if value}
         for key in usage:
             usage[key] += record.get("usage_metadata", {}).get(key, 0)
     counted = any("usage_metadata" in record for record in records)
-    if not counted and isinstance(tokens := said.get("token_usage"), dict):
+    if not counted and isinstance(tokens := metadata.get("token_usage"), dict):
         usage = {
             "input_tokens": tokens.get("prompt_tokens") or 0,
             "output_tokens": tokens.get("completion_tokens") or 0,
         }
         counted = True
-    words = map(said.get, ("finish_reason", "stop_reason", "done_reason", "normalized_finish_reason"))
+    words = map(metadata.get, ("finish_reason", "stop_reason", "done_reason", "normalized_finish_reason"))
     reasons = [_finish_reason(word.lower()) for word in words if isinstance(word, str)]
     usual = [reason for reason in reasons if reason in finish.STOP_REASONS]
-    model = said.get("model_name") or said.get("model")
+    model = metadata.get("model_name") or metadata.get("model")
     return {
         "finish_reason": next(iter(usual or reasons), None),
         "model": model if isinstance(model, str) and model != name else None,
@@ -271,16 +271,16 @@ def _is_plain(mapping: Json) -> bool:
     return all(type(key) is str and not key.startswith("$") for key in mapping)
 
 
-def _sealed(value: Any) -> Any:
+def _escaped(value: Any) -> Any:
     if type(value) is _Mark:
         return str.__str__(value)
     if type(value) is str:
         return f"${value}" if value.startswith("$") else value
     if type(value) is list:
-        return [_sealed(item) for item in value]
+        return [_escaped(item) for item in value]
     if type(value) is dict:
         return (
-            {key: _sealed(item) for key, item in value.items()}
+            {key: _escaped(item) for key, item in value.items()}
             if _is_plain(value)
             else {marks.OPAQUE: (value,)}
         )
