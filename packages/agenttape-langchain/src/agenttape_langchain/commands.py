@@ -83,7 +83,7 @@ def _mapped(value: Any, change: Any) -> Any:
     return type(value)(map(change, value)) if type(value) in (list, tuple) else value
 
 
-def _history(injected: list[Any]) -> list[Any]:
+def _history(injected: list[Any]) -> list[BaseMessage]:
     """The conversation in whatever was injected: the runtime, the state, or the list itself."""
     for value in injected:
         state: Json | Any = getattr(value, "state", value)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import SystemMessage
+from langchain_core.messages import BaseMessage, SystemMessage
 from langchain_core.prompts import ChatPromptTemplate, SystemMessagePromptTemplate
 from langchain_core.runnables import RunnableBinding, RunnableSequence
 from langchain_core.tools import BaseTool
@@ -61,13 +61,13 @@ def _chat_model(runnable: Any) -> BaseChatModel | None:
     return runnable if isinstance(runnable, BaseChatModel) else None
 
 
-def _name_field(model: Any) -> str:
+def _name_field(model: BaseChatModel) -> str:
     return next(
         (name for name in ("model_name", "model", "model_id") if isinstance(vars(model).get(name), str)), ""
     )
 
 
-def _fields(model: Any) -> list[str]:
+def _fields(model: BaseChatModel) -> list[str]:
     return [name for name in _FIELDS if name in type(model).model_fields]
 
 
@@ -116,7 +116,7 @@ def _configure(runnable: Any, changes: Json, swap: Swap) -> None:
             bound.setdefault("tools", []).append(tool)
 
 
-def _set_params(model: Any, bound: Json | None, params: Json, swap: Swap) -> None:
+def _set_params(model: BaseChatModel, bound: Json | None, params: Json, swap: Swap) -> None:
     fields = type(model).model_fields
     for name in _fields(model):
         neutral = _NEUTRAL.get(name, name)
@@ -226,7 +226,7 @@ def _template(prompt: ChatPromptTemplate) -> str | None:
     return _text(system) if system else ""
 
 
-def _text(message: Any) -> str | None:
+def _text(message: BaseMessage) -> str | None:
     text = wire.neutral_content(message.content)
     return text if isinstance(text, str) else None
 

@@ -29,7 +29,7 @@ _inner_ids: OrderedDict[str, list[str]] = OrderedDict()
 
 
 class Interrupts:
-    """Those of one tool call."""
+    """Records the pauses of one tool call, and raises them again in replay."""
 
     def __init__(self) -> None:
         self._config: Any = var_child_runnable_config.get() or {}

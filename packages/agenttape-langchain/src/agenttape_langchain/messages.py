@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from agenttape import wire
 from agenttape.adapter import Json
@@ -28,7 +28,7 @@ _SENT_BACK = frozenset({"function_call", "audio", "reasoning", "tool_outputs"})
 _ROLES: dict[type, str] = {HumanMessage: "user", SystemMessage: "system"}
 
 
-def neutral_messages(messages: Iterable[Any], provider: str | None = None) -> list[Json]:
+def neutral_messages(messages: Iterable[BaseMessage], provider: str | None = None) -> list[Json]:
     found = []
     for message in messages:
         cls, fields = type(message), message.__dict__
@@ -95,7 +95,7 @@ def _assistant(fields: Json) -> Json:
     return message
 
 
-def _other(message: Any, provider: str | None) -> Json:
+def _other(message: BaseMessage, provider: str | None) -> Json:
     content, more = message.content, message.additional_kwargs
     sent = {"content": str.__str__(content) if isinstance(content, str) else [*map(_sent, content)]}
     fields: Json = {"name": message.name or more.get("name"), "cache_control": more.get("cache_control")}

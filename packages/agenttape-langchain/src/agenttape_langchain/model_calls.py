@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
-from langchain_core.language_models import chat_models
-from langchain_core.outputs import ChatResult, LLMResult
+from langchain_core.language_models import BaseChatModel, BaseLLM, chat_models
+from langchain_core.messages import BaseMessage
+from langchain_core.outputs import ChatGenerationChunk, ChatResult, GenerationChunk, LLMResult
 
 from agenttape.adapter import Call, Json, credentials_of, split
 from agenttape_langchain import settings, tokens, versions
 from agenttape_langchain.messages import neutral_messages
 from agenttape_langchain.templates import ReplyCodec, native_of, records
 from agenttape_langchain.templates.records import copied
+
+Model = BaseChatModel | BaseLLM
+Chunk = ChatGenerationChunk | GenerationChunk
 
 RUN_PREFIX: str = getattr(chat_models, "LC_ID_PREFIX" if versions.CORE_1() else "_LC_ID_PREFIX")
 """Begins the id that LangChain makes from a run's id, for a reply that has none."""
@@ -31,10 +35,10 @@ _HANDLERS = {
 
 
 class ModelCall(Call):
-    """What both kinds of model share."""
+    """Describes a model's request and translates its reply. Chat and completion models each subclass it."""
 
     def __init__(
-        self, model: Any, messages: Iterable[Any], stop: Any, run_manager: Any, kwargs: Json
+        self, model: Model, messages: Iterable[Any], stop: Any, run_manager: Any, kwargs: Json
     ) -> None:
         self.provider = settings.provider_of(model)
         self.credentials = credentials_of(model, kwargs)
@@ -51,7 +55,7 @@ class ModelCall(Call):
     def _style(self) -> str | None:
         return self.provider
 
-    def _chunk(self, record: Json) -> Any:
+    def _chunk(self, record: Json) -> Chunk:
         raise NotImplementedError
 
     def listening(self) -> Any:
@@ -59,7 +63,7 @@ class ModelCall(Call):
         self._listener = tokens.TokenListener()
         return self._listener.attached(self._run_manager)
 
-    def token(self, chunk: Any) -> Json | None:
+    def token(self, chunk: Chunk) -> Json | None:
         """The callback that is due with a chunk. A live call has fired its own."""
         if self._served is None or self._run_manager is None or self._listener:
             return None
@@ -87,13 +91,13 @@ class ModelCall(Call):
             response["chunks"] = [len(token) for token in heard]
         return response
 
-    def keep(self, chunk: Any) -> Any:
+    def keep(self, chunk: Chunk) -> tuple[Json, Chunk]:
         return records.record_of(chunk), chunk
 
-    def is_whole(self, kept: list[Any]) -> bool:
+    def is_whole(self, kept: list[tuple[Json, Chunk]]) -> bool:
         return bool(kept) and kept[-1][0].get("chunk_position") == "last"
 
-    def dump_stream(self, kept: list[Any]) -> Json:
+    def dump_stream(self, kept: list[tuple[Json, Chunk]]) -> Json:
         copies = [copied(record) for record, _ in kept]
         for record, (_, chunk) in zip(copies, kept, strict=True):
             # LangChain has labelled the chunks since.
@@ -108,13 +112,13 @@ class ModelCall(Call):
             copies, True, tokens=self._listener and self._listener.callback_style(len(kept))
         )
 
-    def load_stream(self, response: Json) -> Iterable[Any]:
+    def load_stream(self, response: Json) -> Iterable[Chunk]:
         return self._chunks(response, whole=True)
 
-    def load_partial(self, response: Json) -> Iterable[Any]:
+    def load_partial(self, response: Json) -> Iterable[Chunk]:
         return self._chunks(response, whole=False)
 
-    def _chunks(self, response: Json, whole: bool) -> Iterable[Any]:
+    def _chunks(self, response: Json, whole: bool) -> Iterable[Chunk]:
         self._served = response
         return map(self._chunk, self._codec.stream(response, whole))
 
@@ -138,10 +142,12 @@ class ModelCall(Call):
 
 
 class ChatCall(ModelCall):
-    def _messages(self, given: Any) -> list[Json]:
+    """Stands for one call of a chat model. Its result is a `ChatResult`."""
+
+    def _messages(self, given: Iterable[BaseMessage]) -> list[Json]:
         return neutral_messages(given, self.provider)
 
-    def _chunk(self, record: Json) -> Any:
+    def _chunk(self, record: Json) -> Chunk:
         return records.chat_chunk(record)
 
     def dump(self, result: ChatResult) -> Json:
@@ -156,7 +162,8 @@ class ChatCall(ModelCall):
         if "nothing" in native:
             return ChatResult(generations=[])
         if "stream" in native:
-            return chat_models.generate_from_stream(iter(self.load_stream(response)))
+            chunks = cast("Iterable[ChatGenerationChunk]", self.load_stream(response))
+            return chat_models.generate_from_stream(iter(chunks))
         self._served = response
         first = self._codec.whole(response)
         generations = [records.chat_generation(record) for record in (first, *native.get("more", ()))]
@@ -166,13 +173,13 @@ class ChatCall(ModelCall):
 class TextCall(ModelCall):
     """One prompt of a text-completion model. Its result is an `LLMResult` for that prompt alone."""
 
-    def _messages(self, given: Any) -> list[Json]:
+    def _messages(self, given: str) -> list[Json]:
         return [{"role": "user", "content": str.__str__(given)}]
 
     def _style(self) -> str | None:
         return None
 
-    def _chunk(self, record: Json) -> Any:
+    def _chunk(self, record: Json) -> Chunk:
         return records.text_chunk(record)
 
     def dump(self, result: LLMResult) -> Json:

@@ -17,7 +17,7 @@ from agenttape.adapter import Attribute, Exchange, Hook, Json, Seams
 from agenttape.adapter.seams import Function
 from agenttape.adapter.subclasses import Substitute
 from agenttape_langchain import versions
-from agenttape_langchain.model_calls import RUN_PREFIX, ChatCall, ModelCall, TextCall
+from agenttape_langchain.model_calls import RUN_PREFIX, ChatCall, Chunk, Model, ModelCall, TextCall
 from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL
 
 __tracebackhide__ = True
@@ -27,9 +27,9 @@ _INPUTS = ("messages", "prompts", "prompt")
 
 
 class ProviderCall:
-    """The arguments of one call of a provider's method."""
+    """Holds one call of a provider's method: it describes the call, makes it, or fires its callbacks in replay."""
 
-    def __init__(self, function: Function, model: Any, args: tuple[Any, ...], kwargs: Json) -> None:
+    def __init__(self, function: Function, model: Model, args: tuple[Any, ...], kwargs: Json) -> None:
         self._function, self._model, self._args, self._kwargs = function, model, args, kwargs
         self._options = dict(zip(_POSITIONS, args[1:], strict=False)) | kwargs
         self.input = args[0] if args else next(self._options.pop(key) for key in _INPUTS if key in kwargs)
@@ -71,21 +71,21 @@ class ProviderCall:
         delegates = self._function in (BaseChatModel._agenerate, BaseChatModel._astream)
         return vars(self._model).get("rate_limiter") if adapter.is_taping() and not delegates else None
 
-    def tokens(self, chunk: Any = None) -> list[Any]:
+    def tokens(self, chunk: Chunk | None = None) -> list[Any]:
         """Fire the callbacks that the provider would have. An async manager returns what is to be awaited."""
         if self.call is None:
             return []
         due = self.call.inner_tokens() if chunk is None else [self.call.token(chunk)]
         return [self.run_manager.on_llm_new_token(**arguments) for arguments in due if arguments]
 
-    async def atokens(self, chunk: Any = None) -> None:
+    async def atokens(self, chunk: Chunk | None = None) -> None:
         for fired in self.tokens(chunk):
             if inspect.isawaitable(fired):
                 await fired
 
 
 def _generating(function: Function) -> Function:
-    def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def generate(model: Model, /, *args: Any, **kwargs: Any) -> Any:
         provider_call = ProviderCall(function, model, args, kwargs)
         result = adapter.call(provider_call.describe, provider_call.real)
         provider_call.tokens()
@@ -95,7 +95,7 @@ def _generating(function: Function) -> Function:
 
 
 def _agenerating(function: Function) -> Function:
-    async def agenerate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+    async def agenerate(model: Model, /, *args: Any, **kwargs: Any) -> Any:
         provider_call = ProviderCall(function, model, args, kwargs)
         result = await adapter.acall(provider_call.describe, provider_call.areal)
         await provider_call.atokens()
@@ -105,7 +105,7 @@ def _agenerating(function: Function) -> Function:
 
 
 def _streaming(function: Function) -> Function:
-    def stream(model: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
+    def stream(model: Model, /, *args: Any, **kwargs: Any) -> Iterator[Chunk]:
         provider_call = ProviderCall(function, model, args, kwargs)
         with closing(adapter.iterate(provider_call.describe, provider_call.real)) as chunks:
             for chunk in chunks:
@@ -116,7 +116,7 @@ def _streaming(function: Function) -> Function:
 
 
 def _astreaming(function: Function) -> Function:
-    async def astream(model: Any, /, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+    async def astream(model: Model, /, *args: Any, **kwargs: Any) -> AsyncIterator[Chunk]:
         provider_call = ProviderCall(function, model, args, kwargs)
         async with aclosing(adapter.aiterate(provider_call.describe, provider_call.areal)) as chunks:
             async for chunk in chunks:
@@ -164,7 +164,7 @@ class _Batch:
 
 
 def _completing(function: Function) -> Function:
-    def generate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def generate(model: Model, /, *args: Any, **kwargs: Any) -> Any:
         provider_call = ProviderCall(function, model, args, kwargs)
         batch = _Batch(provider_call)
         if batch.untouched:
@@ -183,7 +183,7 @@ def _completing(function: Function) -> Function:
 
 
 def _acompleting(function: Function) -> Function:
-    async def agenerate(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+    async def agenerate(model: Model, /, *args: Any, **kwargs: Any) -> Any:
         provider_call = ProviderCall(function, model, args, kwargs)
         batch = _Batch(provider_call)
         if batch.untouched:
@@ -204,18 +204,18 @@ def _acompleting(function: Function) -> Function:
 def _hidden(stand_in: Any) -> Substitute:
     """Hides a field from LangChain's own code inside a tape. The program still sees it."""
 
-    def substitute(model: Any, value: Any, caller: FrameType) -> Any:
+    def substitute(model: Model, value: Any, caller: FrameType) -> Any:
         own = caller.f_globals.get("__name__") in (BaseChatModel.__module__, BaseLLM.__module__)
         return stand_in if own and value is not stand_in and adapter.is_taping() else value
 
     return substitute
 
 
-def _event_stream(model: Any, value: Any, caller: FrameType) -> Any:
+def _event_stream(model: Model, value: Any, caller: FrameType) -> Any:
     """Without its own stream of protocol events, LangChain makes them from a model's chunks."""
     if not adapter.is_taping():
         return value
-    cls = type(model)
+    cls: Any = type(model)
     if cls._stream is BaseChatModel._stream and cls._astream is BaseChatModel._astream:
         adapter.refuse(f"{cls.__name__}._stream_chat_model_events", "Give the model a _stream method too.")
         return value

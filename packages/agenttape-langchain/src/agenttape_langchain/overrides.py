@@ -33,6 +33,8 @@ _MANY_INPUTS = {"batch", "abatch", "generate", "agenerate", "generate_prompt", "
 
 
 class _ChatInvocation(ChatCall):
+    """Stands for a chat model's own `invoke`, which returns a message."""
+
     def dump(self, result: Any) -> Json:
         if not isinstance(result, BaseMessage):
             raise TypeError(f"{self.name}.invoke returned a {type(result).__name__}, not a message")
@@ -43,6 +45,8 @@ class _ChatInvocation(ChatCall):
 
 
 class _TextInvocation(TextCall):
+    """Stands for a completion model's own `invoke`, which returns a text."""
+
     def dump(self, result: Any) -> Json:
         return super().dump(LLMResult(generations=[[Generation(text=result)]]))
 

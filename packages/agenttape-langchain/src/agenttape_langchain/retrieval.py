@@ -22,6 +22,8 @@ _EMBEDDING_SETTINGS = ("dimensions", "output_dimensionality", "task_type", "enco
 
 
 class RetrievalCall(Call):
+    """Stands for one query to a retriever. It takes the arguments of the retriever's method."""
+
     def __init__(self, retriever: BaseRetriever, /, *args: Any, **kwargs: Any) -> None:
         options = {key: value for key, value in kwargs.items() if key not in ("run_manager", "config")}
         query = args[0] if args else options.pop("query" if "query" in options else "input", None)
@@ -61,6 +63,8 @@ def _document(stored: Json) -> Any:
 
 
 class EmbeddingCall(Call):
+    """Stands for one call of `embed_documents`, whose arguments it takes."""
+
     def __init__(self, model: Embeddings, /, *args: Any, **kwargs: Any) -> None:
         options = {key: value for key, value in kwargs.items() if key != "chunk_size"}
         given = args[0] if args else options.pop("texts" if "texts" in options else "text", None)
@@ -88,6 +92,8 @@ class EmbeddingCall(Call):
 
 
 class QueryCall(EmbeddingCall):
+    """Stands for one call of `embed_query`, which has one text and one vector."""
+
     def _texts(self, given: Any) -> Json:
         # Many models embed a query differently from a document with the same text. OpenAI's do not.
         return super()._texts([given]) | (

@@ -33,7 +33,7 @@ _UNREPORTED = (
 _SCALARS = (str, int, float, bool)
 
 
-def provider_of(model: Any) -> str | None:
+def provider_of(model: object) -> str | None:
     cls: Any = type(model)
     return _provider(cls)
 
@@ -44,7 +44,7 @@ def _provider(cls: type) -> str | None:
     return next((name for name in ("openai", "anthropic") if f"langchain_{name}" in packages), None)
 
 
-def name_of(model: Any, params: Mapping[str, Any]) -> str:
+def name_of(model: object, params: Mapping[str, Any]) -> str:
     for names in (params, getattr(model, "__dict__", {})):
         for key in _NAMES:
             if isinstance(name := names.get(key), str) and name:
@@ -52,7 +52,7 @@ def name_of(model: Any, params: Mapping[str, Any]) -> str:
     return type(model).__name__
 
 
-def _reported(model: Any, stop: Any, kwargs: Json) -> Json:
+def _reported(model: BaseChatModel | BaseLLM, stop: list[str] | None, kwargs: Json) -> Json:
     if isinstance(model, BaseChatModel):
         params = model._get_invocation_params(stop=stop, **kwargs)
     else:
@@ -60,7 +60,7 @@ def _reported(model: Any, stop: Any, kwargs: Json) -> Json:
     return {**(params.get("model_kwargs") or {}), **params}
 
 
-def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
+def describe(model: BaseChatModel | BaseLLM, stop: list[str] | None, kwargs: Json) -> tuple[str, Json]:
     """The model's name, and a request's `params` and `tools`."""
     given = _reported(model, stop, kwargs)
     if provider_of(model) != "openai":
@@ -80,7 +80,7 @@ def describe(model: Any, stop: Any, kwargs: Json) -> tuple[str, Json]:
     return name_of(model, given), request
 
 
-def wrapped(model: Any) -> Json:
+def wrapped(model: object) -> Json:
     """The models that a model holds. Their calls lie beneath its own, so they are part of its request."""
     found: Json = {}
     for key, value in getattr(model, "__dict__", {}).items():

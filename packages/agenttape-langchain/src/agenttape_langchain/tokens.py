@@ -6,6 +6,7 @@ import copy
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.outputs import ChatGenerationChunk, GenerationChunk
 
 from agenttape.adapter import Json
 
@@ -50,7 +51,7 @@ class TokenListener(BaseCallbackHandler):
         return {key: value for key, value in callback_style.items() if value}
 
 
-def callback(chunk: Any, callback_style: Json) -> Json | None:
+def callback(chunk: ChatGenerationChunk | GenerationChunk, callback_style: Json) -> Json | None:
     """The arguments of `on_llm_new_token` for a served chunk, if the provider would have called it."""
     if callback_style.get("silent") or (callback_style.get("text_only") and not chunk.text):
         return None

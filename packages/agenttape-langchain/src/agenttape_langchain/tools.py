@@ -38,6 +38,8 @@ _injected_by_schema: WeakKeyDictionary[type, dict[Any, set[str]]] = WeakKeyDicti
 
 
 class ToolRunCall(Call):
+    """Stands for one run of a tool's body, with its artifact, its commands and its interrupts."""
+
     def __init__(self, given: ToolInput, interrupts: Interrupts, paired: bool) -> None:
         """`paired`: the result is content and an artifact."""
         arguments = _arguments(given.tool, given.value)
@@ -86,7 +88,7 @@ class ToolRunCall(Call):
         return self._interrupts.load(error) or self._interrupts.readdressed(super().load_error(error))
 
 
-def _arguments(tool: Any, value: Any) -> Json:
+def _arguments(tool: BaseTool, value: Any) -> Json:
     """As the model sent them, without what LangChain or LangGraph injected."""
     if not isinstance(value, dict):
         names = [] if isinstance(tool, Tool) and tool.args_schema is None else list(tool.args)
@@ -95,7 +97,7 @@ def _arguments(tool: Any, value: Any) -> Json:
     return {name: item for name, item in value.items() if name not in hidden}
 
 
-def _injected_names(tool: Any, value: Json) -> set[str]:
+def _injected_names(tool: BaseTool, value: Json) -> set[str]:
     """Reading annotations is slow, so it is done once for each schema."""
     if not isinstance(schema := tool.args_schema, type):
         return _find_injected(tool, value)

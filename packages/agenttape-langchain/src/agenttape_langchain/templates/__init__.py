@@ -18,7 +18,10 @@ def native_of(response: Json) -> Json:
 
 
 class ReplyCodec:
-    """Translates for one call: to the model `name`, whose structured output, if any, has this `schema`."""
+    """Translates one call's reply between records and an event's response.
+
+    `name` is the model's, and `schema` is that of the structured output, if the call asks for any.
+    """
 
     def __init__(self, name: str, provider: str | None, schema: Any) -> None:
         self._name, self._style, self._schema = name, provider or "plain", schema

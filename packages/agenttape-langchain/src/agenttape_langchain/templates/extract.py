@@ -26,7 +26,7 @@ class _Mark(str):
 
 
 class TemplateExtractor:
-    """Uses up the records that it is given."""
+    """Splits reply records into the neutral `response` and `templates`. It mutates `records`."""
 
     def __init__(self, records: list[Json], name: str, schema: Any, streamed: bool) -> None:
         in_blocks = any(isinstance(record["content"], list) for record in records)

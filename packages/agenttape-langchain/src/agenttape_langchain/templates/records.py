@@ -24,7 +24,7 @@ def copied(value: Any) -> Any:
     return str.__str__(value) if isinstance(value, str) else value
 
 
-def record_of(generation: Any) -> Json:
+def record_of(generation: Generation) -> Json:
     message = getattr(generation, "message", None)
     record: Json = {"content": generation.text} if message is None else fields_of(message)
     if isinstance(message, AIMessageChunk):

@@ -24,7 +24,7 @@ class _Deleted(LookupError):
 
 
 class TemplateRenderer:
-    """Fills the templates of one reply, once."""
+    """Makes a reply's records from its templates and its neutral fields. Each instance renders once."""
 
     def __init__(self, response: Json, native: Json, name: str, schema: Any) -> None:
         self._response, self._native, self._schema = response, native, schema
