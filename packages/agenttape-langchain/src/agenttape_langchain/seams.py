@@ -25,7 +25,6 @@ _CORE = [
     Needs("langchain_core.messages.utils:_create_message_from_message_type.__openai_role__"),
     Needs("langchain_core.runnables.config:var_child_runnable_config"),
     Needs(f"{TOOL}._filter_injected_args", when=versions.FILTERS_INJECTED),
-    Needs("langchain_core.tools.structured:StructuredTool._injected_args_keys", when=versions.LISTS_INJECTED),
 ]
 
 

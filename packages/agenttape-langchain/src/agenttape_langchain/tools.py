@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from contextvars import ContextVar, Token
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, Tool
@@ -34,7 +33,6 @@ class ToolInput(NamedTuple):
 
 
 _input: ContextVar[ToolInput | None] = ContextVar("agenttape_langchain_tool_input", default=None)
-_injected_by_schema: WeakKeyDictionary[type, dict[Any, set[str]]] = WeakKeyDictionary()
 
 
 class ToolRunCall(Call):
@@ -97,18 +95,7 @@ def _arguments(tool: BaseTool, value: Any) -> Json:
     return {name: item for name, item in value.items() if name not in hidden}
 
 
-def _injected_names(tool: BaseTool, value: Json) -> set[str]:
-    """Reading annotations is slow, so it is done once for each schema."""
-    if not isinstance(schema := tool.args_schema, type):
-        return _find_injected(tool, value)
-    known = _injected_by_schema.setdefault(schema, {})
-    key = type(tool), frozenset(getattr(tool, "_injected_args_keys", ())), *value
-    if key not in known:
-        known[key] = _find_injected(tool, value)
-    return known[key]
-
-
-def _find_injected(tool: Any, value: Json) -> set[str]:
+def _injected_names(tool: Any, value: Json) -> set[str]:
     if versions.FILTERS_INJECTED():
         return set(value).difference(tool._filter_injected_args(value))
     if isinstance(tool.args_schema, dict):

@@ -33,6 +33,5 @@ def _numbers(version: str) -> tuple[int, ...]:
 CORE_1 = since("langchain-core", "1")
 CORE_0 = since("langchain-core", "0", before="1")
 FILTERS_INJECTED = since("langchain-core", "1.0.2")
-LISTS_INJECTED = since("langchain-core", "1.0.6")
 STREAMS_EVENTS = since("langchain-core", "1.3.2")
 PICKS_STREAM_ID = since("langchain-core", "1.8.5")

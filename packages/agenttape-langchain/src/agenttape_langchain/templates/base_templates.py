@@ -5,8 +5,6 @@ They also make up the reply to an event that has no `native`. Cassettes depend o
 
 from __future__ import annotations
 
-import functools
-import marshal
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
@@ -254,21 +252,9 @@ def stored(style: str, templates: Iterable[tuple[Json, int]]) -> list[Any]:
 
 
 def _nearest(style: str, template: Json) -> str:
-    """ReplyCodec differ in their ids, which no base template has, so those are left out and the search is made once."""
+    """The reply's id is left out of the comparison, since no base template has one."""
     if "id" in (output := template.get("llm_output") or {}):
         template = {**template, "llm_output": {**output, "id": ""}}
-    try:
-        return _searched(style, marshal.dumps(template, 2))
-    except ValueError:
-        return _search(style, template)
-
-
-@functools.lru_cache(maxsize=256)
-def _searched(style: str, template: bytes) -> str:
-    return _search(style, marshal.loads(template))
-
-
-def _search(style: str, template: Json) -> str:
     return min(STYLES[style], key=lambda name: len(repr(patch.diff(STYLES[style][name], template))))
 
 
