@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 canonical: Callable[[Any], str] = json.JSONEncoder(
@@ -13,7 +13,9 @@ canonical: Callable[[Any], str] = json.JSONEncoder(
 ).encode
 """Equal for equal stored values, whatever their key order; 1, 1.0 and true differ."""
 
-PLACEHOLDER = re.compile(r"<redacted:(\d{1,9})>")
+_JWT = r"eyJ(?:(?<![\w-]...)|(?<=\\[nrt]...)|(?<=%[0-9A-F]{2}...))[\w-]++\.eyJ[\w-]++\.redacted-0*"
+PLACEHOLDER = re.compile(rf"(?:<redacted:|{_JWT})(\d{{1,9}})[>_]", re.ASCII)
+"""What stands for a secret: `<redacted:1>`, or a JWT whose signature is `redacted-000001_`."""
 UNNUMBERED = "<redacted>"
 
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -66,6 +68,19 @@ def map_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_text(item, change) for item in value]
     return value
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Yields each text in a stored value, and each key."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from value
+        for item in value.values():
+            yield from texts_in(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts_in(item)
 
 
 def unnumbered(stored: Any) -> Any:

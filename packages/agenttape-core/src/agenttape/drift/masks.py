@@ -32,7 +32,7 @@ class Masks:
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, str):
-            if "<redacted:" in value:
+            if "redacted" in value:
                 value = unnumbered(value)
             return _DRAWN.sub(self._hide, value) if self._drawn else value
         if isinstance(value, dict):

@@ -10,7 +10,7 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
-from agenttape.cassette.text import PLACEHOLDER, canonical, digest
+from agenttape.cassette.text import PLACEHOLDER, canonical, digest, texts_in
 from agenttape.cassette.values import BadValue, Settled, Vector, encode
 from agenttape.engine.call import Call
 from agenttape.redaction import Redactor
@@ -36,6 +36,7 @@ class RequestEncoder:
         self._learned = redactor.learned
         self._conversations: deque[_Conversation] = deque(maxlen=_CONVERSATIONS)
         self._heads: deque[tuple[bytes | None, Json]] = deque(maxlen=_HEADS)
+        self._cached_texts: list[str] = []
         self._recorded: dict[tuple[Turn | None, str], Turn] = {}
         seen: set[Turn] = set()
         for event in recorded:
@@ -50,9 +51,7 @@ class RequestEncoder:
             redactor.learn(secret)
         while True:
             if self._learned != redactor.learned:
-                self._learned = redactor.learned
-                self._conversations.clear()
-                self._heads.clear()
+                self._drop_stale()
             if call.kind == "llm":
                 head = {key: value for key, value in call.request.items() if key != "messages" and value}
                 event = Event(
@@ -64,6 +63,20 @@ class RequestEncoder:
             if self._learned == redactor.learned:
                 return event
 
+    def _drop_stale(self) -> None:
+        """Empties the caches if they hold a secret that was learned since. Most new secrets are in none."""
+        since, self._learned = self._learned, self.redactor.learned
+        if self.redactor.learned_in(self._cached_texts, since):
+            self._conversations.clear()
+            self._heads.clear()
+            self._cached_texts.clear()
+
+    def _redacted(self, value: Json) -> Json:
+        """Redacts a value that is about to be cached."""
+        clean: Json = self.redactor.value(value)
+        self._cached_texts += texts_in(clean)
+        return clean
+
     def _head(self, head: Json) -> Json:
         """The stored form of all of a model request but its messages."""
         exact = _exact(head)
@@ -71,7 +84,7 @@ class RequestEncoder:
             if key == exact:
                 return clean
         copy = encode(head)
-        self._heads.appendleft((_cache_key(exact, copy), self.redactor.value(copy)))
+        self._heads.appendleft((_cache_key(exact, copy), self._redacted(copy)))
         return self._heads[0][1]
 
     def _turn(self, messages: list[Json]) -> Turn | None:
@@ -91,7 +104,7 @@ class RequestEncoder:
         return turns[-1] if turns else None
 
     def _new_turn(self, before: Turn | None, message: Json) -> Turn:
-        clean = self.redactor.value(message)
+        clean = self._redacted(message)
         if clean.get("echoed"):
             clean["echoed"] = [_fingerprint(block) for block in clean["echoed"]]
         return Turn(before, {key: value for key, value in clean.items() if value or value == 0})

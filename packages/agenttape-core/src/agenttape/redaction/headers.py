@@ -8,13 +8,18 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote, urlsplit
 
-from agenttape.redaction import patterns
+from agenttape.redaction import patterns, shapes
 
 
 def credentials(headers: Iterable[tuple[str, str]], url: str = "") -> Iterator[str]:
     """The keys, tokens, passwords and session cookies in a request's headers, and in its URL's login."""
-    if "@" in url and (password := urlsplit(url).password):
-        yield unquote(password)
+    if "@" in url:
+        parts = urlsplit(url)
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        if shapes.is_token_login(user, password):
+            yield user
+        elif password:
+            yield password
     for name, value in headers:
         if name.lower() == "cookie":
             pairs = (pair.strip().partition("=") for pair in value.split(";"))

@@ -2,75 +2,28 @@
 
 from __future__ import annotations
 
-import os
+import itertools
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from agenttape.cassette.scalars import from_base64, to_base64
-from agenttape.cassette.text import PLACEHOLDER
 from agenttape.cassette.values import TAG
-from agenttape.errors import UsageError
-from agenttape.redaction import patterns, spans, streams
-from agenttape.redaction.spans import Span
+from agenttape.redaction import appearance, patterns, records, spans, streams
+from agenttape.redaction.texts import TextRedactor
 
 _BYTES = ("bytes", "bytearray", "str")
 _NUMBERS = ("float32", "float64", "numpy", "blob")
 _WRAPPERS = ("secret", "subclass", "uuid", "tuple", "set", "frozenset", *_BYTES)
 _DATA_URL = re.compile(r"data:[\w.+/;=-]{0,200};base64,")
-_REMEMBERED = 50_000
+# The format and the model APIs give these fields a word of their own, which the program branches on.
+_VOCABULARY = frozenset(("role", "type", "kind", "object", "event", "method", "finish_reason", "stop_reason"))
+_HOLD_TEXT = (str, dict, list)
+_ARGUMENTS = ("arguments", "properties")
 _LARGE = 40_000  # From about here on, base64 is written to a blob as the bytes that it stands for.
 
 
-class Redactor:
-    """Finds the secrets of one run. Each keeps its number, and once seen is found wherever it stands.
-
-    `extra` adds field names and compiled patterns to the built-in ones; `"!name"` exempts a field or an
-    environment variable. Numbers start at `first`.
-    """
-
-    def __init__(self, extra: Iterable[str | re.Pattern[str]] = (), first: int = 1) -> None:
-        self._own: set[str] = set()
-        self._exempt: set[str] = set()
-        self._patterns: list[re.Pattern[str]] = []
-        for rule in extra:
-            if isinstance(rule, re.Pattern) and isinstance(rule.pattern, str):
-                self._patterns.append(rule)
-            elif isinstance(rule, str) and rule.lstrip("!"):
-                (self._exempt if rule[0] == "!" else self._own).add(patterns.plain_name(rule.lstrip("!")))
-            else:
-                raise UsageError(f"redact takes field names and compiled patterns, not {rule!r}")
-        self._fields = spans.Fields(self._is_secret, self._own, self._exempt)
-        self._known = spans.Known()
-        self._first = first
-        self._numbers: dict[str, int] = {}
-        # A text comes by as a result, in the next prompt, and when it is saved.
-        self._clean: set[str] = set()
-        self._environment: Any = None
-        self.learned = 0
-        """Rises whenever text that was clean before may no longer be."""
-        self.read_environment()
-
-    def read_environment(self) -> None:
-        raw = getattr(os.environ, "_data", os.environ)  # Comparing the raw mapping takes a microsecond.
-        if raw != self._environment:
-            self._environment = dict(raw)
-            for name, value in patterns.environment_secrets(os.environ):
-                if patterns.plain_name(name) not in self._exempt:
-                    self.learn(value)
-
-    def learn(self, secret: str) -> None:
-        """Redact this value from now on, wherever it stands."""
-        if scheme := patterns.SCHEME.match(secret):
-            secret = secret[scheme.end() :]
-        if (
-            secret not in self._known.secrets
-            and patterns.is_distinctive(secret)
-            and not PLACEHOLDER.search(secret)
-        ):
-            self._known.add(secret)
-            self._clean = set()
-            self.learned += 1
+class Redactor(TextRedactor):
+    """Replaces the secrets in a run's stored values. It keeps their structure, types and names."""
 
     def value(self, stored: Any) -> Any:
         """A copy of a stored value with no secret in it."""
@@ -82,54 +35,6 @@ class Redactor:
     def named(self, name: str, stored: Any) -> Any:
         """As `value`, for that of a field whose name may say that it is secret."""
         return next(iter(self.value({name: stored}).values()))
-
-    def text(self, text: str) -> str:
-        if len(text) < patterns.SHORTEST and not (self._patterns or self._own):
-            return text
-        clean = self._clean  # Taken first: another thread may learn a secret during the search.
-        if text in clean:
-            return text
-        found = self._find(text)
-        if not found and len(clean) < _REMEMBERED:
-            clean.add(text)
-        return self._replace(text, found)
-
-    def _find(self, text: str, binary: bool = False) -> list[Span]:
-        found = self._known.find(text)
-        if len(text) >= 12:
-            found += spans.shapes(text)
-        if not binary:  # In a megabyte of noise, these would turn up by chance.
-            found += spans.logins(text)
-            found += self._fields.find(text)
-        for pattern in self._patterns:
-            at = 0
-            for start, end in [*(each.span() for each in PLACEHOLDER.finditer(text)), (len(text), 0)]:
-                found += (
-                    Span(*each.span(), each[0]) for each in pattern.finditer(text, at, start) if each[0]
-                )
-                at = end
-        return found
-
-    def _replace(self, text: str, found: list[Span]) -> str:
-        if not found:
-            return text
-        before = self.learned
-        for span in spans.apart(found):
-            if span.hunt:
-                self.learn(span.secret)
-        pieces: list[str] = []
-        at = 0
-        for span in spans.apart(found if self.learned == before else found + self._known.find(text)):
-            pieces += text[at : span.start], self._placeholder(span)
-            at = span.end
-        return "".join([*pieces, text[at:]])
-
-    def _placeholder(self, span: Span) -> str:
-        if span.hunt:
-            self.learn(span.secret)
-        secret = self._known.secrets.get(span.secret, span.secret)
-        number = self._numbers.setdefault(secret, self._first + len(self._numbers))
-        return f"{span.quote}<redacted:{number}>{span.quote}"
 
     def _streams(self, stored: Any) -> Any:
         """A response, or an error's `partial`, without the secrets that its stream has cut in two."""
@@ -150,29 +55,62 @@ class Redactor:
     def _mend(self, items: list[Any]) -> list[Any]:
         return streams.mend(items, self._find, self._placeholder, self._known.secrets)
 
-    def _value(self, stored: Any, in_schema: bool = False) -> Any:
+    def _value(self, stored: Any, under: str = "") -> Any:
+        """Redacts a value, which stands `under` some key."""
         if isinstance(stored, str):
-            return (
-                self._encoded(stored) if len(stored) > _LARGE or stored[:5] == "data:" else self.text(stored)
-            )
+            if len(stored) > _LARGE or stored[:5] == "data:":
+                return self._encoded(stored)
+            return self.name(stored) if under in _VOCABULARY else self.text(stored)
         if isinstance(stored, list):
+            if under == "required":
+                return [self.name(item) if isinstance(item, str) else self._value(item) for item in stored]
             if len(stored) == 2 and self._is_header(*stored):
                 return [stored[0], self._field(*stored)]
+            if "command" in under or under in ("args", "argv", "cmd"):
+                stored = self._command(stored)
             return [self._value(item) for item in stored]
         if not isinstance(stored, dict):
             return stored
-        if TAG in stored:
-            return self._typed(stored)
+        return self._typed(stored) if TAG in stored else self._mapping(stored, under)
+
+    def _mapping(self, stored: dict[str, Any], under: str) -> dict[str, Any]:
         clean = {}
         for key, item in stored.items():
-            name = stored["name"] if key == "value" and isinstance(stored.get("name"), str) else key
+            name, store = key, None
+            if key in records.KEYS:
+                name, store = records.name_of(stored, key), records.store_of(stored, key)
+            if store and not self._is_exempt(key):
+                item = self._value(self._stored_secret(store, item, "data"))
             # A JSON Schema's `properties` names fields and holds none of their values.
-            if self._is_suspect(name) and not (in_schema and isinstance(item, dict)):
+            elif self._is_suspect(name) and not (under == "properties" and isinstance(item, dict)):
                 item = self._field(name, item)
-            else:
-                item = self._value(item, key == "properties")
-            clean[self.text(key) if len(key) >= 16 or key in self._known.secrets else key] = item
+            elif (
+                key == "name" and isinstance(item, str) and ("arguments" in stored or "parameters" in stored)
+            ):
+                item = self.name(item)
+            elif isinstance(item, _HOLD_TEXT):
+                item = self._value(item, key)
+            if len(key) >= 16 or key in self._known.secrets:
+                is_argument = under in _ARGUMENTS and key.isidentifier() and not appearance.is_random(key)
+                key = key if is_argument else self.name(key)
+            clean[key] = item
         return clean
+
+    def _command(self, words: list[Any]) -> list[Any]:
+        """Hides the word after a flag such as `--password`, in a command that is a list."""
+        clean = list(words)
+        for at, (flag, word) in enumerate(itertools.pairwise(words), 1):
+            is_flag = isinstance(flag, str) and flag.startswith("--") and self._is_suspect(flag[2:])
+            if is_flag and isinstance(word, str) and not word.startswith("-"):
+                clean[at] = self._field(flag[2:], word)
+        return clean
+
+    def _stored_secret(self, store: str, value: Any, key: str) -> Any:
+        """Hides what a secret store has returned."""
+        if isinstance(value, dict) and TAG not in value:
+            return {name: self._stored_secret(store, item, name) for name, item in value.items()}
+        is_secret = records.is_stored_secret(key, value) if isinstance(value, str) else key == "data"
+        return self._hide(store, value) if is_secret else value
 
     def _encoded(self, text: str) -> str:
         """A file that travels as base64 is searched as what it is."""
@@ -197,7 +135,7 @@ class Redactor:
         if tag in _NUMBERS:
             return stored
         if tag == "secret":
-            return self._hide("", stored)
+            return self._hide("a SecretStr", stored)
         if tag in _BYTES and isinstance(value, str):
             try:
                 return {**stored, "value": to_base64(self._bytes(from_base64(value)))}
@@ -226,9 +164,6 @@ class Redactor:
         plain = patterns.plain_name(name)
         return plain not in self._exempt and (plain in self._own or patterns.suspicion(name) is not None)
 
-    def _is_secret(self, name: str, value: str) -> bool:
-        return patterns.plain_name(name) in self._own or patterns.is_secret_field(name, value)
-
     def _is_header(self, name: Any, value: Any) -> bool:
         """A name and a value, as in a list of headers, and not two names, as in a schema's `required`."""
         return self._is_suspect(name) and isinstance(value, str) and re.search(r"[\d= ]", value) is not None
@@ -236,7 +171,7 @@ class Redactor:
     def _field(self, name: str, value: Any) -> Any:
         """The value of a field whose name is suspect."""
         if patterns.plain_name(name) in self._own:
-            return self._hide("", value)
+            return self._hide(name, value, whole=True)
         if isinstance(value, str):
             return self._hide(name, value) if patterns.is_secret_field(name, value) else self._value(value)
         if isinstance(value, list):
@@ -251,10 +186,10 @@ class Redactor:
 
     def _entries(self, name: str, value: Any, key: str = "") -> Any:
         """What stands at any depth under a suspect name, without the entries that hold the secret itself."""
-        if self._exempt and patterns.plain_name(key) in self._exempt:
+        if self._is_exempt(key):
             return value
         if isinstance(value, str):
-            return self._hide("", value) if patterns.is_secret_entry(name, key, value) else value
+            return self._hide(name, value) if patterns.is_secret_entry(name, key, value) else value
         if isinstance(value, list):
             return [self._entries(name, item, key) for item in value]
         if not isinstance(value, dict):
@@ -270,22 +205,25 @@ class Redactor:
         name, value = str(jar.get("name")) if key == "value" else key, jar[key]
         if TAG in jar or not isinstance(value, str) or ("value" in jar and key != "value"):
             return value
-        return self._hide("", value) if patterns.is_secret_cookie(name, value) else value
+        return self._hide("a cookie", value, whole=True) if patterns.is_secret_cookie(name, value) else value
 
-    def _hide(self, name: str, value: Any) -> Any:
-        """Everything in a value."""
+    def _hide(self, name: str, value: Any, whole: bool = False) -> Any:
+        """Hides everything in a value. Unless it is to go `whole`, a cookie header keeps its names."""
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, list):
-            return [self._hide(name, item) for item in value]
+            return [self._hide(name, item, whole) for item in value]
         if not isinstance(value, dict):
             text = str(value)
-            return self._replace(text, list(spans.in_field(name, text)))
+            found = [
+                span._replace(name=span.name or name) for span in spans.in_field("" if whole else name, text)
+            ]
+            return self._replace(text, found) if found else self.text(text)
         if TAG not in value:
-            return {key: self._hide("", item) for key, item in value.items()}
+            return {key: self._hide(name, item, whole=True) for key, item in value.items()}
         inner = value.get("value")
         if value[TAG] in _BYTES and isinstance(inner, str):
-            text = self._hide(name, from_base64(inner).decode("utf-8", "surrogateescape"))
+            text = self._hide(name, from_base64(inner).decode("utf-8", "surrogateescape"), whole)
             return {**value, "value": to_base64(text.encode("utf-8", "surrogateescape"))}
-        hidden = self._hide("", inner)
+        hidden = self._hide(name, inner, whole=True)
         return {**value, "value": hidden} if value[TAG] == "secret" or not isinstance(hidden, str) else hidden

@@ -10,7 +10,8 @@ from typing import Any
 
 from agenttape.cassette.scalars import from_base64, to_base64
 from agenttape.cassette.values import TAG
-from agenttape.redaction.spans import Span, apart, shapes
+from agenttape.redaction import shapes
+from agenttape.redaction.spans import Span, apart
 
 _Place = tuple[str | int, ...]
 _Visit = Callable[[_Place, str], str]
@@ -42,7 +43,7 @@ def _runs(pieces: list[str]) -> list[list[str]]:
     """A piece that starts with a whole key continues nothing: the items are records, each with its own."""
     runs: list[list[str]] = [[]]
     for piece in pieces:
-        if len(piece) >= 16 and any(span.start == 0 for span in shapes(piece)):
+        if len(piece) >= 16 and any(span.start == 0 for span in shapes.keys(piece)):
             runs.append([])
         runs[-1].append(piece)
     return runs
@@ -66,7 +67,7 @@ def _mended(
         elif whole not in known:
             head = text[span.start : ends[first]]
             # A record that ends in `?token=abc` is not continued by the next record.
-            open_ended = text[span.start - 1 : span.start] == "=" and not any(shapes(whole))
+            open_ended = text[span.start - 1 : span.start] == "=" and not any(shapes.keys(whole))
             if head in known or (open_ended and pieces[first][:8] == pieces[first + 1][:8]):
                 continue
         edits.append((span, first, last, hide(span)))
