@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest, texts_in
-from agenttape.cassette.values import BadValue, Settled, Vector, encode
+from agenttape.cassette.values import BadValue, Vector, encode
 from agenttape.engine.call import Call
 from agenttape.redaction import Redactor
 from agenttape.wire import finish
@@ -137,7 +137,7 @@ def _exact(value: Any) -> bytes:
     They are empty for a value that holds an instance of any class but the built-in ones. Nothing loads them.
     """
     try:
-        return marshal.dumps(dict(value) if type(value) is Settled else value, _MARSHAL_VERSION)
+        return marshal.dumps(value, _MARSHAL_VERSION)
     except ValueError:
         return b""
 
