@@ -227,3 +227,14 @@ def test_partial_replay_runs_only_what_is_named(provider, path):
         assert proxy.ask("/shop/orders").body == b"none"
     assert (proxy.status, provider.hits) == (0, 1)
     assert agenttape.load(path.with_suffix(".new.yaml")).llm_calls[0].response["content"] == "new"
+
+
+@pytest.mark.parametrize("native", [{"http": 7}, {"openai-chat": {"$layout": 7}}], ids=["http", "model"])
+def test_damaged_native_is_an_error_with_its_line(path, native):
+    event = chat_event("Hello", "Done.")
+    event["response"]["native"] = native
+    typed(path, event)
+    with Proxy(path) as proxy:
+        reply = proxy.ask("/openai/chat/completions", chat("Hello"))
+    assert b"CassetteError" in reply.body and b", line " in reply.body
+    assert proxy.status == 1

@@ -12,6 +12,7 @@ from urllib.parse import quote, quote_plus, unquote_to_bytes, urlsplit
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
 from agenttape.protocols import http_body, http_json
+from agenttape.wire import damage
 
 Headers = Sequence[tuple[str, str]]
 
@@ -231,9 +232,12 @@ def load_response(response: Json, method: str = "GET", *, partial: bool = False)
 
 
 def native_of(stored: Json) -> Json:
-    native = stored.get("native")
-    found = native.get("http") if isinstance(native, dict) else None
-    return found if isinstance(found, dict) else {}
+    """Returns `native.http`. One that is no mapping is damaged, and is not taken for absent."""
+    found: Json | None = (stored.get("native") or {}).get("http")
+    if found is None:
+        return {}
+    damage.check_type("http", found, dict)
+    return found
 
 
 def load_error(error: Json) -> Reply:
