@@ -6,8 +6,6 @@ import contextlib
 import importlib
 from typing import Any
 
-from pydantic import ValidationError
-
 _VALIDATED = ("ChatCompletion", "ChatCompletionChunk")
 
 
@@ -17,6 +15,9 @@ def openai_object(kind: Any, body: Any) -> Any:
     The adapter declares `Needs("openai._models:construct_type")`.
     """
     if getattr(kind, "__name__", None) in _VALIDATED:
+        # Importing pydantic is slow, so a program that only decorates tools does without it.
+        from pydantic import ValidationError
+
         with contextlib.suppress(ValidationError):
             return kind.model_validate(body, strict=True)  # Many times faster.
     return importlib.import_module("openai._models").construct_type(type_=kind, value=body)
