@@ -4,14 +4,6 @@ import grimp
 
 PACKAGES = ("agenttape", "agenttape_langchain", "agenttape_llamaindex", "agenttape_openai_agents")
 
-# Each import that may close a circle, and why.
-EXCEPTIONS = {
-    (
-        "agenttape.cassette.values",
-        "agenttape.cassette.objects",
-    ): "A value may hold an object, whose fields are values.",
-}
-
 
 def circles(graph):
     """Returns a shortest circle through each import that lies on one."""
@@ -25,9 +17,6 @@ def circles(graph):
 
 def test_no_modules_import_each_other_in_a_circle():
     graph = grimp.build_graph(*PACKAGES, exclude_type_checking_imports=False, cache_dir=None)
-    for importer, imported in EXCEPTIONS:
-        assert graph.direct_import_exists(importer=importer, imported=imported), "the exception is not needed"
-        graph.remove_import(importer=importer, imported=imported)
     assert circles(graph) == []
 
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from agenttape.api.tools import tool as tool
     from agenttape.api.trial_runs import trials as trials
     from agenttape.cassette.event import Event as Event
-    from agenttape.cassette.objects import register_codec as register_codec
     from agenttape.cassette.run import Cassette as Cassette
+    from agenttape.cassette.user_codecs import register_codec as register_codec
     from agenttape.config.faults import Fault as Fault
     from agenttape.config.limits import Limits as Limits
     from agenttape.drift import diff as diff
@@ -62,7 +62,7 @@ _HOMES = {
     "diff": "drift",
     "env": "api.environment",
     "load": "storage.cassettes",
-    "register_codec": "cassette.objects",
+    "register_codec": "cassette.user_codecs",
     "tool": "api.tools",
     "trials": "api.trial_runs",
     "use_cassette": "api.cassette",

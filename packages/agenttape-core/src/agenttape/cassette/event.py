@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from agenttape.cassette.stored import PlainDict
 from agenttape.cassette.values import decode
 
 Json = dict[str, Any]
@@ -18,7 +19,7 @@ _SCALARS = frozenset(
 )
 
 
-class Fields(dict[str, Any]):
+class Fields(PlainDict):
     """A mapping from the format whose keys can also be read as attributes."""
 
     __slots__ = ()

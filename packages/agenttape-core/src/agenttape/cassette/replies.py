@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from agenttape.cassette.classes import class_name
-from agenttape.cassette.event import Json
+from agenttape.cassette.instances import own_dict
+
+Json = dict[str, Any]
 
 _SDKS = ("openai", "anthropic")
 _HEADERS = ("retry-after", "retry-after-ms", "x-should-retry", "x-request-id", "request-id", "location")
@@ -71,12 +73,12 @@ def dump(error: BaseException, attributes: Json) -> Json:
 
 def load(error: BaseException, stored: Json) -> None:
     """Give an SDK's or an HTTP client's exception the request and response that it always has."""
-    if class_name(type(error)) == _URLLIB:
+    if type(error) is getattr(sys.modules.get("urllib.error"), "HTTPError", None):
         _load_urllib(error, stored)
     client = _client(type(error))
     if client is None:
         return
-    fields = vars(error)
+    fields = own_dict(error)
     fields.update(_derived(type(error), stored))
     url, status, headers = stored.get("url", _NOWHERE), stored.get("status"), dict(stored.get("headers", {}))
     body = stored.get("body", "")

@@ -44,7 +44,12 @@ def _dump_datetime(value: dt.datetime) -> str:
 def _load_datetime(text: str) -> dt.datetime:
     stamp, _, zone = text.removesuffix("]").partition("[")
     value = dt.datetime.fromisoformat(stamp)
-    return value.astimezone(_standard("zoneinfo", "ZoneInfo")(zone)) if zone else value
+    if not zone:
+        return value
+    tzinfo = _standard("zoneinfo", "ZoneInfo")(zone)
+    placed = value.replace(tzinfo=tzinfo)
+    # Converting would move a time that the clocks skipped.
+    return placed if placed.utcoffset() == value.utcoffset() else value.astimezone(tzinfo)
 
 
 def _dump_timedelta(value: dt.timedelta) -> str:

@@ -171,6 +171,7 @@ class Error(Model):
     args: list[Any] = []
     attributes: Mapping = {}
     bases: list[str] = []
+    variable: str | None = None
     cause: Error | None = None
     partial: Mapping | None = None
     native: Mapping | None = None

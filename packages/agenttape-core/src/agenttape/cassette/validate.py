@@ -11,7 +11,7 @@ from agenttape.cassette import scalars
 from agenttape.cassette.event import KINDS, Json
 from agenttape.cassette.run import FORMAT
 from agenttape.cassette.text import brief, dotted
-from agenttape.cassette.values import TAG, BadValue, decode
+from agenttape.cassette.values import CLASS_TAGS, OBJECT_TAGS, TAG, BadValue, decode
 from agenttape.text import suggest
 
 Path = tuple[str | int, ...]
@@ -111,14 +111,13 @@ def check(model: Any, data: Any, path: Path) -> None:
 
 def check_typed(value: Any, path: Path) -> None:
     """Check a typed value as far as that needs no class."""
-    from agenttape.cassette.objects import TAGS
 
     def named(stored: Json) -> Any:
         tag = stored[TAG]
-        if tag not in TAGS:
-            known = (*TAGS, *scalars.LOADERS, "tuple", "set", "frozenset", "deque", "dict")
+        if tag not in OBJECT_TAGS:
+            known = (*OBJECT_TAGS, *scalars.LOADERS, "tuple", "set", "frozenset", "deque", "dict")
             raise BadValue(f"unknown $type {brief(tag, 60)}: {suggest(str(tag), known)}")
-        if tag != "exception" and not isinstance(stored["class"], str):
+        if tag in CLASS_TAGS and not isinstance(stored["class"], str):
             raise BadValue(f"a value of $type {tag} needs the name of its class")
         decode(stored["value"], named)
         return object()

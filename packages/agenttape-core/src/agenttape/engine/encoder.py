@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest, texts_in
-from agenttape.cassette.values import BadValue, Vector, encode
+from agenttape.cassette.values import BadValue, Vector, encode, encode_outcome
 from agenttape.engine.call import Call
 from agenttape.redaction import Redactor
 from agenttape.wire import finish
@@ -161,7 +161,7 @@ def stored_response(kind: str, response: Json) -> Json:
         response = {key: value for key, value in response.items() if value}
         if response.get("finish_reason") == finish.implied(response):
             del response["finish_reason"]
-    return dict(encode(response))
+    return dict(encode_outcome(response))
 
 
 def _fingerprint(block: Any) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from agenttape.cassette.event import Fields, Json
-from agenttape.cassette.values import BadValue, decode, encode
+from agenttape.cassette.values import BadValue, decode, encode_outcome
 from agenttape.config.faults import Fault
 from agenttape.engine import state
 from agenttape.engine.answers import Answer, PendingCall
@@ -145,7 +145,7 @@ class Exchange:
             if self._fault:
                 self.answer = faults.corrupt(self._fault, event.kind, self.answer)
         if error is not None:
-            stored = encode(self.call.dump_error(error))
+            stored = encode_outcome(self.call.dump_error(error))
             if self._kept:
                 stored["partial"] = stored_response(event.kind, self.call.dump_stream(self._kept))
             event.error = Fields(redactor.value(stored))

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
+import sys
 from collections.abc import Iterator, MutableMapping
+from enum import Enum
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from agenttape.cassette.event import Json
+from agenttape.cassette.instances import class_attribute, has_setter, is_special, own_dict, put
+from agenttape.cassette.pydantic_models import declared_fields, is_model
 from agenttape.cassette.text import canonical
-from agenttape.cassette.values import BadValue, decode, encode
+from agenttape.cassette.values import BadValue, decode, encode, encode_outcome
 
 Path = tuple[Any, ...]
 _DEEPEST = 8
@@ -40,6 +46,8 @@ def _walk(value: Any, path: Path, above: frozenset[int]) -> Iterator[tuple[Path,
 
 def _fields(value: Any, top: bool) -> Any:
     """The fields of a mapping, dataclass or pydantic model; at the top, of any object."""
+    if isinstance(value, Enum):
+        return None
     if isinstance(value, dict) or (top and isinstance(value, MutableMapping)):
         return value
     names = getattr(type(value), "__dataclass_fields__", None)
@@ -66,11 +74,13 @@ def changes(before: dict[Path, Any], state: Any, version: int | None) -> list[Js
             change = {"delete": True}
         elif path in before and _same(old, new):
             continue
-        elif version is None and type(old) is type(new) is list and _same(old, new[: len(old)]):
-            change = {"append": new[len(old) :]}
         else:
             try:
-                change = {"set": encode(_follow(state, path))}
+                value = _follow(state, path)
+                if version is None and type(old) is type(new) is list and _same(old, new[: len(old)]):
+                    change = {"append": encode_outcome(value[len(old) :])}
+                else:
+                    change = {"set": encode_outcome(value)}
             except BadValue as error:
                 error.path[:0] = ["context", *map(str, path)]
                 raise
@@ -90,29 +100,98 @@ def apply(recorded: list[Json], state: Any, versions: dict[Path, int]) -> None:
                 continue
             versions[key] = change["version"]
         try:
-            _change(_follow(state, path[:-1]), path[-1], change)
+            _change(_reach(state, path[:-1]), path[-1], change)
         except (LookupError, AttributeError, TypeError) as error:
             raise BadValue(f"the context has no {'.'.join(map(str, path))} to change: {error!r}") from None
 
 
 def _change(holder: Any, name: Any, change: Json) -> None:
-    mapping = isinstance(holder, MutableMapping)
+    fields = _own_fields(holder, name)
+    current = fields.get(name)
     if "append" in change:
-        _follow(holder, (name,)).extend(decode(change["append"]))
+        if type(current) is not list:
+            raise TypeError("it has no list of its own by that name")
+        current.extend(decode(change["append"]))
     elif "set" not in change:
-        holder.pop(name, None) if mapping else vars(holder).pop(name, None)
+        _delete(holder, name)
     else:
         value = decode(change["set"])
-        current = holder.get(name) if mapping else getattr(holder, name, None)
         if type(current) is type(value) is list:
             current[:] = value  # The program may hold the list itself.
         elif type(current) is type(value) is set:
             current.intersection_update(value)
             current.update(value)
-        elif mapping:
-            holder[name] = value
         else:
-            setattr(holder, name, value)
+            _set(holder, name, value)
+
+
+def _set(holder: Any, name: Any, value: Any) -> None:
+    cls = type(holder)
+    if isinstance(holder, MutableMapping):
+        holder[name] = value
+    elif has_setter(cls, name):
+        raise BadValue(
+            f"{cls.__qualname__}.{name} has a setter, which a cassette may not run: "
+            "keep what tools change in a plain field, and record again"
+        )
+    elif getattr(class_attribute(cls, "__dataclass_params__"), "frozen", False):
+        raise AttributeError("it is frozen")
+    elif not is_model(cls):
+        put(holder, name, value)
+    else:
+        if name in declared_fields(cls) or holder.__pydantic_extra__ is None:
+            put(holder, name, value)
+        else:
+            holder.__pydantic_extra__[name] = value
+        holder.__pydantic_fields_set__.add(name)
+
+
+def _delete(holder: Any, name: Any) -> None:
+    if isinstance(holder, MutableMapping):
+        holder.pop(name, None)
+    elif is_model(type(holder)) and name in (holder.__pydantic_extra__ or ()):
+        del holder.__pydantic_extra__[name]
+    else:
+        own_dict(holder).pop(name, None)
+
+
+def _reach(state: Any, path: Path) -> Any:
+    """Follows a cassette's path, through nothing but the fields that a recording looks into."""
+    holder = state
+    for name in path:
+        fields = _own_fields(holder, name)
+        if name not in fields:
+            raise KeyError(name)
+        holder = fields[name]
+        if not _is_shared(holder) and _fields(holder, top=False) is None:
+            raise TypeError(f"a {type(holder).__qualname__} is changed only as a whole")
+    return holder
+
+
+def _own_fields(holder: Any, name: Any) -> Any:
+    """What a holder has of its own, without what its class has. Refuses a step that leaves the context."""
+    mapping = isinstance(holder, MutableMapping)
+    if _is_shared(holder) or (not mapping and is_special(name)):
+        raise BadValue(
+            f"a cassette may not change {name!r} of a {type(holder).__qualname__}, which the whole process shares: "
+            "keep what tools change in an instance's own fields, and record again"
+        )
+    if mapping:
+        return holder
+    fields = dict(own_dict(holder) or {})
+    slot = class_attribute(type(holder), name)
+    if type(slot) is MemberDescriptorType:
+        with contextlib.suppress(AttributeError):
+            fields[name] = slot.__get__(holder)
+    if is_model(type(holder)):
+        fields |= holder.__pydantic_extra__ or {}
+    return fields
+
+
+def _is_shared(holder: Any) -> bool:
+    if type(holder) is dict and type(module := holder.get("__name__")) is str:
+        return holder is own_dict(sys.modules.get(module))
+    return issubclass(type(holder), type | ModuleType | FunctionType | Enum)
 
 
 def _follow(value: Any, path: Path) -> Any:
