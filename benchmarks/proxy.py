@@ -29,7 +29,7 @@ def post(path, body):
 
 def chat_case(number, answer=None, **more):
     """The event, the request's first line and remainder, and the text that the reply must hold."""
-    messages, answer = [{"role": "user", "content": f"PendingCall {number}"}], answer or f"Answer {number}."
+    messages, answer = [{"role": "user", "content": f"Question {number}"}], answer or f"Answer {number}."
     event = {"kind": "llm", "name": "m", "request": {"messages": messages}, "response": {"content": answer}}
     return event, post("/chat/completions", {"model": "m", "messages": messages, **more}), answer
 

@@ -114,7 +114,7 @@ def test_ambiguous_scalars_stay_text(path, parser):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("agenttape: 1", "agenttape: 2", "line 1: format 2 is newer"),
+        ("agenttape: 1", "agenttape: 3", "line 1: format 3 is newer"),
         ("agenttape: 1", "interactions: []", "another tool"),
         ("    name: lookup\n", "    name: lookup\n    name: other\n", 'line 16: duplicate key "name"'),
         (

@@ -156,12 +156,12 @@ def test_texts_stand_once_in_growing_prompts_windows_and_separate_conversations(
         for n in range(6):
             prompt += f"{world.ask(prompt)}\nObservation: {world.lookup(n)}\n"
         for n in range(6):
-            window = [*window[-4:], {"role": "user", "content": f"PendingCall {n}. {'Tell me more. ' * 10}"}]
+            window = [*window[-4:], {"role": "user", "content": f"Question {n}. {'Tell me more. ' * 10}"}]
             window.append({"role": "assistant", "content": world.ask(window)})
         return [world.agent(f"Case {n}", system.upper()) for n in range(6)]
 
     live = record(path, run)
-    texts = (system, system.upper(), "Thought 1:", "Order 2 shipped", "PendingCall 1.", "Thought 7:")
+    texts = (system, system.upper(), "Thought 1:", "Order 2 shipped", "Question 1.", "Thought 7:")
     assert [path.read_text().count(text) for text in texts] == [1] * 6
     edit(path, "Order 2 shipped", "Order 2 sank")
     edit(path, "Thought 7:", "Musing:")
@@ -291,7 +291,7 @@ def test_interleaved_conversations_with_changing_system_prompts_grow_linearly(pa
         world, histories = World(*(f"Answer {n}" for n in range(2 * turns))), ([], [])
         with use_cassette(path, mode="record"):
             for n in range(2 * turns):
-                (history := histories[n % 2]).append({"role": "user", "content": f"PendingCall {n}"})
+                (history := histories[n % 2]).append({"role": "user", "content": f"Question {n}"})
                 answer = world.ask([{"role": "system", "content": f"Step {n}"}, *history])
                 history.append({"role": "assistant", "content": answer})
         return path.stat().st_size

@@ -27,7 +27,7 @@ async def ask(server, exchanges, spans, as_custom):
     seen, history, spans.ended = [], [], []
     with trace("Traffic"):
         for number, exchange in enumerate(exchanges):
-            history.append({"role": "user", "content": f"PendingCall {number}"})
+            history.append({"role": "user", "content": f"Question {number}"})
             own, settings = model(APIS[exchange.api], server), ModelSettings(preserve_raw_usage=True)
             own = custom(own) if as_custom else own
             arguments = (None, list(history), settings, [], None, [], ModelTracing.ENABLED)

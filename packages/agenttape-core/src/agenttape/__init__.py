@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from agenttape.engine.fakes.replies import Reply as Reply
     from agenttape.engine.fakes.replies import ToolCall as ToolCall
     from agenttape.errors import CassetteError as CassetteError
+    from agenttape.errors import GapError as GapError
     from agenttape.errors import LoopError as LoopError
     from agenttape.errors import MismatchError as MismatchError
     from agenttape.errors import NetworkBlockedError as NetworkBlockedError
@@ -45,6 +46,7 @@ _HOMES = {
     "CassetteError": "errors",
     "Event": "cassette.event",
     "Fault": "config.faults",
+    "GapError": "errors",
     "Limits": "config.limits",
     "LoopError": "errors",
     "Match": "matching.match",

@@ -41,6 +41,12 @@ class NetworkBlockedError(TapeError):
     __module__ = "agenttape"
 
 
+class GapError(TapeError):
+    """The run has a gap, something that the tape cannot vouch for, and `gaps` is `"error"`."""
+
+    __module__ = "agenttape"
+
+
 class UsageError(TapeError, ValueError):
     """An argument or a setting is wrong."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agenttape.cassette.run import Run
+from agenttape.config.gaps import Gap
 from agenttape.config.options import Options
 from agenttape.errors import TapeError, shown
 from agenttape.redaction import Redactor
@@ -26,6 +27,8 @@ class Tape(Run):
     """The tape inside which this one was opened."""
     redactor: Redactor
     """Replaces the secrets in what the run stores and reports."""
+    gaps: list[Gap]
+    """What the tape cannot vouch for, each cause once. Those that `allow_gaps` accepts are left out."""
     closed = False
     """Whether the run has ended."""
     error: TapeError | None = None

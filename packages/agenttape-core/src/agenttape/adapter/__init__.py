@@ -19,11 +19,13 @@ from agenttape.adapter.drivers import (
     current_tape,
     is_taping,
     iterate,
+    plumbing,
     raise_stuck,
     refuse,
     settle,
     untaped,
 )
+from agenttape.adapter.kinds import asks_rerun
 from agenttape.adapter.openai_objects import openai_object
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.routers import is_made_of, is_router, routing
@@ -64,6 +66,7 @@ __all__ = [
     "aenter",
     "aiterate",
     "asettle",
+    "asks_rerun",
     "begin",
     "call",
     "credentials_of",
@@ -77,6 +80,7 @@ __all__ = [
     "is_taping",
     "iterate",
     "openai_object",
+    "plumbing",
     "raise_stuck",
     "refuse",
     "register",

@@ -64,6 +64,17 @@ def refuse(what: str, fix: str = "") -> None:
         )
 
 
+def plumbing(call_id: str | None) -> None:
+    """Says that the framework has answered a model's tool call by itself, as it does a handoff or bad arguments.
+
+    No body ran, so the missing `tool` event is no gap.
+    """
+    tape = cast("Engine | None", current_tape())
+    if tape and call_id:
+        with tape.lock:
+            tape.call_gaps.plumbing(call_id)
+
+
 def begin(describe: Describe) -> Exchange | None:
     """For a seam that fits no driver: the call's exchange, or None if it is to run untouched."""
     return _begin(scope.current(), describe)
@@ -80,7 +91,7 @@ def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
         raise invalid.__cause__ or invalid from None
     except Exception as error:
         raise failed_description(frame.tape, error) from error
-    return None if described is None else cast("Engine", frame.tape).begin(described, frame.inside)
+    return None if described is None else cast("Engine", frame.tape).begin(described, frame)
 
 
 def settle(exchange: Exchange) -> None:

@@ -19,6 +19,15 @@ DRIVER = "_agenttape_driver"
 """The attribute by which a function that only forwards to another says which driver fits."""
 
 
+RERUN = "_agenttape_rerun"
+"""The attribute that `@agenttape.tool(rerun=True)` sets."""
+
+
+def asks_rerun(function: object) -> bool:
+    """Whether a function has `@agenttape.tool(rerun=True)`. A framework's tool that wraps it is rerun too."""
+    return getattr(function, RERUN, False) is True
+
+
 def driver_for(function: Function, *, managers: bool = True) -> Function:
     """The driver for this kind of function. Without `managers`, a `@contextmanager` counts as a plain one."""
     if driver := getattr(function, "__dict__", {}).get(DRIVER):

@@ -25,6 +25,9 @@ def use_cassette(path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -
         latency: 0 (default) replays at once; 1.0 waits as long as the recording did.
         limits: `Limits` on loops and on the number of calls.
         allow_hosts: Hosts, or `host:port`, that plain HTTP and sockets may reach, unrecorded.
+        rerun: Tools and retrievers whose bodies run in replay, offline, such as `"tool:task"`.
+        gaps: `warn` (default) logs what the tape cannot vouch for; `error` raises a `GapError`.
+        allow_gaps: Gaps to accept: `"tool:NAME"`, `"retrieval:NAME"`, `"process:EXECUTABLE"`, or a kind.
     """
     cassette_path(path)
     given = checked(arguments)

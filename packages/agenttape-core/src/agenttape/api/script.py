@@ -27,8 +27,7 @@ def use_script(
         tools: For each tool's name, a result, an exception, a function of its arguments, or a `MockTool`.
             Any other tool fails the run, unless `live` names it.
         repeat_last: If False, a call after the last reply fails the run.
-        **arguments: `live`, `faults`, `latency`, `limits`, `allow_hosts`, `match` and `redact`, as in
-            `use_cassette`.
+        **arguments: Those of `use_cassette`, except `mode`.
     """
     script, given = checked_replies(replies), checked(arguments)
     if "mode" in given:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, overload
 
 from agenttape.adapter.adapter_errors import InvalidCall
-from agenttape.adapter.kinds import driven, driver_for
+from agenttape.adapter.kinds import RERUN, driven, driver_for
 from agenttape.cassette.event import Json
 from agenttape.cassette.values import encode
 from agenttape.config.options import listed
@@ -39,31 +39,44 @@ class _FunctionCall(Call):
 
 
 @overload
-def tool(function: F, /, *, name: str | None = None, ignore: Iterable[str] = ()) -> F: ...
+def tool(
+    function: F, /, *, name: str | None = None, ignore: Iterable[str] = (), rerun: bool = False
+) -> F: ...
 @overload
 def tool(
-    function: str | None = None, /, *, name: str | None = None, ignore: Iterable[str] = ()
+    function: str | None = None,
+    /,
+    *,
+    name: str | None = None,
+    ignore: Iterable[str] = (),
+    rerun: bool = False,
 ) -> Callable[[F], F]: ...
-def tool(function: Any = None, /, *, name: str | None = None, ignore: Iterable[str] = ()) -> Any:
+def tool(
+    function: Any = None, /, *, name: str | None = None, ignore: Iterable[str] = (), rerun: bool = False
+) -> Any:
     """Record a function's calls, and serve them in replay without running its body.
 
     It may be sync, async, a generator or a method. `name` replaces its own in the cassette. `ignore` names
-    parameters that are neither recorded nor compared, such as a connection. Outside a tape nothing changes.
+    parameters that are neither recorded nor compared, such as a connection. With `rerun`, the body
+    runs in replay too, offline, and the calls that it makes are served. Outside a tape nothing changes.
     """
     if function is None or isinstance(function, str):
-        return lambda decorated: tool(decorated, name=name or function, ignore=ignore)
+        return lambda decorated: tool(decorated, name=name or function, ignore=ignore, rerun=rerun)
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(tool(function.__func__, name=name, ignore=ignore))
+        return type(function)(tool(function.__func__, name=name, ignore=ignore, rerun=rerun))
     if inspect.isclass(function) or not callable(function):
         raise UsageError(f"@agenttape.tool decorates a function, not {function!r}")
     describe = _describer(
-        function, name or getattr(function, "__name__", type(function).__name__), listed(ignore)
+        function, name or getattr(function, "__name__", type(function).__name__), listed(ignore), rerun
     )
 
-    return driven(function, describe, driver_for(function, managers=False))
+    taped = driven(function, describe, driver_for(function, managers=False))
+    if rerun:
+        setattr(taped, RERUN, True)
+    return taped
 
 
-def _describer(function: Any, name: str, ignore: tuple[str, ...]) -> Callable[[Any, Any], Call]:
+def _describer(function: Any, name: str, ignore: tuple[str, ...], rerun: bool) -> Callable[[Any, Any], Call]:
     if not (isinstance(name, str) and name):
         raise UsageError(f"a tool's name must be text, not {name!r}")
     try:
@@ -80,7 +93,8 @@ def _describer(function: Any, name: str, ignore: tuple[str, ...]) -> Callable[[A
     for each in ignore:
         if each not in names and spread is None:
             raise UsageError(f"{name} has no parameter {each!r} to ignore: {suggest(each, names)}")
-    skipped = {*ignore, *(first for first in names[:1] if first in ("self", "cls"))}
+    receiver = names[0] if names and names[0] in ("self", "cls") else ""
+    skipped = {*ignore, receiver}
 
     def describe(args: Any, kwargs: Any) -> Call:
         try:
@@ -91,7 +105,10 @@ def _describer(function: Any, name: str, ignore: tuple[str, ...]) -> Callable[[A
         call = _FunctionCall(
             "tool", name, {"arguments": {k: v for k, v in arguments.items() if k not in skipped}}
         )
-        call.defaults = defaults
+        call.defaults, call.rerun = defaults, rerun
+        owner = function.__self__ if inspect.ismethod(function) else arguments.get(receiver)
+        if owner is not None:
+            call.request["class"] = (owner if isinstance(owner, type) else type(owner)).__name__
         return call
 
     return describe

@@ -12,6 +12,12 @@ from agenttape.cassette.values import decode
 Json = dict[str, Any]
 
 KINDS = ("llm", "tool", "embedding", "retrieval", "http", "rpc")
+BODIES = ("tool", "retrieval")
+"""The kinds whose body is the program's own code, and may make further calls."""
+
+FORMAT = 2
+FORMAT_2_KEYS = ("settings", "headers", "class", "shape")
+"""The keys of a request that format 1 never stored. They are not compared with one of its events."""
 
 _LISTS = frozenset({"messages", "tools", "tool_calls", "documents"})
 _SCALARS = frozenset(
@@ -88,6 +94,12 @@ class Event:
     duration_ms: float | None = None
     hash: str | None = None
     locate: Callable[[], int | None] | None = field(default=None)
+    format: int = FORMAT
+    """The format under whose rules it was recorded, and is matched."""
+    rerun: bool = False
+    """Whether its body ran as a part of the program, with the calls inside it taped one by one."""
+    plumbing: tuple[str, ...] = ()
+    """The ids of this reply's tool calls that the framework answered by itself, such as a handoff."""
 
     @property
     def request(self) -> Fields:

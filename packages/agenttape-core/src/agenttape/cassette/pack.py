@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agenttape.cassette.event import Event, Json
+from agenttape.cassette.event import FORMAT, Event, Json
 from agenttape.cassette.references import References
 from agenttape.cassette.text import canonical, digest
 
@@ -39,6 +39,12 @@ def pack(events: list[Event]) -> list[Json]:
             last[parent] = seq
         if event.optional:
             stored["optional"] = True
+        if event.format != FORMAT:
+            stored["format"] = event.format
+        if event.rerun:
+            stored["rerun"] = True
+        if event.plumbing:
+            stored["plumbing"] = list(event.plumbing)
         stored["request"] = request
         for key in ("response", "error"):
             if (outcome := getattr(event, key)) is not None:

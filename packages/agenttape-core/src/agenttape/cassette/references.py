@@ -50,10 +50,13 @@ class References:
         self.nearest: dict[str, _Ask] = {}
         self.unanswered: dict[str, list[_Ask]] = defaultdict(list)
         self.results: dict[str | None, list[_Result]] = defaultdict(list)
+        self.reruns: set[int] = set()
         self.quotes = Quotes()
 
     def request(self, seq: int, event: Event, after: set[int]) -> tuple[Json, set[int]]:
         """The stored request, and the events that it is certain to depend on."""
+        if event.rerun:
+            self.reruns.add(event.seq)
         if event.kind == "tool":
             return self._tool(seq, event, after)
         if event.kind != "llm":
@@ -79,7 +82,7 @@ class References:
             if self.nearest[answers].arguments == arguments:
                 request.pop("arguments", None)
             request = {"answers": answers, **request}
-        if event.succeeded and event.parent is None:
+        if event.succeeded and (event.parent is None or event.parent in self.reruns):
             self.results[answers].append(_Result(seq, event, answers, certain))
         self.quotes.remember(seq, event)
         return request, set() if certain is None else {certain}

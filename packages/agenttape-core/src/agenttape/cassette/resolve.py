@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from agenttape.cassette.event import Event, Fields, Json, Turn, reply_message
+from agenttape.cassette.event import FORMAT_2_KEYS, Event, Fields, Json, Turn, reply_message
 from agenttape.cassette.render import AnyStyle, render
 from agenttape.cassette.text import brief
 from agenttape.cassette.validate import Invalid, Path
@@ -16,13 +16,14 @@ MAX_CHARACTERS = 256_000_000
 _REFERENCE_KEYS = ("response_of", "result_of", "as", "parts", "messages_of", "first", "count")
 
 
-def resolve(stored: list[Json], replaced: Mapping[int, Fields] | None = None) -> list[Event]:
-    """`replaced` gives responses that references are to mean in place of the stored ones."""
-    return _Resolver(stored, replaced or {}).events()
+def resolve(stored: list[Json], format: int, replaced: Mapping[int, Fields] | None = None) -> list[Event]:
+    """`format` is the file's. `replaced` gives responses that references are to mean in place of the stored ones."""
+    return _Resolver(stored, format, replaced or {}).events()
 
 
 class _Resolver:
-    def __init__(self, stored: list[Json], replaced: Mapping[int, Fields]) -> None:
+    def __init__(self, stored: list[Json], format: int, replaced: Mapping[int, Fields]) -> None:
+        self.format = format
         self.stored = stored
         self.replaced = replaced
         self.labels = {event["seq"] for event in stored if event.get("seq") is not None}
@@ -62,6 +63,9 @@ class _Resolver:
             started_ms=stored.get("started_ms"),
             duration_ms=stored.get("duration_ms"),
             hash=None if stored.get("hash") is None else str(stored["hash"]),
+            format=stored.get("format") or self.format,
+            rerun=stored.get("rerun", False),
+            plumbing=tuple(stored.get("plumbing", ())),
         )
         if event.parent is not None:
             self.target(event.parent, (*path, "parent"))
@@ -124,7 +128,7 @@ class _Resolver:
             base = self.target(seq, (*path, "continues"), "llm")
             reply = reply_message(self.response(seq, path, "llm")) | (request.get("reply") or {})
             head, turn = base.head, Turn(base.turn, reply)
-        for key in ("params", "tools", "native"):
+        for key in ("params", "tools", "native", *FORMAT_2_KEYS):
             if key in request:
                 value = request[key]
                 if key != "native" and isinstance(value, dict) and list(value) == ["same_as"]:

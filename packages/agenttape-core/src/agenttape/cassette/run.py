@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agenttape.cassette.event import Event, Json
+from agenttape.cassette.event import FORMAT, Event, Json
 from agenttape.cassette.text import PLACEHOLDER, brief, canonical
 from agenttape.cassette.values import encode
 
 __tracebackhide__ = True
-
-FORMAT = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +133,8 @@ class Cassette(Run):
     replaces: str | None = None
     stored: list[Json] = field(default_factory=list)
     """The events as they stand in the file, references unresolved."""
+    format: int = FORMAT
+    """The version that the file states."""
 
     @property
     def events(self) -> list[Event]:

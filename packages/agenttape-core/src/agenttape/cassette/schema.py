@@ -1,4 +1,4 @@
-"""Format 1 as pydantic models. They check a file and give its JSON Schema; docs/format.md explains them."""
+"""The format as pydantic models. They check a file and give its JSON Schema; docs/format.md explains them."""
 
 from __future__ import annotations
 
@@ -66,6 +66,10 @@ class Message(Model):
 
 
 class Request(Model):
+    settings: Mapping | None = None
+    headers: Mapping | None = None
+    owner: str | None = Field(None, alias="class")
+    shape: Any = None
     native: Any = None
 
 
@@ -191,6 +195,9 @@ class Event(Model):
     parent: int | None = None
     after: list[int] | int | None = None
     optional: bool = False
+    format: Literal[1] | None = None
+    rerun: bool = False
+    plumbing: list[str] = []
     error: Error | None = None
     abandoned: Literal["closed", "cancelled"] | None = None
     context: list[Change] | None = None
@@ -242,7 +249,7 @@ class Draws(Model):
 
 
 class Header(Model):
-    agenttape: Literal[1]
+    agenttape: Literal[1, 2]
     recorded_at: str | None = None
     note: str | None = None
     utc_offset: Annotated[str, Field(pattern=r"^[+-]([01]\d|2[0-3]):[0-5]\d$")] | None = None

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 from agenttape.cassette import scalars
-from agenttape.cassette.event import KINDS, Json
-from agenttape.cassette.run import FORMAT
+from agenttape.cassette.event import FORMAT, KINDS, Json
 from agenttape.cassette.text import brief, dotted
 from agenttape.cassette.values import CLASS_TAGS, OBJECT_TAGS, TAG, BadValue, decode
 from agenttape.text import suggest

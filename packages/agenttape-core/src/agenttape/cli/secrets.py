@@ -24,7 +24,7 @@ def project_redactor(path: str | os.PathLike[str], extra: Iterable[str] = ()) ->
 def redacted_run(run: Cassette) -> Cassette:
     redactor = project_redactor(run.path or ".")
     stored, note = redactor.value([run.stored, run.note])
-    events = run.events if stored == run.stored else resolve(stored)
+    events = run.events if stored == run.stored else resolve(stored, run.format)
     return dataclasses.replace(run, _events=events, stored=stored, note=note)
 
 

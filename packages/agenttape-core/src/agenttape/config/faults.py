@@ -56,6 +56,8 @@ class Fault:
         """Whether it damages an answer, and does not raise in its place."""
         return self.error in _CORRUPTING
 
+    spoils = corrupts  # Its released name.
+
 
 def is_exception(value: Any) -> bool:
     return isinstance(value, BaseException) or (isinstance(value, type) and issubclass(value, BaseException))

@@ -44,6 +44,12 @@ class Fixes:
     def allow_host(self, host: str) -> str:
         return f"allow_hosts={_literal([host])}"
 
+    def rerun(self, selectors: list[str]) -> str:
+        return f"rerun={_literal(selectors)}"
+
+    def allow_gaps(self, entries: list[str]) -> str:
+        return f"allow_gaps={_literal(entries)}"
+
     def redact(self) -> str:
         return "redact="
 
@@ -74,6 +80,12 @@ class CommandFixes(Fixes):
 
     def allow_host(self, host: str) -> str:
         return _flag("allow-host", host)
+
+    def rerun(self, selectors: list[str]) -> str:
+        return " ".join(_flag("rerun", selector) for selector in selectors)
+
+    def allow_gaps(self, entries: list[str]) -> str:
+        return " ".join(_flag("allow-gap", entry) for entry in entries)
 
     def redact(self) -> str:
         return "--redact"

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
+from agenttape.cassette.event import BODIES
 from agenttape.config.faults import Fault
 from agenttape.config.fixes import Fixes
+from agenttape.config.gaps import AllowedGaps, policy_named
 from agenttape.config.hosts import Hosts
 from agenttape.config.limits import Limits
 from agenttape.config.selectors import Selectors
@@ -36,6 +38,9 @@ class Arguments(TypedDict, total=False):
     latency: float | None
     limits: Limits | None
     allow_hosts: Iterable[str] | None
+    rerun: str | Iterable[str] | None
+    gaps: str | None
+    allow_gaps: Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,10 @@ class Options:
     latency: float
     limits: Limits
     allow_hosts: Hosts
+    rerun: Selectors
+    gaps: str
+    """`warn` or `error`."""
+    allow_gaps: AllowedGaps
     fixes: Fixes
     """Spells the fixes that errors offer."""
     own_match: bool
@@ -88,8 +97,22 @@ def frozen(value: Any) -> frozenset[str]:
     return frozenset(kinds)
 
 
+def rerun_selectors(value: Any) -> Selectors:
+    selectors = Selectors(value)
+    for text in selectors.texts:
+        if text.partition(":")[0] not in BODIES:
+            raise UsageError(f'rerun selects only tools and retrievers, as in "tool:task"; not {text!r}')
+    return selectors
+
+
 def check_argument(name: str, value: Any) -> None:
-    readers: dict[str, Any] = {"mode": mode_named, "live": Selectors, "freeze": frozen}
+    readers: dict[str, Any] = {
+        "mode": mode_named,
+        "live": Selectors,
+        "freeze": frozen,
+        "rerun": rerun_selectors,
+        "gaps": policy_named,
+    }
     classes = {"match": Match, "limits": Limits, "locked": bool}
     if name in readers:
         readers[name](value)
@@ -99,6 +122,8 @@ def check_argument(name: str, value: Any) -> None:
         Redactor(listed(value))
     elif name == "own_packages" and not all(isinstance(each, str) and each for each in listed(value)):
         raise UsageError(f"it must be a list of packages' names, not {value!r}")
+    elif name == "allow_gaps":
+        AllowedGaps(listed(value))
     elif name == "allow_hosts":
         Hosts(listed(value))
     elif name == "faults" and not all(isinstance(fault, Fault) for fault in listed(value)):

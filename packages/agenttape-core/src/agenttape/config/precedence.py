@@ -8,6 +8,7 @@ from typing import Any
 
 from agenttape.config import overrides, pytest_run
 from agenttape.config.fixes import Fixes
+from agenttape.config.gaps import AllowedGaps
 from agenttape.config.hosts import Hosts
 from agenttape.config.limits import Limits
 from agenttape.config.options import Options, frozen, listed, mode_named
@@ -47,6 +48,11 @@ def decide(
         latency=merged.get("latency", 0),
         limits=merged.get("limits") or Limits(),
         allow_hosts=Hosts(listed(merged.get("allow_hosts"))),
+        rerun=Selectors(merged.get("rerun")),
+        gaps=given.get("gaps")
+        or (pytest_run.current and pytest_run.current.gaps)
+        or project.get("gaps", "warn"),
+        allow_gaps=AllowedGaps(listed(merged.get("allow_gaps"))),
         fixes=_fixes(fixes, given),
         own_match="match" in given,
         own_live="live" in given,

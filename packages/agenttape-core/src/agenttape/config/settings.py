@@ -16,7 +16,7 @@ from agenttape.matching.match import Match
 from agenttape.redaction import Redactor
 from agenttape.text import suggest
 
-_MATCH_KEYS = ("order", "unplayed", "ignore", "fuzzy", "portable")
+_MATCH_KEYS = ("order", "unplayed", "ignore", "fuzzy", "portable", "headers")
 _KEYS = (
     "mode",
     "live",
@@ -27,6 +27,9 @@ _KEYS = (
     "latency",
     "limits",
     "allow_hosts",
+    "rerun",
+    "gaps",
+    "allow_gaps",
     "own_packages",
     "placeholder_keys",
 )

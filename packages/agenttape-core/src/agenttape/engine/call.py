@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping
 from typing import Any
 
 from agenttape.cassette.event import Json
@@ -34,6 +34,16 @@ class Call:
     """Secrets sent outside the request, such as a header's key, to be redacted wherever they turn up."""
     defaults: Json | None = None
     """A tool's default arguments. Passing one and leaving it out are the same call."""
+    headers: Mapping[str, str] | None = None
+    """All of the request's headers. The engine stores and compares those that `Match` says count."""
+    default_settings: Collection[str] = ()
+    """The keys of the request's `settings` that are at their default. A recording may lack these."""
+    rerun = False
+    """The user has marked this tool with `rerun=True`, so its body runs in replay, offline."""
+    rerun_by_default = False
+    """The framework ships this tool or retriever, and it touches nothing outside the process, so it is rerun."""
+    safe_tools: Container[str] = ()
+    """On a model call: the tools whose calls the framework answers by itself, or always through a hook."""
     signals: tuple[type[BaseException], ...] = ()
     """Exceptions that only suspend the call, which will be made again. They leave no event."""
     lane: Hashable | None = None
@@ -45,6 +55,13 @@ class Call:
         self.kind = kind
         self.name = name
         self.request = request
+
+    def as_format_1(self) -> Call | None:
+        """This call as format 1 recorded it, or None if format 1 let it run untaped.
+
+        Override it where the kind, the name or an old key has changed. The engine drops the new keys itself.
+        """
+        return self
 
     def dump(self, result: Any) -> Json:
         """The response that stands for a real result."""

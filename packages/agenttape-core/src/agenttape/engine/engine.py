@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, cast
 
-from agenttape.cassette.event import Event
+from agenttape.cassette.event import BODIES, FORMAT, Event
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.text import PLACEHOLDER, canonical
 from agenttape.cassette.values import BadValue, encode
@@ -16,6 +16,7 @@ from agenttape.config.hosts import parse_host
 from agenttape.config.options import Options
 from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.call import Call
+from agenttape.engine.call_gaps import CallGaps
 from agenttape.engine.encoder import RequestEncoder
 from agenttape.engine.exchange import Exchange
 from agenttape.engine.fakes import faults
@@ -24,6 +25,7 @@ from agenttape.engine.log import Log
 from agenttape.engine.recording import Recording
 from agenttape.engine.replay.pacing import Pacing
 from agenttape.engine.replay.player import Player
+from agenttape.engine.requests import RequestFilter
 from agenttape.engine.watchdog import Watchdog
 from agenttape.errors import (
     CassetteError,
@@ -94,7 +96,9 @@ class Engine(scope.ScopedTape):
             )
         self._encoder = RequestEncoder(self.redactor, recorded.events if recorded else [])
         pacing = Pacing(recorded.events if recorded and not (options.latency or options.live) else [])
-        self._ledger = Ledger(self, self.log, self._source, pacing)
+        self.call_gaps = CallGaps(self, recorded)
+        self._ledger = Ledger(self, self.log, self._source, pacing, self.call_gaps)
+        self._requests = RequestFilter(options.match, recorded)
         self._watchdog = Watchdog(options.limits, options.fixes)
         self._running: list[Exchange] = []
         self._retries: Counter[Hashable] = Counter()
@@ -116,22 +120,26 @@ class Engine(scope.ScopedTape):
         """Whether the run has tried to make any call."""
         return bool(self.calls or self._retries)
 
-    def begin(self, call: Call, body: scope.Body | None = None) -> Exchange | None:
-        """Decide a call. None means that it is none of the tape's business, and runs as it is."""
-        inside = cast("Exchange | None", scope.enclosing(body))
-        if inside and inside.covers(call):
+    def begin(self, call: Call, frame: scope.Frame) -> Exchange | None:
+        """Decides a call. None means that it is none of the tape's business, and runs as it is."""
+        frame = frame._replace(inside=scope.enclosing(frame.inside))
+        inside, rerun = cast("tuple[Exchange | None, Exchange | None]", frame[1:])
+        if inside.covers(call) if inside else rerun and self._is_the_same(call, rerun.call):
             return None
         if call.host and (address := parse_host(call.host)) and self.options.allow_hosts.allow(*address):
             return None
+        parent = inside or rerun
         with self.lock:
             if self.closed:
                 self._refuse_late_call(call)
                 return None
-            lane = (call.lane or lanes.current(), inside and inside.event.seq)
+            lane = (call.lane or lanes.current(), parent and parent.event.seq)
             if self.error:
                 raise self._again(call, lane)
+            if not inside and self._runs_untaped(call):
+                return None
             try:
-                return self._begin(call, inside, lane)
+                return self._begin(self._pending(call, parent, lane), frame, lane)
             except BadValue as error:
                 if self.mode == "passthrough":
                     return None
@@ -140,13 +148,15 @@ class Engine(scope.ScopedTape):
                 self.stick(error)
                 raise
 
-    def _begin(self, call: Call, inside: Exchange | None, lane: Hashable) -> Exchange:
-        pending = self._pending(call, inside, lane)
+    def _begin(self, pending: PendingCall, frame: scope.Frame, lane: Hashable) -> Exchange:
+        call, event = pending.call, pending.event
         if call.patient and self._source.is_early(pending):
             self.calls -= 1
             raise NotYet
-        event = pending.event
         self._watchdog.check(pending.number, event, pending.reduced, lane)
+        self.call_gaps.begun(pending, _outermost(frame.inside))
+        if not frame.inside:
+            event.rerun = self._reruns(call, by_default=event.format > 1)
         fault = self.injector.pick(call)
         injected = fault is not None and not fault.corrupts
         answer: Answer | None
@@ -155,26 +165,85 @@ class Engine(scope.ScopedTape):
             answer = faults.failure(fault, call, due.response if due else None)
         else:
             answer = self._source.answer(pending)
-        if answer is None:
-            self._check_placeholders(pending)
-        exchange = Exchange(self._ledger, pending, answer, inside, fault)
-        self.log.add(event, lane, answer, injected)
+        origin = answer.origin if answer else None
+        if event.rerun and (origin or (answer is None and self.options.offline)):
+            answer = None
+            self.log.add_rerun(event, lane, origin)
+        else:
+            if origin:
+                self.call_gaps.serving(pending, origin)
+            if answer is None:
+                self._go_live(pending)
+            else:
+                event.rerun = False
+            self.log.add(event, lane, answer, injected)
+        exchange = Exchange(self._ledger, pending, answer, frame, fault)
         if exchange.live:
-            if self.mode == "extend":
-                self.draws.go_live()
-            self._running = [other for other in self._running if not other.ended]
-            for other in self._running if call.state is not None else ():
-                if other.call.state is not None:
-                    other.overlapped = exchange.overlapped = True
-            self._running.append(exchange)
+            self._note_running(exchange)
         return exchange
 
-    def _pending(self, call: Call, inside: Exchange | None, lane: Hashable) -> PendingCall:
+    def _go_live(self, pending: PendingCall) -> None:
+        self._check_placeholders(pending)
+        if self.mode == "extend":
+            self.draws.go_live()
+
+    def _note_running(self, exchange: Exchange) -> None:
+        self._running = [other for other in self._running if not other.ended]
+        if exchange.call.state is not None and not exchange.rerun:
+            for other in self._running:
+                if other.call.state is not None and not other.rerun:
+                    other.overlapped = exchange.overlapped = True
+        self._running.append(exchange)
+
+    def _reruns(self, call: Call, by_default: bool = True) -> bool:
+        """Whether a call's body is a part of the program. `live` wins over that."""
+        if call.kind not in BODIES or self.options.live.picks(call.kind, call.name):
+            return False
+        asked = call.rerun or self.options.rerun.picks(call.kind, call.name)
+        return asked or (by_default and call.rerun_by_default)
+
+    def _is_the_same(self, call: Call, rerun: Call) -> bool:
+        """Whether a call is the rerun one again, seen at a second hook, as when `_arun` hands on to `_run`."""
+        if (call.kind, call.name) != (rerun.kind, rerun.name) or not self._reruns(call):
+            return False
+        try:
+            return all(
+                encode(call.request.get(k)) == encode(rerun.request.get(k)) for k in ("arguments", "query")
+            )
+        except BadValue:
+            return False
+
+    def _runs_untaped(self, call: Call) -> bool:
+        """A call that format 1 never taped runs as it did then, and is a gap."""
+        requests = self._requests
+        if not requests.has_format_1 or requests.has_format_2(call) or call.as_format_1() is not None:
+            return False
+        if self.options.live.picks(call.kind, call.name):
+            return False
+        if not self._reruns(call):
+            self.call_gaps.never_taped(call)
+        return True
+
+    def _pending(self, call: Call, parent: Exchange | None, lane: Hashable) -> PendingCall:
+        """The call under the rules of the event that is to answer it."""
         self.calls += 1
-        event = self._encoder.event(self.log.next_seq(), call)
-        event.parent = inside.event.seq if inside else None
-        event.optional = self.winding_down
-        return PendingCall(self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
+        seq, requests = self.log.next_seq(), self._requests
+
+        def described(call: Call, stored: Call, format: int) -> PendingCall:
+            event = self._encoder.event(seq, stored)
+            event.parent = parent.event.seq if parent else None
+            event.optional, event.format = self.winding_down, format
+            return PendingCall(self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
+
+        if requests.has_format_1 and (old_call := call.as_format_1()):
+            may_run = self.mode == "extend" or self.options.live.picks(call.kind, call.name)
+            old = described(old_call, requests.format_1(old_call), 1)
+            if requests.all_format_1 and not may_run:
+                return old
+            due = self._source.answer(old, peek=True)
+            if due and (due.origin is None or due.origin.format == 1):
+                return old
+        return described(call, requests.current(call), FORMAT)
 
     def _check_placeholders(self, pending: PendingCall) -> None:
         if self.recording.first_placeholder > 1 and (
@@ -257,3 +326,10 @@ class Engine(scope.ScopedTape):
             unused = self.options.live.unused({(event.kind, event.name) for event in events})
             idle += [f"the selector {text!r} in live picks no call" for text in unused]
         return idle
+
+
+def _outermost(body: scope.Body | None) -> Event | None:
+    """The event of the real call that encloses all others."""
+    while body and body.outer:
+        body = body.outer
+    return cast("Exchange", body).event if body else None

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from agenttape.cassette.event import Fields, Json
 from agenttape.cassette.values import BadValue, decode, encode_outcome
+from agenttape.cassette.event import BODIES, Fields, Json
 from agenttape.config.faults import Fault
 from agenttape.engine import state
 from agenttape.engine.answers import Answer, PendingCall
@@ -25,7 +25,6 @@ T = TypeVar("T")
 
 __tracebackhide__ = True
 
-_BODIES = ("tool", "retrieval")
 _PATIENCE = 5.0  # Seconds that a call which was cancelled when recorded waits, beyond its time, for the same.
 
 
@@ -41,10 +40,13 @@ class Exchange:
         ledger: Ledger,
         pending: PendingCall,
         answer: Answer | None,
-        outer: Exchange | None,
+        frame: scope.Frame,
         fault: Fault | None,
     ) -> None:
-        self._ledger, self.tape, self.pending, self.outer = ledger, ledger.tape, pending, outer
+        self._ledger, self.tape, self.pending, self.outer = ledger, ledger.tape, pending, frame.inside
+        self.rerun = answer is None and pending.event.rerun
+        """Whether the body runs as a part of the program: offline in replay, with its own calls taped."""
+        self._frame = frame
         self.call, self.event = pending.call, pending.event
         self.live = answer is None
         self.answer = answer or Answer()
@@ -52,6 +54,7 @@ class Exchange:
         self.overlapped = False
         """Whether another call could change the same context meanwhile."""
         self._fault = fault if fault and fault.corrupts else None
+        self._unkept = False
         self._kept: list[Any] | None = None
         self._before = state.snapshot(self.call.state) if self.live and self.call.state is not None else None
         self._began = time.perf_counter()
@@ -60,11 +63,11 @@ class Exchange:
         """Whether a call made inside this one is only a part of it, such as the request beneath a model call."""
         if call.kind in ("http", "rpc") or (call.kind == self.call.kind and call.name == self.call.name):
             return True
-        return self.call.kind not in _BODIES and call.kind not in _BODIES
+        return self.call.kind not in BODIES and call.kind not in BODIES
 
     def lingers(self) -> bool:
         """Work that a tool's body left running is still the tool's. A client's own threads are not."""
-        return not self.ended or self.call.kind in _BODIES
+        return not self.ended or self.call.kind in BODIES
 
     # A live call.
 
@@ -79,7 +82,8 @@ class Exchange:
 
     def running(self) -> _Running:
         """The scope of the real call, or of one pull on its stream. An exception in it ends the exchange."""
-        return _Running(self)
+        inner = self._frame._replace(rerun=self) if self.rerun else self._frame._replace(inside=self)
+        return _Running(self, inner)
 
     def add(self, chunk: Any) -> None:
         """The real stream has yielded a chunk."""
@@ -98,7 +102,8 @@ class Exchange:
 
     def fail(self, error: BaseException) -> None:
         """The real call has raised, or was cancelled."""
-        if isinstance(error, self.call.signals):
+        # A rerun body has made calls of its own, which need their parent.
+        if isinstance(error, self.call.signals) and not self.rerun:
             self._forget()
         elif isinstance(error, GeneratorExit):
             self.abandon()
@@ -128,6 +133,8 @@ class Exchange:
             if self.ended:
                 return
             self._recording(self._store, dump, error)
+            if self._unkept:
+                self.event.response, self.event.error, self.event.context = Fields(), None, None
             self.ended = True
             self.event.duration_ms, self.event.abandoned = duration, abandoned
             self._ledger.ended(self.pending)
@@ -165,6 +172,9 @@ class Exchange:
             self._forget()
             raise self.tape.stick(error) from None
         except Exception as error:
+            if self.rerun:  # Replay runs the body again, so it can do without the outcome.
+                self._unkept = True
+                return None
             self._forget()
             if self.tape.options.mode == "passthrough":
                 return None
@@ -191,6 +201,11 @@ class Exchange:
 
     def accept(self, answer: Answer) -> None:
         """Take the final answer, which a script may only now have made."""
+        if answer.origin and answer.origin.rerun and answer.response == {}:
+            fix = self.tape.options.fixes.rerun([f"{self.event.kind}:{self.event.name}"])
+            raise self.unreadable(
+                f"it was recorded under rerun, and its outcome could not be kept. Pass {fix}"
+            )
         if self._fault:
             self._ledger.allow_retry(answer)
             answer = faults.corrupt(self._fault, self.event.kind, answer)
@@ -287,9 +302,9 @@ class _Serving:
 class _Running:
     __slots__ = ("_entered", "_exchange")
 
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, exchange: Exchange, frame: scope.Frame) -> None:
         self._exchange = exchange
-        self._entered = scope.Entered(scope.Frame(exchange.tape, exchange))
+        self._entered = scope.Entered(frame)
 
     def __enter__(self) -> None:
         self._entered.__enter__()

@@ -9,6 +9,7 @@ from agenttape.cassette.text import dotted
 from agenttape.cassette.values import BadValue
 from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.call import Call
+from agenttape.engine.call_gaps import CallGaps
 from agenttape.engine.log import Log
 from agenttape.engine.replay.pacing import Pacing
 from agenttape.errors import CassetteError, TapeError, file_error
@@ -22,7 +23,8 @@ class Ledger:
     The engine begins a call. From then on its `Exchange` talks only to this.
     """
 
-    def __init__(self, tape: ScopedTape, log: Log, source: Source, pacing: Pacing) -> None:
+    def __init__(self, tape: ScopedTape, log: Log, source: Source, pacing: Pacing, gaps: CallGaps) -> None:
+        self.gaps = gaps
         self.tape, self.log, self.source, self.pacing = tape, log, source, pacing
         self.versions: dict[Any, int] = {}
         """For each field of a context, the latest of the parallel changes that replay has made to it."""
@@ -30,7 +32,11 @@ class Ledger:
 
     def ended(self, pending: PendingCall) -> None:
         """A real call has ended. The caller holds the tape's lock."""
-        self.log.totals.recorded += self.tape.mode in ("record", "extend")
+        if pending.event in self.log.live and self.tape.mode in ("record", "extend"):
+            self.log.totals.recorded += 1
+        if origin := self.log.origins.get(pending.event):
+            self.pacing.ended(origin)
+        self.gaps.replied(pending)
         self.source.observe(pending)
 
     def forget(self, pending: PendingCall) -> None:
@@ -44,6 +50,8 @@ class Ledger:
             self.log.served(pending.event, answer)
             if answer.origin:
                 self.pacing.ended(answer.origin)
+            else:
+                self.gaps.replied(pending)
 
     def turns(self, answer: Answer) -> Iterator[None]:
         return self.pacing.turns(answer.origin) if answer.origin else iter(())

@@ -77,6 +77,12 @@ class Log:
         elif answer.origin:
             self._adopt(event, answer.origin)
 
+    def add_rerun(self, event: Event, lane: Hashable, origin: Event | None) -> None:
+        """Adds a call whose body runs again in a replay. It is not live, and makes its inner calls itself."""
+        self.add(event, lane, Answer(), injected=False)
+        if origin:
+            self.origins[event], event.locate = origin, origin.locate
+
     def _adopt(self, event: Event, origin: Event) -> None:
         """A served call brings along the calls that its body made, as it did when it was recorded."""
         self.origins[event] = origin
@@ -85,6 +91,7 @@ class Log:
             origin.hash,
             event.optional or origin.optional,
         )
+        event.format, event.rerun, event.plumbing = origin.format, origin.rerun, origin.plumbing
         renumbered: dict[int, int] = {}
         for child in self._children.get(origin.seq, ()):
             after = tuple(renumbered[seq] for seq in child.after if seq in renumbered)

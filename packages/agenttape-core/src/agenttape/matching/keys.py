@@ -86,6 +86,7 @@ class Reducer:
         self.rules = Rules(match.ignore, match.fuzzy)
         self._whole = self.rules.need_whole_request
         self._portable = match.portable
+        self._headers = match.compared_headers
         self._rounds: dict[Turn, Round] = {}
         self._heads: dict[int, tuple[Json, Piece]] = {}
 
@@ -106,8 +107,15 @@ class Reducer:
 
     def _head(self, kind: str, head: Json, found: list[Any]) -> Piece:
         head = self.rules.on_head(head, found) if self.rules else head
+        if headers := head.get("headers"):
+            head = {
+                **head,
+                "headers": {k.lower(): v for k, v in headers.items() if k.lower() in self._headers},
+            }
         value = _filled(head)
         value.pop("answers", None)
+        if "settings" in value:
+            value["settings"] = _whole_numbers(value["settings"])
         if kind == "tool":
             value["arguments"] = head.get("arguments", {})
         if kind in ("llm", "embedding", "retrieval") and isinstance(value.get("params"), dict):
@@ -118,7 +126,8 @@ class Reducer:
             value["tools"] = [_filled(tool) if isinstance(tool, dict) else tool for tool in value["tools"]]
         if self._portable:
             value = {} if kind == "llm" else {k: _whole_numbers(untyped(v)) for k, v in value.items()}
-            value.pop("native", None)
+            for key in ("native", "settings", "class", "shape"):
+                value.pop(key, None)
         return _piece(value, found)
 
     def _round(self, turn: Turn | None, memo: dict[Turn, Round]) -> Round | None:

@@ -12,6 +12,8 @@ from agenttape.matching.rules import Rules
 
 Rule = str | re.Pattern[str] | Mapping[str, Any]
 
+_HEADER = re.compile(r"[A-Za-z][\w.-]*")
+
 
 @dataclass(frozen=True)
 class Match:
@@ -27,6 +29,13 @@ class Match:
     """Paths compared by shape: `"uuid"`, `"timestamp"`, a compiled pattern, or a JSON Schema."""
     portable: bool = False
     """Compare only the conversation and the tool calls, so that another framework can replay the cassette."""
+    headers: Sequence[str] = ()
+    """Request headers to store and compare. `Range` and `X-Amz-Target` always are."""
+
+    @property
+    def compared_headers(self) -> frozenset[str]:
+        """The names of all headers that count, in lower case."""
+        return frozenset(name.lower() for name in (*self.headers, "Range", "X-Amz-Target"))
 
     def __post_init__(self) -> None:
         if self.order not in ("strict", "any"):
@@ -40,4 +49,9 @@ class Match:
         if not isinstance(self.ignore, list | tuple):
             many = isinstance(self.ignore, Iterable) and not isinstance(self.ignore, str)
             object.__setattr__(self, "ignore", list(self.ignore) if many else [self.ignore])
+        names = [self.headers] if isinstance(self.headers, str) else self.headers
+        if not (isinstance(names, list | tuple) and all(_HEADER.fullmatch(str(name)) for name in names)):
+            raise UsageError(f"headers must be a list of headers' names, not {self.headers!r}")
+        if names is not self.headers:
+            object.__setattr__(self, "headers", names)
         Rules(self.ignore, self.fuzzy)

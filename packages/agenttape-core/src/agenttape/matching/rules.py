@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from agenttape.cassette.event import Json
+from agenttape.cassette.event import FORMAT_2_KEYS, Json
 from agenttape.cassette.render import untyped
 from agenttape.cassette.text import map_text
 from agenttape.cassette.values import TAG
@@ -28,6 +28,7 @@ SHAPES = {
 _REQUEST_KEYS = (
     *("arguments", "messages", "params", "tools", "texts", "query", "documents"),
     *("method", "url", "json", "form", "multipart", "body", "native"),
+    *FORMAT_2_KEYS,
 )
 _MESSAGE_KEYS = ("role", "content", "tool_calls", "tool_call_id", "name", "echoed", "native")
 _IGNORED = {"role": "ignored"}

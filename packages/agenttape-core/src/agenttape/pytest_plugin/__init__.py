@@ -32,6 +32,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add("--tape-locked", action="store_true", help="for CI: refuse to record, or to run anything for real")
     add(
+        "--tape-gaps",
+        choices=("warn", "error"),
+        help="list what a tape cannot vouch for, such as a tool that runs in replay (default), or fail on it",
+    )
+    add(
         "--tape-prune",
         action="store_true",
         help="after a whole, passing run, remove the cassettes that no test uses",

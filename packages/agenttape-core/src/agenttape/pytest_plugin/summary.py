@@ -20,9 +20,12 @@ class Summary:
         self.seconds = 0.0
         self.notes: list[str] = []
         self.errors: list[str] = []
+        self.gaps: list[list[str]] = []
+        """The cause and the message of each."""
         self.diverted: list[str] = []
 
     def add(self, tape: Engine) -> None:
+        self.gaps += [[f"{gap.kind} {gap.subject}", str(gap)] for gap in tape.gaps]
         if tape.path is None:
             return
         totals = tape.log.totals
@@ -46,8 +49,20 @@ class Summary:
         for name, value in other.items():
             setattr(self, name, getattr(self, name) + value)
 
+    def _gap_lines(self) -> list[str]:
+        """Each cause once, however many tapes have it."""
+        by_cause: dict[str, list[str]] = {}
+        for cause, message in self.gaps:
+            by_cause.setdefault(cause, []).append(message)
+        lines = []
+        for first, *others in by_cause.values():
+            lines += first.splitlines()
+            if others:
+                lines.append(f"  The same in {len(others)} more of this run's tapes.")
+        return lines
+
     def lines(self) -> list[str]:
-        lines = [*self.errors, *self.notes]
+        lines = [*self.errors, *self.notes, *self._gap_lines()]
         if kept := list(dict.fromkeys(self.diverted)):
             more = f" and {len(kept) - 3} more" if len(kept) > 3 else ""
             lines.append(

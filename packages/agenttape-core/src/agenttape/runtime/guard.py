@@ -99,8 +99,7 @@ def _guarded() -> list[scope.ScopedTape]:
     frame = scope.variable.get()
     if frame is None:
         return [tape for tape in scope.candidates() if tape.options.offline and not tape.closed]
-    tape, inside = frame
-    inside = scope.enclosing(inside)
+    tape, inside = frame.tape, scope.enclosing(frame.inside)
     if (
         tape is None
         or inside

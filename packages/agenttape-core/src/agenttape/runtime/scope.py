@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from contextvars import ContextVar
 from typing import Any, NamedTuple, Protocol
 
+from agenttape.config.gaps import Gap, entry_for
 from agenttape.config.options import Options
-from agenttape.errors import TapeError
+from agenttape.errors import GapError, TapeError
 from agenttape.runtime.freeze.draws import Draws
 from agenttape.runtime.trial import trial
 from agenttape.tape import Tape
+from agenttape.text import printable
 
 
 class ScopedTape(Tape):
@@ -22,6 +25,7 @@ class ScopedTape(Tape):
         self.options = options
         self.outer = outer
         self.lock = threading.RLock()
+        self.gaps = []
         self.trial = trial.get()
         self.calls = 0
         """How many calls the run has begun."""
@@ -30,6 +34,27 @@ class ScopedTape(Tape):
         with self.lock:
             self.error = self.error or error
             return self.error
+
+    def report_gap(self, kind: str, subject: str, what: str, *fixes: str) -> None:
+        """Notes a gap, once for each subject. Where gaps are errors, this fails the tape and raises.
+
+        `what` says what happened, and each of the `fixes` is a sentence. The `allow_gaps` line is added here.
+        """
+        options = self.options
+        subject = self.redactor.text(subject)
+        if self.mode == "passthrough" or options.allow_gaps.allow(kind, subject):
+            return
+        accept = options.fixes.allow_gaps([*options.allow_gaps.entries, entry_for(kind, subject)])
+        lines = [f"{self.label}: {kind}: {what}.", *fixes, f"To accept it: {accept}"]
+        gap = Gap(kind, subject, "\n  ".join(printable(self.redactor.text(line)) for line in lines))
+        with self.lock:
+            is_new = all((each.kind, each.subject) != (kind, subject) for each in self.gaps)
+            if is_new:
+                self.gaps.append(gap)
+        if options.gaps == "error":
+            raise self.stick(GapError(str(gap)))
+        if is_new:
+            logging.getLogger("agenttape").warning("%s", gap)
 
 
 class Body(Protocol):
@@ -50,6 +75,8 @@ class Frame(NamedTuple):
     """None marks code that is known to belong to no tape."""
     inside: Body | None = None
     """The real call whose body is running."""
+    rerun: Body | None = None
+    """The call whose body is running as a part of the program. To every hook, that is code like any other."""
 
 
 OUTSIDE = Frame(None)

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agenttape.cassette.event import Json
+from agenttape.cassette.event import FORMAT, Json
 from agenttape.cassette.pack import pack
 from agenttape.cassette.resolve import resolve
-from agenttape.cassette.run import FORMAT, Cassette
+from agenttape.cassette.run import Cassette
 from agenttape.cassette.validate import Invalid, check_typed, validate
 from agenttape.cassette.values import TAG, BadValue
 from agenttape.errors import UsageError, file_error, shown
@@ -67,13 +67,20 @@ def from_document(document: Document) -> Cassette:
     try:
         data = _with_blobs(document)
         validate(data)
-        events = resolve(data["events"])
+        events = resolve(data["events"], data["agenttape"])
     except Invalid as fault:
         raise document.error(fault) from None
     for index, event in enumerate(events):
         event.locate = functools.partial(document.line, ("events", index))
     header = {key: data.get(key) for key in ("recorded_at", "note", "utc_offset", "replaces")}
-    return Cassette(events, document.path, draws=data.get("draws") or {}, stored=data["events"], **header)
+    return Cassette(
+        events,
+        document.path,
+        draws=data.get("draws") or {},
+        stored=data["events"],
+        format=data["agenttape"],
+        **header,
+    )
 
 
 def _with_blobs(document: Document) -> Any:

@@ -57,6 +57,8 @@ class Scripted(Source):
             return None
         if event.kind == "tool" and event.name in self._tools:
             return Answer(produce=lambda awaited: self._result(pending, awaited))
+        if event.rerun:
+            return None
         selector = f"tool:{event.name}" if event.kind == "tool" else event.kind
         fixes = self._options.fixes
         lines = [f"{gist(event)} did not run.", *hints.about(event, fixes)]

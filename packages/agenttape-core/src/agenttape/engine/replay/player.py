@@ -46,6 +46,7 @@ class Player(Source):
         self.embeddings = Embeddings(cassette.events, reducer)
         self._echoes = Echoes()
         self._secrets: dict[str, str] = {}  # This run's placeholder numbers, and the cassette's for each.
+        self._reran: set[int] = set()
         self._retriable: list[Event] = []
         # Events that the run went past, and the one that it played instead.
         self._passed: dict[int, Event] = {}
@@ -57,13 +58,15 @@ class Player(Source):
 
     def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
         event = pending.event
-        named = self._options.live.picks(event.kind, event.name)
+        named = event.rerun or self._options.live.picks(event.kind, event.name)
         if named and self._partial:
             if not peek:
                 self._stand_in_for(pending)
             return None
         lookup = self._embedded if event.kind == "embedding" else self._recorded
         answer = lookup(pending, peek)
+        if answer and answer.origin and event.rerun and not peek:
+            self._reran.add(answer.origin.seq)
         if answer or peek:
             return answer
         if self._extending and (named or event.kind != "tool"):
@@ -198,7 +201,7 @@ class Player(Source):
         recorded = next(self.playlist.waiting(pending.reduced.key), None)
         if recorded is None:
             alike = self.playlist.unplayed(
-                lambda e: e.kind == now.kind and self._options.live.picks(e.kind, e.name)
+                lambda e: e.kind == now.kind and (now.rerun or self._options.live.picks(e.kind, e.name))
             )
             recorded = next((each for each in alike if each.name == now.name or now.kind == "llm"), None)
         if recorded:
@@ -219,7 +222,7 @@ class Player(Source):
             self._stale = True
 
     def _resolve_again(self) -> None:
-        events = resolve(self._cassette.stored, self._replaced)
+        events = resolve(self._cassette.stored, self._cassette.format, self._replaced)
         for event, original in zip(events, self._cassette.events, strict=True):
             event.locate = original.locate
         self.playlist, self._stale = Playlist(events, self._reducer, self.playlist.played), False
@@ -240,7 +243,7 @@ class Player(Source):
         return [
             events[e.seq]
             for e in self._cassette.events
-            if e.seq in events and not e.optional and e.parent is None
+            if e.seq in events and not e.optional and (e.parent is None or e.parent in self._reran)
         ]
 
     def verdict(self) -> TapeError | None:

@@ -1,0 +1,109 @@
+"""The gaps that a run's calls show: tools that leave no event, and model calls that nothing compares."""
+
+from __future__ import annotations
+
+import functools
+
+from agenttape.cassette.event import BODIES, Event
+from agenttape.cassette.run import Cassette
+from agenttape.engine.answers import PendingCall
+from agenttape.engine.call import Call
+from agenttape.engine.tool_audit import ToolAudit, untaped_in
+from agenttape.matching.wording import called, cited
+from agenttape.runtime.scope import ScopedTape
+
+__tracebackhide__ = True
+
+_RERUN_WARNING = "which cannot stop a write to a file or through a native driver"
+
+
+class CallGaps:
+    """Reports gaps to the tape. A cassette shows them before the tool runs; a live call shows them afterwards."""
+
+    def __init__(self, tape: ScopedTape, recorded: Cassette | None) -> None:
+        self._tape = tape
+        self._events = recorded.events if recorded else []
+        self._audit = ToolAudit(event.name for event in self._events if event.kind == "tool")
+        self._real_bodies: set[int | None] = set()
+
+    def begun(self, pending: PendingCall, body: Event | None) -> None:
+        """A call has begun. `body` is the outermost real call that it was made in."""
+        event = pending.event
+        if body is not None:
+            self._real_bodies.add(event.parent)
+            named_live = self._tape.options.live.picks(body.kind, body.name) and self._tape.options.offline
+            if event.kind == "llm" and body.kind in BODIES and not named_live:
+                self._unchecked(body, f"makes a model call ({event.name}), and replay will serve it whole")
+        elif self._tape.sealed:
+            return
+        elif event.kind == "tool":
+            self._audit.note_tool(event)
+        elif event.kind == "llm":
+            for _, name in self._audit.check(event):
+                self._untaped(name, f"before call {pending.number}")
+
+    def replied(self, pending: PendingCall) -> None:
+        """A model call that no cassette answered has its reply."""
+        if pending.event.kind == "llm" and pending.event.parent not in self._real_bodies:
+            self._audit.note_reply(pending.event, pending.call.safe_tools)
+
+    def serving(self, pending: PendingCall, origin: Event) -> None:
+        """A recorded event is about to be served."""
+        if origin.kind == "llm":
+            for name in self._untaped_in_cassette.get(origin.seq, ()):
+                if name not in pending.call.safe_tools:
+                    self._untaped(name, f"after {cited(origin)}")
+        elif origin.kind in BODIES and origin.seq in self._with_model_calls:
+            self._unchecked(origin, f"is served whole from {cited(origin)}, which holds model calls")
+
+    def plumbing(self, call_id: str) -> None:
+        """The framework has answered this tool call by itself."""
+        if (event := self._audit.asked_in(call_id)) and call_id not in event.plumbing:
+            event.plumbing += (call_id,)
+
+    def never_taped(self, call: Call) -> None:
+        """A call runs for real, as it did when format 1 recorded this cassette."""
+        self._tape.report_gap(
+            "untaped_tool",
+            f"{call.kind}:{call.name}",
+            f"{call.kind} {call.name} runs for real, because format 1 never recorded such a call",
+            f"To have it served: {self._tape.options.fixes.record()}",
+        )
+
+    @functools.cached_property
+    def _untaped_in_cassette(self) -> dict[int, list[str]]:
+        return untaped_in(self._events)
+
+    @functools.cached_property
+    def _with_model_calls(self) -> set[int]:
+        """The events in whose bodies a model was called, at any depth."""
+        found: set[int] = set()
+        for event in reversed(self._events):
+            if event.parent is not None and (event.kind == "llm" or event.seq in found):
+                found.add(event.parent)
+        return found
+
+    def _untaped(self, name: str, where: str) -> None:
+        options = self._tape.options
+        if not (options.rerun.picks("tool", name) or options.live.picks("tool", name)):
+            self._tape.report_gap(
+                "untaped_tool",
+                f"tool:{name}",
+                f"the model's call of {name} is answered {where} with no tool event, so its body runs in replay",
+                "To have it served, put @agenttape.tool on its function"
+                + ("." if options.mode == "script" else " and record again."),
+                f"If it is safe to run: {self._rerun('tool', name)}, {_RERUN_WARNING}.",
+            )
+
+    def _unchecked(self, body: Event, what: str) -> None:
+        self._tape.report_gap(
+            "unchecked_calls",
+            f"{body.kind}:{body.name}",
+            f"{called(body)} {what}, so a change to its prompts or its model passes",
+            "To run its body offline and compare them, put @agenttape.tool on whatever in it has a side effect, "
+            f"and pass {self._rerun(body.kind, body.name)}, {_RERUN_WARNING}.",
+        )
+
+    def _rerun(self, kind: str, name: str) -> str:
+        options = self._tape.options
+        return options.fixes.rerun([*options.rerun.texts, f"{kind}:{name}"])

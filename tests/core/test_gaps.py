@@ -1,0 +1,190 @@
+"""Gaps: what a tape cannot vouch for is reported, and nothing else is."""
+
+import json
+import logging
+
+import openai
+import pytest
+
+import agenttape
+from agenttape import GapError, ToolCall, adapter
+from tests.core.model import World, calls, record
+from tests.support.provider_script import Calls
+
+
+class Untaped(World):
+    def mail(self, to):
+        self.ran.append(("mail", to))
+        return "Sent."
+
+
+def mailing():
+    return Untaped(calls("mail", to="ann"), "Done.")
+
+
+def run(path, program, **arguments):
+    with agenttape.use_cassette(path, **arguments) as tape:
+        program()
+    return [(gap.kind, gap.subject) for gap in tape.gaps]
+
+
+def test_an_untaped_tool_is_logged_once_while_recording_and_in_replay(path, caplog):
+    world = Untaped(calls("mail", to="ann"), calls("mail", id="c2", to="bob"), "Done.")
+    for mode in ("record", "replay"):
+        caplog.clear()
+        assert run(path, lambda: world.agent("Mail."), mode=mode) == [("untaped_tool", "tool:mail")]
+        (logged,) = caplog.records
+        assert (logged.name, logged.levelno) == ("agenttape", logging.WARNING)
+        text = logged.getMessage()
+        assert text.index("@agenttape.tool") < text.index('rerun=["tool:mail"]')
+        assert 'allow_gaps=["tool:mail"]' in text and path.name in text
+
+
+def test_as_an_error_it_comes_before_the_tool_runs_and_sticks(path):
+    record(path, lambda: mailing().agent("Mail."))
+    world = mailing()
+    with pytest.raises(GapError, match=r"untaped_tool.*mail.*event 1 \(line \d+\)"):
+        with agenttape.use_cassette(path, gaps="error"), pytest.raises(agenttape.TapeError):
+            world.agent("Mail.")
+    assert world.ran == []
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        {"allow_gaps": ["tool:mail"]},
+        {"allow_gaps": ["tool:m*"]},
+        {"allow_gaps": "untaped_tool"},
+        {"rerun": ["tool:mail"]},
+        {"live": "tool:mail"},
+    ],
+)
+def test_each_offered_line_closes_the_gap(path, closing, recwarn):
+    record(path, lambda: mailing().agent("Mail."))
+    assert run(path, lambda: mailing().agent("Mail."), gaps="error", **closing) == []
+
+
+def test_under_a_script_it_shows_afterwards():
+    world = mailing()
+    with pytest.raises(GapError, match="mail"):
+        with agenttape.use_script([ToolCall("mail", {"to": "ann"}), "Done."], {"mail": "No."}, gaps="error"):
+            world.agent("Mail.")
+    assert world.ran == [("mail", "ann")]
+
+
+def test_a_plain_loop_over_the_sdk(path, provider):
+    def loop():
+        client, messages = openai.OpenAI(), [{"role": "user", "content": "Mail."}]
+        reply = client.chat.completions.create(model="m", messages=messages).choices[0].message
+        messages += [reply, {"role": "tool", "tool_call_id": reply.tool_calls[0].id, "content": "Sent."}]
+        client.chat.completions.create(model="m", messages=messages)
+
+    provider.replies(Calls(("mail", {"to": "ann"})), "Done.")
+    for mode in ("record", "replay"):
+        assert run(path, loop, mode=mode) == [("untaped_tool", "tool:mail")]
+
+
+def taped(world):
+    world.replies = [calls("lookup", order_id=1), "Done."]
+    world.agent("Look.")
+
+
+def known_by_another_name(world):
+    world.replies, world.find = [calls("find", order_id=1), "Done."], world.lookup
+    world.agent("Look.")
+
+
+def handed_in_history(world):
+    history = [
+        {"role": "assistant", **calls("mail")},
+        {"role": "tool", "tool_call_id": "c1", "content": "Sent."},
+    ]
+    world.chat(history)
+
+
+def never_answered(world):
+    world.replies = [calls("Person", age=3)]
+    world.chat("Extract.")
+    world.chat("Next.")
+
+
+def answered_by_the_framework(world):
+    world.replies = [calls("transfer"), "Done."]
+    world.transfer = lambda: adapter.plumbing("c1") or "Transferred."
+    world.agent("Help.")
+
+
+def made_up_by_the_model(world):
+    world.replies, world.teleport = [calls("teleport"), "Done."], lambda: "No such tool."
+    world.agent("Go.", tools=[{"name": "lookup"}])
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        taped,
+        known_by_another_name,
+        handed_in_history,
+        never_answered,
+        answered_by_the_framework,
+        made_up_by_the_model,
+    ],
+)
+def test_these_are_no_gap(path, program):
+    for mode in ("record", "replay", "extend"):
+        assert run(path, lambda: program(World()), mode=mode, gaps="error") == []
+
+
+def test_a_tool_that_hides_model_calls(path):
+    world = World()
+    summarise = agenttape.tool(lambda: world.ask("Summarise."), name="summarise")
+    for mode in ("record", "replay"):
+        assert run(path, summarise, mode=mode) == [("unchecked_calls", "tool:summarise")]
+    with pytest.raises(GapError, match=r'rerun=\["tool:summarise"\]'):
+        run(path, summarise, gaps="error")
+    assert run(path, summarise, rerun="tool:summarise", gaps="error") == []
+    assert world.ran == ["model"]
+
+
+def test_the_settings_may_hold_all_three(path, tmp_path, monkeypatch):
+    record(path, lambda: mailing().agent("Mail."))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pyproject.toml").write_text('[tool.agenttape]\ngaps = "error"\nrerun = ["tool:x"]\n')
+    with pytest.raises(GapError, match=r'rerun=\["tool:x", "tool:mail"\]'):
+        run(path, lambda: mailing().agent("Mail."))
+    (tmp_path / "pyproject.toml").write_text('[tool.agenttape]\ngaps = "error"\nallow_gaps = ["tool:mail"]\n')
+    assert run(path, lambda: mailing().agent("Mail.")) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"gaps": "fail"}, '"warn" or "error"'),
+        ({"allow_gaps": ["untaped_tools"]}, "did you mean untaped_tool"),
+        ({"allow_gaps": ["tool:"]}, "allow_gaps cannot take"),
+        ({"rerun": ["llm"]}, "only tools and retrievers"),
+    ],
+)
+def test_bad_arguments(path, arguments, cause):
+    with pytest.raises(agenttape.UsageError, match=cause):
+        agenttape.use_cassette(path, **arguments)
+
+
+def test_pytest_lists_gaps_and_can_fail_on_them(pytester, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    pytester.makepyfile(
+        test_mail=f"""
+        from tests.core.model import World
+
+        def test_mail(tape):
+            world = World({json.dumps(calls("mail"))}, "Done.")
+            world.mail = lambda: "Sent."
+            world.agent("Mail.")
+        """
+    )
+    flags = ("-p", "agenttape.pytest_plugin", "-W", "error", "-W", "ignore::pytest.PytestWarning")
+    for mode in ("record", "replay"):
+        result = pytester.runpytest_inprocess(*flags, "--tape-mode", mode)
+        result.assert_outcomes(passed=1)
+        result.stdout.fnmatch_lines(["*= agenttape =*", "*test_mail.yaml: untaped_tool: *", "*allow_gaps=*"])
+    pytester.runpytest_inprocess(*flags, "--tape-locked", "--tape-gaps=error").assert_outcomes(failed=1)
