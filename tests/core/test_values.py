@@ -120,6 +120,19 @@ def test_numpy_values(path):
     assert (array.tolist(), type(number), number) == ([[0, 1, 2], [3, 4, 5]], numpy.float64, 1.5)
 
 
+def test_slots_and_a_named_tuples_own_attributes_come_back(path):
+    class Quantity(float):
+        __slots__ = ("lock", "same", "unit")
+
+    class Place(Point):
+        pass
+
+    quantity, place = Quantity(2), Place(1, 2)
+    quantity.unit, quantity.lock, quantity.same, place.name = "kg", threading.Lock(), quantity, "home"
+    quantity, place = through(path, [quantity, place])
+    assert (quantity, quantity.unit, place, place.name) == (2, "kg", (1, 2), "home")
+
+
 def test_a_class_defined_in_a_function(path):
     @dataclasses.dataclass
     class Local:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
@@ -29,6 +30,19 @@ def own_dict(value: Any) -> Any:
         return None if descriptor is None else descriptor.__get__(value)
     except (AttributeError, TypeError):
         return None
+
+
+def own_slots(value: Any) -> dict[str, Any]:
+    """What an object holds in the `__slots__` of its classes."""
+    found = {}
+    for base in _mro(type(value)):
+        namespace = _namespace(base)
+        for name, slot in namespace.items() if "__slots__" in namespace else ():
+            # attrs caches a hash in a slot, and the hash of a text differs in each process.
+            if type(slot) is MemberDescriptorType and not is_special(name) and name != "_attrs_cached_hash":
+                with contextlib.suppress(AttributeError):
+                    found[name] = slot.__get__(value)
+    return found
 
 
 def replace_dict(value: Any, fields: Any) -> None:

@@ -17,6 +17,7 @@ from agenttape.cassette.instances import (
     class_attribute,
     has_setter,
     own_dict,
+    own_slots,
     put,
     replace_dict,
 )
@@ -50,6 +51,18 @@ def take_apart(value: Any, unkeepable: Unkeepable) -> Parts | None:
     if base := next((base for base in _BASES if isinstance(value, base)), None):
         return _subclass_parts(value, base)
     return None
+
+
+def with_all_attributes(value: Any, parts: Parts, unkeepable: Unkeepable) -> Parts:
+    """Adds what only an outcome stores: an instance's slots, and a named tuple's own attributes."""
+    if parts.tag not in _WITH_ATTRIBUTES or type(value) is SimpleNamespace:
+        return parts
+    fields = parts.value if parts.tag == "dataclass" else {}
+    slots = {name: item for name, item in own_slots(value).items() if name not in fields}
+    found = _attributes(value, fields) | slots
+    stored = parts.extras.get("attributes", {})
+    more = {name: item for name, item in found.items() if name not in stored and not unkeepable(item)}
+    return parts._replace(extras={**parts.extras, "attributes": stored | more})
 
 
 def check_comes_back(value: Any, parts: Parts) -> None:

@@ -158,6 +158,8 @@ class _Encoder:
 
     def _instance(self, value: Any, parts: Parts, depth: int) -> dict[str, Any]:
         cls = type(value)
+        if self._outcome:
+            parts = objects.with_all_attributes(value, parts, _is_not_plain)
         extras = {key: self.encode(item, depth) for key, item in parts.extras.items() if item}
         if self._outcome:
             if parts.tag != "enum":
@@ -204,6 +206,15 @@ def unkeepable_outcome(value: Any) -> bool:
 def unkeepable_in_format_1(value: Any) -> bool:
     """Whether format 1 had no form for a value, so that its recordings hold nothing or a name in its place."""
     return _FORMAT_1.unkeepable(value)
+
+
+def _is_not_plain(value: Any) -> bool:
+    """Whether a value cannot be kept, or holds an object, which might lead back to the value's owner."""
+    try:
+        decode(encode(value), _refuse_object)
+    except BadValue:
+        return True
+    return False
 
 
 def decode(stored: Any, build: Callable[[dict[str, Any]], Any] | None = None) -> Any:
