@@ -10,7 +10,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.retrievers import BaseRetriever
 
 from agenttape import adapter
-from agenttape.adapter import Call, InvalidCall, Json, Seam, Seams, credentials_of, unkeepable
+from agenttape.adapter import Call, InvalidCall, Json, Seam, Seams, credentials_of, unkeepable_in_format_1
 from agenttape_langchain import settings
 from agenttape_langchain.targets import EMBEDDINGS, RETRIEVER, async_name
 from agenttape_langchain.templates import native_of
@@ -110,7 +110,7 @@ class QueryCall(EmbeddingCall):
 def _kept(params: Json) -> Json:
     """A filter may be a function, of which only the name can be kept."""
     return {
-        key: getattr(value, "__name__", type(value).__name__) if unkeepable(value) else value
+        key: getattr(value, "__name__", type(value).__name__) if unkeepable_in_format_1(value) else value
         for key, value in params.items()
         if value is not None and not (isinstance(value, dict) and not value)
     }

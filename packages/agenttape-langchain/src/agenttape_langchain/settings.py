@@ -12,7 +12,7 @@ from langchain_core.runnables import RunnableBinding
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from agenttape import wire
-from agenttape.adapter import Json, unkeepable
+from agenttape.adapter import Json, unkeepable_in_format_1
 from agenttape.wire import transport
 
 _NAMES = ("model", "model_name", "model_id", "deployment_name", "azure_deployment", "deployment")
@@ -118,7 +118,7 @@ def _setting(value: Any) -> Any:
         return [_setting(item) for item in value]
     if isinstance(value, type) and hasattr(value, "model_json_schema"):
         return {"type": "json_schema", "json_schema": {"name": value.__name__, "schema": _schema(value)}}
-    return getattr(value, "__name__", type(value).__name__) if unkeepable(value) else value
+    return getattr(value, "__name__", type(value).__name__) if unkeepable_in_format_1(value) else value
 
 
 @functools.lru_cache(maxsize=64)

@@ -22,7 +22,7 @@ from llama_index.core.tools import BaseTool
 from pydantic import BaseModel
 
 from agenttape import wire
-from agenttape.adapter import Json, credentials_of, unkeepable
+from agenttape.adapter import Json, credentials_of, unkeepable_in_format_1
 from agenttape.adapter.routers import fields_of
 from agenttape_llamaindex.model_types import AnyLLM
 from agenttape_llamaindex.versions import needs_of
@@ -77,7 +77,11 @@ def params_of(settings: Json) -> Json:
     """What reaches the model. A client or a callback that is passed along does not."""
     params = wire.neutral_params({**settings, **(settings.get("extra_body") or {})}, _NOT_PARAMS)
     params = {name: plain(value) for name, value in params.items()}
-    return {name: value for name, value in params.items() if value not in ({}, []) and not unkeepable(value)}
+    return {
+        name: value
+        for name, value in params.items()
+        if value not in ({}, []) and not unkeepable_in_format_1(value)
+    }
 
 
 def plain(value: Any) -> Any:

@@ -34,7 +34,7 @@ from agenttape.adapter.seams import Attribute, Hook, Needs, Refusal, Seam, Seams
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.cassette.values import BadValue, decode, encode, unkeepable
+from agenttape.cassette.values import BadValue, decode, encode, unkeepable, unkeepable_in_format_1
 from agenttape.config.options import Arguments
 from agenttape.config.placeholder_keys import is_placeholder_key
 from agenttape.engine.call import Call, RejectedReply
@@ -88,5 +88,6 @@ __all__ = [
     "settle",
     "split",
     "unkeepable",
+    "unkeepable_in_format_1",
     "untaped",
 ]

@@ -9,7 +9,7 @@ from langchain_core.messages.tool import invalid_tool_call
 from langchain_core.output_parsers.openai_tools import parse_tool_call
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, Generation, GenerationChunk
 
-from agenttape.adapter import Json
+from agenttape.adapter import Json, decode, encode
 from agenttape_langchain import versions
 
 MARKS_LAST_CHUNK = versions.CORE_1()
@@ -118,7 +118,22 @@ def _message(record: Json, usual: type[BaseMessage]) -> Any:
     if not MARKS_LAST_CHUNK:
         fields.pop("chunk_position", None)
     cls = _subclass(BaseMessage, record["class"]) if "class" in record else None
-    return (cls or usual)(**{"content": "", **fields})
+    return _build(cls or usual, {"content": "", **fields})
+
+
+def _build(cls: type[BaseMessage], fields: Json) -> Any:
+    """Only LangChain's own constructors run on a cassette's data. A subclass is built as a typed value is."""
+    base: Any = next(base for base in cls.__mro__ if base.__module__.startswith("langchain_core.messages."))
+    if base is cls:
+        return cls(**fields)
+    if base.model_fields["type"].is_required():
+        fields = {"type": cls.model_fields["type"].default, **fields}
+    stored = encode(base(**fields))
+    stored["class"] = f"{cls.__module__}:{cls.__qualname__}"
+    stored["value"] = {
+        name: item for name, item in stored["value"].items() if name not in stored.get("unset", ())
+    }
+    return decode(stored)
 
 
 def _subclass(base: type[BaseMessage], name: str) -> type[BaseMessage] | None:
