@@ -118,6 +118,44 @@ FORMS = {
     ],
 }
 
+# Each of these, repeated, makes some search start again and again.
+HOSTILE = (
+    *("password=", "token=", "token:", "token ", "key", "a_key=a.", "password=(", "password={", "password=["),
+    *('password="', "token='", 'token=\\"', "token=`", 'token="""', "token: |\n a", "token\n ", "token: a "),
+    *(
+        "<token>",
+        "<token><![CDATA[",
+        "<token a=",
+        "--token ",
+        "--token -",
+        "?key=",
+        "?sig=%26",
+        "cookie: a=;",
+    ),
+    *(
+        "://",
+        "://a:",
+        "://a:@",
+        "curl -",
+        "mysql -p",
+        "mysql -",
+        " login -",
+        "login pass ",
+        "auth=('",
+        "Bearer ",
+    ),
+    *(
+        "eyJ",
+        " eyJaaaaaaaa.",
+        "sk-",
+        "-----BEGIN PRIVATE KEY-----",
+        '{"keyName":',
+        "kind: Secret\n",
+        " ",
+        "\\",
+    ),
+)
+
 
 class Planted(NamedTuple):
     form: str

@@ -15,6 +15,7 @@ from agenttape.config.precedence import decide
 from agenttape.engine.answers import Source
 from agenttape.engine.engine import Abort, Engine
 from agenttape.errors import TapeError
+from agenttape.redaction import notes
 from agenttape.runtime import guard, scope
 from agenttape.runtime.freeze import hooks as freeze_hooks
 from agenttape.storage.cassettes import cassette_path
@@ -69,6 +70,8 @@ class Session:
             return self.tape.verdict()
         # After another error, events are bound to be unplayed. But an error that stuck is the likelier cause.
         error = self.tape.error
+        if error is None and isinstance(raised, Exception) and self.tape.recording.first_placeholder > 1:
+            notes.explain(raised, self.tape.label)
         if error is None and isinstance(raised, Exception) and (unplayed := self.tape.unplayed()):
             BaseException.add_note(raised, f"AgentTape: {str(unplayed).partition(chr(10))[0]}")
         if error is None or error is raised or isinstance(raised, KeyboardInterrupt | GeneratorExit):

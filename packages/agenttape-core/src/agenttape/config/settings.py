@@ -48,9 +48,11 @@ def tape_settings(cassette: Path | None) -> dict[str, Any]:
     return settings(Path.cwd(), cassette.absolute().parent)
 
 
-def redactor_under(project: dict[str, Any], extra: Iterable[str | re.Pattern[str]] = ()) -> Redactor:
+def redactor_under(
+    project: dict[str, Any], extra: Iterable[str | re.Pattern[str]] = (), *, keep_claims: bool = True
+) -> Redactor:
     """Returns a redactor with the `redact` rules of these settings, and the `extra` ones."""
-    return Redactor([*listed(project.get("redact")), *listed(extra)])
+    return Redactor([*listed(project.get("redact")), *listed(extra)], keep_claims=keep_claims)
 
 
 @functools.lru_cache(maxsize=64)

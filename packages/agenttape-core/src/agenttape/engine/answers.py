@@ -25,6 +25,8 @@ class PendingCall(NamedTuple):
     """The parts of the request that are compared."""
     previous: Event | None
     """The recorded event that this task, thread or pool job played last."""
+    stored: Call
+    """The call that `event` was made of: its request has only the parts that are stored."""
 
 
 @dataclass(slots=True)

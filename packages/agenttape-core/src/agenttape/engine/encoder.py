@@ -59,7 +59,7 @@ class RequestEncoder:
                 )
             else:
                 event = Event(seq, call.kind, "", redactor.value(encode(call.request)))
-            event.name = redactor.text(call.name)
+            event.name = redactor.name(call.name)
             if self._learned == redactor.learned:
                 return event
 

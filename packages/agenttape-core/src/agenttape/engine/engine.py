@@ -233,7 +233,9 @@ class Engine(scope.ScopedTape):
             event = self._encoder.event(seq, stored)
             event.parent = parent.event.seq if parent else None
             event.optional, event.format = self.winding_down, format
-            return PendingCall(self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane))
+            return PendingCall(
+                self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane), stored
+            )
 
         if requests.has_format_1 and (old_call := call.as_format_1()):
             may_run = self.mode == "extend" or self.options.live.picks(call.kind, call.name)

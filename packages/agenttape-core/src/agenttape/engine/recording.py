@@ -60,7 +60,7 @@ class Recording:
                 path, None, f"the cassette does not exist. To make it: {self._options.fixes.record()}{hint}"
             )
         self._recorded = cassettes.parse(path, self._original)
-        numbers = re.findall(rb"<redacted:(\d{1,8})>", self._original.replace(b"\0", b""))
+        numbers = re.findall(rb"redacted[:-](\d{1,8})[>_]", self._original.replace(b"\0", b""))
         self.first_placeholder = 1 + max(map(int, numbers), default=0)
         return self._recorded
 
@@ -242,7 +242,7 @@ def _redacted(events: list[Event], redactor: Redactor) -> list[Event]:
         clean.append(
             dataclasses.replace(
                 event,
-                name=redactor.text(event.name),
+                name=redactor.name(event.name),
                 head=heads[id(event.head)],
                 turn=turns[event.turn],
                 response=response,

@@ -6,15 +6,21 @@ Each message is reduced once, however many requests repeat it, so a key costs on
 from __future__ import annotations
 
 import ast
+import contextlib
 import json
+import re
 import warnings
 from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, untyped
+from agenttape.cassette.scalars import from_base64
+from agenttape.cassette.stored import TAG
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest, unnumbered
 from agenttape.matching.match import Match
 from agenttape.matching.rules import Rules
+
+_REDACTED_IN_BASE64 = re.compile("cmVkYWN0|ZWRhY3Rl|ZGFjdGVk")  # One for each alignment.
 
 
 class Piece(NamedTuple):
@@ -181,9 +187,26 @@ class Reducer:
 
 def _piece(value: Json, found: list[Any]) -> Piece:
     text = canonical(value)
-    if "<redacted:" not in text:
-        return Piece(value, text, tuple(found), ())
-    return Piece(value, unnumbered(text), tuple(found), tuple(PLACEHOLDER.findall(text)))
+    in_bytes = _numbers_in_bytes(value) if '"byte' in text and _REDACTED_IN_BASE64.search(text) else []
+    if "redacted" not in text:
+        return Piece(value, text, tuple(found), tuple(in_bytes))
+    return Piece(value, unnumbered(text), tuple(found), (*PLACEHOLDER.findall(text), *in_bytes))
+
+
+def _numbers_in_bytes(value: Any) -> list[str]:
+    """The placeholders inside stored bytes. They stay in the key, so only a loose match frees them."""
+    if (text := text_of_bytes(value)) is not None:
+        return PLACEHOLDER.findall(text)
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [number for item in items for number in _numbers_in_bytes(item)]
+
+
+def text_of_bytes(stored: Any) -> str | None:
+    """Returns stored bytes as text, and None for any other value."""
+    if isinstance(stored, dict) and stored.get(TAG) in ("bytes", "bytearray"):
+        with contextlib.suppress(ValueError):
+            return from_base64(str(stored.get("value"))).decode("utf-8", "surrogateescape")
+    return None
 
 
 def _filled(mapping: Json) -> Json:

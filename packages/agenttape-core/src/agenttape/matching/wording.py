@@ -73,9 +73,15 @@ def _lines(found: Difference, redact_fix: str) -> list[str]:
     if found.path[-1:] == ("answers_call",):
         return [f"  {dotted(found.path[:-1])}.tool_call_id answers another tool call than it did"]
     if isinstance(old, str) and isinstance(new, str) and UNNUMBERED in old:
+        for nothing in ("", "None", "null", "nil", "undefined"):
+            if old.replace(UNNUMBERED, nothing) == new:
+                return [f"  {field}   recorded with a secret   now {nothing or 'empty'} in its place"]
         new = _without_secrets(old, new)
         if new == old:
-            return [f"  {field} differs where a secret was redacted; if it is one, name it with {redact_fix}"]
+            return [
+                f"  {field} differs where a secret was redacted; if it is one, name it with {redact_fix}",
+                "    A placeholder that an earlier call returned matches only itself.",
+            ]
     if old is MISSING:
         return [f"  {field}   not recorded   now {brief(untyped(new))}"]
     if new is MISSING:

@@ -17,6 +17,7 @@ from agenttape.config.fixes import CommandFixes
 from agenttape.config.options import Arguments, checked
 from agenttape.engine.engine import Abort
 from agenttape.errors import TapeError
+from agenttape.redaction import notes
 from agenttape.text import printable
 
 
@@ -71,6 +72,8 @@ class CommandSession:
             error = self.tape.error if raised else self.tape.verdict()
         for each in caught:
             say(str(each.message))
+        if self.tape.log.totals.recorded and (names := self.tape.redactor.redacted):
+            say(notes.summary(names))
         if error and (message := f"{type(error).__name__}: {error}") != self._printed:
             say(message)
         return error is None

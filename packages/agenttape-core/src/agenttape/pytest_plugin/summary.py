@@ -23,6 +23,7 @@ class Summary:
         self.gaps: list[list[str]] = []
         """The cause and the message of each."""
         self.diverted: list[str] = []
+        self.redacted: list[str] = []
 
     def add(self, tape: Engine) -> None:
         self.gaps += [[f"{gap.kind} {gap.subject}", str(gap)] for gap in tape.gaps]
@@ -42,6 +43,8 @@ class Summary:
             self.notes += [f"  {line}" for line in lines[:_MOST_CHANGES]]
             if len(lines) > _MOST_CHANGES:
                 self.notes.append("  ...")
+        if totals.recorded:
+            self.redacted += tape.redactor.redacted
         if tape.recording.diverted:
             self.diverted.append(shown(tape.recording.diverted))
 
@@ -63,6 +66,10 @@ class Summary:
 
     def lines(self) -> list[str]:
         lines = [*self.errors, *self.notes, *self._gap_lines()]
+        if self.redacted:
+            from agenttape.redaction import notes  # A run with no tape loads none of this.
+
+            lines.append(notes.summary(self.redacted))
         if kept := list(dict.fromkeys(self.diverted)):
             more = f" and {len(kept) - 3} more" if len(kept) > 3 else ""
             lines.append(

@@ -13,7 +13,7 @@ SHORTEST = 8
 _NULLS = frozenset(("", "none", "null", "nil", "undefined"))
 _STAND_INS = frozenset(
     """anything changeme default disabled localhost not-needed not_needed password placeholder postgres
-    postgresql required undefined""".split()  # noqa: SIM905
+    postgresql required undefined x-oauth-basic""".split()  # noqa: SIM905
 )
 # What follows `password:` in a type annotation, a form's rules or a log, where no password does.
 _REMARKS = frozenset(
@@ -29,7 +29,7 @@ _PATH = re.compile(r"(?:~|\.{0,2})/(?:[a-z_.][a-z0-9_.-]*+|Users|Library|Applica
 _FILE = re.compile(r"\.(?:[a-z]{2,4}\d?|jsonl|ipynb|parquet|sqlite3?)$")
 _SYMBOL = re.compile(r"(?:(?:[A-Z]{1,10}+\d{0,4}+|\d{1,6}+)(?:[-_./:]|$)){1,4}+")
 _SLUG = re.compile(r"(?=.*[-_./:])(?=.*\d)(?:(?:[A-Za-z][a-z]{0,11}+\d{0,4}+|\d{1,4}+)(?:[-_./:]|$)){2}")
-_TELLING = re.compile(r"(?i)tok|key|sec|pass|sess|auth|cred|test|fake|abc|xyz")
+_TELLING = re.compile(r"(?i)tok|key|sec|pass|sess|(?<!o)auth|cred|test|fake|abc|xyz")
 _TELLING_WORD = re.compile(r"(?i)secret|token|pass")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]++|[A-Z]++|\d++")
 _LONG_RUN = re.compile(r"(?<![A-Za-z0-9])(?:(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z0-9]{20}|[a-z]{24})")

@@ -33,7 +33,7 @@ _CALLS = (_phrase("auth", rf"(?: ?= ?)?\({_USER}", "auth"), _phrase(".login(", _
 _SQL = _phrase("identified ", r"(?:with \w{1,40} )?by (?=\\?[\"'])", "IDENTIFIED BY")
 _NETRC = _phrase("login ", r"\S{1,100}+\s{1,20}password ", "a .netrc password")
 _FLAG = re.compile(r"--(?<![\w-]--)([A-Za-z][\w-]{1,60}+) {1,4}+(?![-<\[])")
-_WORD = re.compile(r"(?:(?!\\++[nrt\"'])[^\s\"'`])++")
+_WORD = re.compile(r"(?:(?!\\{1,15}+[nrt\"'])[^\s\"'`])++")
 
 
 def find(text: str, lowered: str, clues: list[str], is_exempt: Callable[[str], bool]) -> list[Span]:

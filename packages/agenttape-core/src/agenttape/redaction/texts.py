@@ -29,7 +29,7 @@ class TextRedactor:
     """
 
     def __init__(
-        self, extra: Iterable[str | re.Pattern[str]] = (), first: int = 1, *, keep_claims: bool = False
+        self, extra: Iterable[str | re.Pattern[str]] = (), first: int = 1, *, keep_claims: bool = True
     ) -> None:
         self._own: set[str] = set()
         self._exempt: set[str] = set()
@@ -106,6 +106,10 @@ class TextRedactor:
         """Whether a value comes from the environment or from a client, and so may differ between runs."""
         secret = self._known.secrets.get(secret, secret)
         return secret in self._credentials or secret in os.environ.values()
+
+    @property
+    def has_replaced(self) -> bool:
+        return bool(self._numbers)
 
     @property
     def redacted(self) -> list[str]:

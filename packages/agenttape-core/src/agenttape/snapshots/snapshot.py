@@ -130,7 +130,8 @@ class Snapshot:
 
 def redactor_for(extra: Iterable[str | re.Pattern[str]] = ()) -> Redactor:
     """Returns a redactor with the `redact` setting of the working directory's project."""
-    return redactor_under(settings(Path.cwd()), extra)
+    # A JWT's claims change with each token, and would change the snapshot's hash.
+    return redactor_under(settings(Path.cwd()), extra, keep_claims=False)
 
 
 def label(what: str, text: Any, redactor: Redactor) -> str:

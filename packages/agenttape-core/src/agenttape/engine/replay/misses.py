@@ -50,7 +50,8 @@ class Misses:
             candidates = self._candidates(now)
         if waiting := [event for event in equal if event.seq not in self.playlist.played]:
             lines = [
-                f"{called(now)} differs from {cited(waiting[0])} in a secret: it was not the same one there."
+                f"{called(now)} differs from {cited(waiting[0])} in a secret: it was not the same one there.",
+                "A placeholder that an earlier call returned matches only itself.",
             ]
         elif equal and not (candidates and now.kind != "llm"):
             lines = [f"extra call: {gist(now)} repeats {cited(equal[-1])}, which was already played."]

@@ -15,8 +15,8 @@ from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.replay.embeddings import Embeddings
 from agenttape.engine.replay.misses import Misses
 from agenttape.engine.replay.playlist import Playlist
+from agenttape.engine.replay.secrets import SecretMatcher
 from agenttape.errors import TapeError
-from agenttape.matching import loose
 from agenttape.matching.echo import Echoes
 from agenttape.matching.keys import Reduced, Reducer
 from agenttape.redaction import Redactor
@@ -45,7 +45,7 @@ class Player(Source):
         self.playlist = Playlist(cassette.events, reducer)
         self.embeddings = Embeddings(cassette.events, reducer)
         self._echoes = Echoes()
-        self._secrets: dict[str, str] = {}  # This run's placeholder numbers, and the cassette's for each.
+        self._secrets = SecretMatcher(cassette.events, reducer, redactor, shared=self._skippable)
         self._reran: set[int] = set()
         self._retriable: list[Event] = []
         # Events that the run went past, and the one that it played instead.
@@ -79,7 +79,8 @@ class Player(Source):
         return bool(due and due.origin and self.playlist.awaited(due.origin, pending.previous))
 
     def _embedded(self, pending: PendingCall, peek: bool) -> Answer | None:
-        return self.embeddings.answer(pending.event, peek)
+        answer = self.embeddings.answer(pending.event, peek)
+        return answer or self.embeddings.answer(self._secrets.as_embedded(pending), peek)
 
     def _recorded(self, pending: PendingCall, peek: bool) -> Answer | None:
         if self._stale and pending.event.turn:
@@ -87,7 +88,8 @@ class Player(Source):
         found = self._find(pending, pending.reduced)
         if found is None and self._echoes:
             found = self._find(pending, self._reducer.reduce(self._echoes.to_recorded(pending.event)))
-        found = found or self._find_loosely(pending) or self._find_with_defaults(pending)
+        found = found or self._first_ready(pending, self._secrets.alike(pending, self.playlist))
+        found = found or self._find_with_defaults(pending)
         if found is None:
             found = next(
                 (each for each in self._retriable if each in self.playlist.equal(pending.reduced.key)), None
@@ -99,35 +101,17 @@ class Player(Source):
         elif not peek:
             self._keep_order(pending, found)
             self.playlist.play(found)
-            self._bind(self.playlist.reduced[found.seq], pending.reduced)
+            self._secrets.played(found, pending, self.playlist)
+            self._learn_echoes(self.playlist.reduced[found.seq], pending.reduced)
         response, error, context = self._echoes.to_now([found.response, found.error, found.context])
         return Answer(response, error, found.abandoned, context, found.duration_ms, origin=found)
 
     def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
         waiting = self.playlist.waiting(reduced.key, pending.event.head.get("answers"), pending.previous)
-        return self._first_ready(pending, (event for event in waiting if self._same_secrets(event, reduced)))
-
-    def _find_loosely(self, pending: PendingCall) -> Event | None:
-        now, playlist = pending.event, self.playlist
-        length = now.turn and now.turn.length
-        alike = [
-            event
-            for event in playlist.loose
-            if event.seq not in playlist.played
-            and playlist.reduced[event.seq].key[:3] == pending.reduced.key[:3]
-            and playlist.reduced[event.seq].key != pending.reduced.key
-            and (event.turn and event.turn.length) == length
-        ]
-        view = pending.reduced.view() if alike else {}
-        found = self._first_ready(
-            pending, (each for each in alike if loose.fits(playlist.reduced[each.seq].view(), view, []))
+        recorded = self.playlist.reduced
+        return self._first_ready(
+            pending, (event for event in waiting if self._secrets.agree(event, recorded[event.seq], reduced))
         )
-        if found:
-            secrets: list[str] = []
-            loose.fits(playlist.reduced[found.seq].view(), view, secrets)
-            for secret in secrets:
-                self._redactor.learn(secret)
-        return found
 
     def _find_with_defaults(self, pending: PendingCall) -> Event | None:
         now, defaults = pending.event, pending.call.defaults
@@ -135,16 +119,20 @@ class Player(Source):
             return None
         filler = {name: encode(value) for name, value in defaults.items() if not unkeepable(value)}
 
-        def key(event: Event) -> object:
+        def filled(event: Event) -> Reduced:
             arguments = event.head.get("arguments")
-            filled = filler | arguments if isinstance(arguments, dict) else arguments
+            arguments = filler | arguments if isinstance(arguments, dict) else arguments
             return self._reducer.reduce(
-                dataclasses.replace(event, head={**event.head, "arguments": filled})
-            ).key
+                dataclasses.replace(event, head={**event.head, "arguments": arguments})
+            )
 
-        wanted = key(now)
+        def matches(event: Event) -> bool:
+            recorded = filled(event)
+            return recorded.key == wanted.key and self._secrets.agree(event, recorded, wanted)
+
+        wanted = filled(now)
         alike = self.playlist.unplayed(lambda event: event.name == now.name and event.head != now.head)
-        return self._first_ready(pending, (event for event in alike if key(event) == wanted))
+        return self._first_ready(pending, filter(matches, alike))
 
     def _first_ready(self, pending: PendingCall, events: Iterable[Event]) -> Event | None:
         """The first event whose turn has come; failing that the first, so that the order can be reported."""
@@ -175,20 +163,8 @@ class Player(Source):
         if not self._extending:
             raise error
 
-    def _same_secrets(self, event: Event, now: Reduced) -> bool:
-        """One secret of this run cannot stand for two different ones of the recording."""
-        if not now.masked:
-            return True
-        bound = dict(self._secrets)
-        return all(
-            bound.setdefault(new, old) == old
-            for old, new in _secret_pairs(self.playlist.reduced[event.seq], now)
-        )
-
-    def _bind(self, recorded: Reduced, now: Reduced) -> None:
+    def _learn_echoes(self, recorded: Reduced, now: Reduced) -> None:
         if now.masked:
-            if recorded.key == now.key:
-                self._secrets.update((new, old) for old, new in _secret_pairs(recorded, now))
             for old, new in zip(recorded.pieces(), now.pieces(), strict=False):
                 self._echoes.learn(old.fuzzy, new.fuzzy)
 
@@ -261,8 +237,3 @@ class Player(Source):
 
     def _misses(self) -> Misses:
         return Misses(self._options, self.playlist, self.embeddings, self._reducer, self._redactor)
-
-
-def _secret_pairs(recorded: Reduced, now: Reduced) -> list[tuple[str, str]]:
-    pieces = zip(recorded.pieces(), now.pieces(), strict=False)
-    return [pair for old, new in pieces for pair in zip(old.secrets, new.secrets, strict=False)]
