@@ -38,6 +38,7 @@ from agenttape.cassette.values import BadValue, decode, encode, unkeepable, unke
 from agenttape.config.options import Arguments
 from agenttape.config.placeholder_keys import is_placeholder_key
 from agenttape.engine.call import Call, RejectedReply
+from agenttape.engine.effects import Effect, on_inner_calls
 from agenttape.engine.exchange import Exchange
 from agenttape.runtime.patches import Patches
 from agenttape.tape import Tape
@@ -47,6 +48,7 @@ __all__ = [
     "Attribute",
     "BadValue",
     "Call",
+    "Effect",
     "Exchange",
     "Hook",
     "InvalidCall",
@@ -79,6 +81,7 @@ __all__ = [
     "is_router",
     "is_taping",
     "iterate",
+    "on_inner_calls",
     "openai_object",
     "plumbing",
     "raise_stuck",

@@ -101,6 +101,7 @@ def settle(exchange: Exchange) -> None:
     with exchange.serving():
         made = exchange.answer.produce(False) if exchange.answer.produce else exchange.answer
         exchange.accept(made if isinstance(made, Answer) else run_apart(made))
+        list(exchange.redo())
 
 
 async def asettle(exchange: Exchange) -> None:
@@ -112,6 +113,8 @@ async def asettle(exchange: Exchange) -> None:
             await sleep(0)
         made = exchange.answer.produce(True) if exchange.answer.produce else exchange.answer
         exchange.accept(made if isinstance(made, Answer) else await made)
+        for effect in exchange.redo(awaited=True):
+            await effect
 
 
 def call(describe: Describe, real: Callable[[], T]) -> T:

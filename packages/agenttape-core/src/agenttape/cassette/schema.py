@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Milliseconds = Annotated[float, Field(ge=0, lt=1e12)]
@@ -182,11 +182,23 @@ class Error(Model):
 
 
 class Change(Model):
-    path: Annotated[list[Any], Field(min_length=1)]
+    """A change at a `path` in a tool's context, or an `effect` on its run."""
+
+    path: Annotated[list[Any], Field(min_length=1)] | None = None
+    of: str | None = None
     set: Any = None
     append: list[Any] = []
     delete: Literal[True] = True
     version: int = 0
+    effect: str | None = None
+    value: Any = None
+    unkept: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Change:
+        if (self.path is None) == (self.effect is None):
+            raise ValueError("an entry of context has either a path or an effect")
+        return self
 
 
 class Event(Model):

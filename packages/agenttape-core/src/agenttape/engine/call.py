@@ -30,6 +30,8 @@ class Call:
     """`host:port` of an `http` or `rpc` call, which `allow_hosts` may free."""
     state: Any = None
     """A mapping or object that the call may change. The changes are recorded, and made again in replay."""
+    more_state: Mapping[str, dict[str, Any]] = {}
+    """By name, further mappings whose values the call may change in place, such as a graph's state."""
     credentials: Iterable[str] = ()
     """Secrets sent outside the request, such as a header's key, to be redacted wherever they turn up."""
     defaults: Json | None = None
@@ -55,6 +57,13 @@ class Call:
         self.kind = kind
         self.name = name
         self.request = request
+
+    @property
+    def holders(self) -> dict[str | None, Any]:
+        """Everything that the call may change. `state` has no name."""
+        found: dict[str | None, Any] = {} if self.state is None else {None: self.state}
+        found.update(self.more_state.items())
+        return found
 
     def as_format_1(self) -> Call | None:
         """This call as format 1 recorded it, or None if format 1 let it run untaped.

@@ -189,9 +189,9 @@ class Engine(scope.ScopedTape):
 
     def _note_running(self, exchange: Exchange) -> None:
         self._running = [other for other in self._running if not other.ended]
-        if exchange.call.state is not None and not exchange.rerun:
+        if exchange.call.holders and not exchange.rerun:
             for other in self._running:
-                if other.call.state is not None and not other.rerun:
+                if other.call.holders and not other.rerun:
                     other.overlapped = exchange.overlapped = True
         self._running.append(exchange)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any, TypeVar, cast
 
-from agenttape.cassette.values import BadValue, decode, encode_outcome
 from agenttape.cassette.event import BODIES, Fields, Json
+from agenttape.cassette.values import BadValue, decode, encode_outcome
 from agenttape.config.faults import Fault
-from agenttape.engine import state
+from agenttape.engine import effects, state
 from agenttape.engine.answers import Answer, PendingCall
 from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.encoder import stored_response
@@ -47,6 +47,9 @@ class Exchange:
         self.rerun = answer is None and pending.event.rerun
         """Whether the body runs as a part of the program: offline in replay, with its own calls taped."""
         self._frame = frame
+        self.outer_rerun = cast("Exchange | None", frame.rerun)
+        self.effects: list[Json] = []
+        """What the real body has done to its run so far."""
         self.call, self.event = pending.call, pending.event
         self.live = answer is None
         self.answer = answer or Answer()
@@ -56,7 +59,8 @@ class Exchange:
         self._fault = fault if fault and fault.corrupts else None
         self._unkept = False
         self._kept: list[Any] | None = None
-        self._before = state.snapshot(self.call.state) if self.live and self.call.state is not None else None
+        holders = self.call.holders if self.live else {}
+        self._before = {name: state.snapshot(holder) for name, holder in holders.items()}
         self._began = time.perf_counter()
 
     def covers(self, call: Call) -> bool:
@@ -156,13 +160,16 @@ class Exchange:
             if self._kept:
                 stored["partial"] = stored_response(event.kind, self.call.dump_stream(self._kept))
             event.error = Fields(redactor.value(stored))
-        if self._before is not None:
-            version = self._ledger.next_version() if self.overlapped else None
-            event.context = redactor.value(state.changes(self._before, self.call.state, version)) or None
-            for change in event.context or ():
-                # The last step of a path is a field's name, which may say that its value is secret.
-                if "set" in change and isinstance(name := change["path"][-1], str):
-                    change["set"] = redactor.named(name, change["set"])
+        changes: list[Json] = []
+        version = self._ledger.next_version() if self.overlapped and self._before else None
+        for name, before in self._before.items():
+            changes += state.changes(before, self.call.holders[name], version, name)
+        for change in (changes := redactor.value(changes)):
+            # The last step of a path is a field's name, which may say that its value is secret.
+            if "set" in change and isinstance(field := change["path"][-1], str):
+                change["set"] = redactor.named(field, change["set"])
+        # As the items of a stream, because a secret may be cut in two between progress events.
+        event.context = [*redactor.value({"items": self.effects})["items"], *changes] or None
 
     def _recording(self, step: Callable[..., T], *args: Any) -> T | None:
         """A fault in keeping an outcome fails the tape, or a framework could swallow it and lose the event."""
@@ -211,9 +218,34 @@ class Exchange:
             answer = faults.corrupt(self._fault, self.event.kind, answer)
         self.answer = answer
         self._ledger.served(self.pending, answer)
-        if answer.context and self.call.state is not None:
+        for name, holder in self.call.holders.items() if answer.context else ():
+            changes = [each for each in answer.context or () if "path" in each and each.get("of") == name]
             with self.tape.lock:
-                self._replaying(state.apply, answer.context, self.call.state, self._ledger.versions)
+                self._replaying(state.apply, changes, holder, self._ledger.versions)
+
+    def redo(self, awaited: bool = False) -> Iterator[Awaitable[None]]:
+        """Does again what the body did to its run. If `awaited`, it yields what the caller has to await."""
+        for entry in self.answer.context or ():
+            if "effect" not in entry or not (effect := effects.declared(entry["effect"])):
+                continue
+            if "unkept" in entry:
+                effects.warn_of_unkept(self, entry)
+            elif awaited and effect.aredo:
+                yield self._aredo(effect.aredo, decode(entry.get("value")))
+            else:
+                self._replaying(effect.redo, self.call, decode(entry.get("value")))
+        origin = self.answer.origin
+        if origin and self.call.kind in BODIES and (inner := self._ledger.log.descendants(origin)):
+            for listener in effects.inner_call_listeners:
+                self._replaying(listener, self.call, inner)
+
+    async def _aredo(self, aredo: Callable[[Call, Any], Awaitable[None]], value: Any) -> None:
+        try:
+            await aredo(self.call, value)
+        except TapeError:
+            raise
+        except Exception as error:
+            raise self.unreadable(repr(error)) from error
 
     def result(self) -> Any:
         """What the call returns. Raises what it raised."""

@@ -103,6 +103,13 @@ class Log:
             self.totals.tokens_saved += Usage.of([child]).total_tokens
             self._adopt(copy, child)
 
+    def descendants(self, origin: Event) -> list[Event]:
+        """The recorded events in a recorded body, at any depth."""
+        found = []
+        for child in self._children.get(origin.seq, ()):
+            found += [child, *self.descendants(child)]
+        return found
+
     def served(self, event: Event, answer: Answer) -> None:
         event.response = None if answer.response is None else Fields(answer.response)
         event.error = None if answer.error is None else Fields(answer.error)

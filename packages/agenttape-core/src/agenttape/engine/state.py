@@ -60,8 +60,11 @@ def _fields(value: Any, top: bool) -> Any:
     return getattr(value, "__dict__", None) if top else None
 
 
-def changes(before: dict[Path, Any], state: Any, version: int | None) -> list[Json]:
-    """With a `version`, other tools ran meanwhile: whole values are kept, and the latest wins in replay."""
+def changes(before: dict[Path, Any], state: Any, version: int | None, of: str | None = None) -> list[Json]:
+    """With a `version`, other tools ran meanwhile: whole values are kept, and the latest wins in replay.
+
+    `of` names the holder, if it is another than the call's context.
+    """
     after = snapshot(state)
     found: list[Json] = []
     settled: list[Path] = []
@@ -82,12 +85,12 @@ def changes(before: dict[Path, Any], state: Any, version: int | None) -> list[Js
                 else:
                     change = {"set": encode_outcome(value)}
             except BadValue as error:
-                error.path[:0] = ["context", *map(str, path)]
+                error.path[:0] = [of or "context", *map(str, path)]
                 raise
         settled.append(path)
-        found.append(
-            {"path": encode(list(path)), **change, **({} if version is None else {"version": version})}
-        )
+        if version is not None:
+            change["version"] = version
+        found.append({**({"of": of} if of else {}), "path": encode(list(path)), **change})
     return found
 
 
@@ -95,7 +98,8 @@ def apply(recorded: list[Json], state: Any, versions: dict[Path, int]) -> None:
     for change in recorded:
         path = tuple(decode(change["path"]))
         if "version" in change:
-            key = (id(state), *path)
+            # A named holder is made anew for each call, around values that the calls share.
+            key = (id(state.get(path[0])) if "of" in change else id(state), *path)
             if any(versions.get(key[:end], 0) > change["version"] for end in range(2, len(key) + 1)):
                 continue
             versions[key] = change["version"]
