@@ -31,6 +31,7 @@ from agenttape.adapter.relay import Relay
 from agenttape.adapter.routers import is_made_of, is_router, routing
 from agenttape.adapter.script import Script
 from agenttape.adapter.seams import Attribute, Hook, Needs, Refusal, Seam, Seams, Subclasses
+from agenttape.adapter.settings import add_settings, headers_of
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
@@ -65,6 +66,7 @@ __all__ = [
     "Tape",
     "WayIn",
     "acall",
+    "add_settings",
     "aenter",
     "aiterate",
     "asettle",
@@ -76,6 +78,7 @@ __all__ = [
     "decode",
     "encode",
     "enter",
+    "headers_of",
     "is_made_of",
     "is_placeholder_key",
     "is_router",

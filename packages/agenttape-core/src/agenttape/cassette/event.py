@@ -18,11 +18,18 @@ BODIES = ("tool", "retrieval")
 FORMAT = 2
 FORMAT_2_KEYS = ("settings", "headers", "class", "shape")
 """The keys of a request that format 1 never stored. They are not compared with one of its events."""
+UNSET = "unset"
+"""The key in `settings` that names the fields with no value. It tells which fields the library had."""
 
 _LISTS = frozenset({"messages", "tools", "tool_calls", "documents"})
 _SCALARS = frozenset(
     {"content", "reasoning", "finish_reason", "model", "usage", "chunks", "answers", "native"}
 )
+
+
+def compared_settings(request: Json) -> Json:
+    """Returns the `settings` of a request that hold a value."""
+    return {key: value for key, value in (request.get("settings") or {}).items() if key != UNSET}
 
 
 class Fields(PlainDict):

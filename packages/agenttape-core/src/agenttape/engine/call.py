@@ -7,6 +7,7 @@ from typing import Any
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.raised import dump_error, load_error
+from agenttape.engine.watch import FieldWatch
 
 
 class RejectedReply(Exception):
@@ -40,6 +41,8 @@ class Call:
     """All of the request's headers. The engine stores and compares those that `Match` says count."""
     default_settings: Collection[str] = ()
     """The keys of the request's `settings` that are at their default. A recording may lack these."""
+    watch: FieldWatch | None = None
+    """Set by `add_settings`. It is told when the real call starts and ends."""
     rerun = False
     """The user has marked this tool with `rerun=True`, so its body runs in replay, offline."""
     rerun_by_default = False

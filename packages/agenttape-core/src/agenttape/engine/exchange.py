@@ -62,6 +62,9 @@ class Exchange:
         holders = self.call.holders if self.live else {}
         self._before = {name: state.snapshot(holder) for name, holder in holders.items()}
         self._began = time.perf_counter()
+        self._watch = self.call.watch if self.live else None
+        if self._watch:
+            self._watch.started()
 
     def covers(self, call: Call) -> bool:
         """Whether a call made inside this one is only a part of it, such as the request beneath a model call."""
@@ -139,12 +142,18 @@ class Exchange:
             self._recording(self._store, dump, error)
             if self._unkept:
                 self.event.response, self.event.error, self.event.context = Fields(), None, None
-            self.ended = True
+            self._mark_ended()
             self.event.duration_ms, self.event.abandoned = duration, abandoned
             self._ledger.ended(self.pending)
 
-    def _forget(self) -> None:
+    def _mark_ended(self) -> None:
         self.ended = True
+        watch, self._watch = self._watch, None
+        if watch:
+            watch.ended()
+
+    def _forget(self) -> None:
+        self._mark_ended()
         self._ledger.forget(self.pending)
 
     def _store(self, dump: Callable[[], Json] | None, error: BaseException | None) -> None:

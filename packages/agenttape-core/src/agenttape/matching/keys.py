@@ -12,7 +12,7 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
-from agenttape.cassette.event import Event, Json, Turn
+from agenttape.cassette.event import Event, Json, Turn, compared_settings
 from agenttape.cassette.render import AnyStyle, untyped
 from agenttape.cassette.scalars import from_base64
 from agenttape.cassette.stored import TAG
@@ -120,8 +120,10 @@ class Reducer:
             }
         value = _filled(head)
         value.pop("answers", None)
-        if "settings" in value:
-            value["settings"] = _whole_numbers(value["settings"])
+        if settings := compared_settings(value):
+            value["settings"] = _whole_numbers(settings)
+        else:
+            value.pop("settings", None)
         if kind == "tool":
             value["arguments"] = head.get("arguments", {})
         if kind in ("llm", "embedding", "retrieval") and isinstance(value.get("params"), dict):

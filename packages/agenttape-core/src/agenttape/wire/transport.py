@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 IN_BODY = frozenset({"stream", "stream_options", "prompt_cache_key", "encoding_format"})
 """Keys of a request's body that the model never sees."""
 
@@ -23,3 +25,49 @@ OF_CLIENT = OF_CALL | {
     *("streaming", "disable_streaming", "stream_usage", "include_usage"),
 }
 """Fields of a model object, and keywords of its methods, that are transport."""
+
+USAGE_SWITCHES = frozenset({"stream_usage", "include_usage"})
+"""Fields that count only when they are False. Otherwise a library chooses their value by the address."""
+
+OF_OBJECT = (OF_CLIENT - USAGE_SWITCHES) | {
+    # The address, and whose account it is.
+    *("region", "region_name", "aws_region", "openai_organization", "validate_base_url", "transport"),
+    *("credentials_profile_name", "profile_name", "aws_access_key_id", "use_azure_ad", "username"),
+    # The connection.
+    *("client_options", "request_options", "http_socket_options", "async_client_running", "reuse_client"),
+    *("default_metadata", "rate_limiter", "validate_model_on_init", "keep_alive"),
+    # How the work is divided, and on which hardware.
+    *("batch_size", "embed_batch_size", "num_workers", "max_workers", "max_concurrency", "device", "pid"),
+    # Who watches, and what is kept on this machine.
+    *("callbacks", "callback_manager", "logger", "show_progress", "show_progress_bar"),
+    *("cache", "embeddings_cache", "cache_dir", "cache_folder"),
+    # Hints for the provider's cache.
+    *("prompt_cache_options", "prompt_cache_retention"),
+}
+"""Fields of a model, embeddings or retriever object that are transport. `is_transport` knows more by their form."""
+
+OF_SUBCLASSES = {
+    # `i` is a fake model's place in its list of replies.
+    "langchain_core": frozenset({"name", "tags", "metadata", "profile", "custom_get_token_ids", "i"}),
+}
+"""Fields that only label or describe an object, if its class derives from one in that package."""
+
+PACKAGES = frozenset(
+    {
+        *("httpx", "httpx2", "httpcore", "requests", "urllib3", "aiohttp", "grpc", "socket", "ssl"),
+        *("boto3", "botocore", "aiobotocore", "sqlite3", "logging", "io", "_io", "agenttape"),
+        *("threading", "_thread", "asyncio", "_asyncio", "concurrent", "queue", "_queue", "_contextvars"),
+    }
+)
+"""The packages whose objects are connections, locks and the like, whatever field holds them."""
+
+_FORMS = re.compile(
+    r"(?:^|_)(?:url|uri|host|hostname|port|endpoint|proxy|proxies|api_base|headers|timeout|timeout_seconds"
+    r"|retries|a?client|client_kwargs|credentials?|token_provider|api_key|access_key)$"
+    r"|^retry_|(?:^|_)base_url_"
+)
+
+
+def is_transport(field: str) -> bool:
+    """Whether a field of a model, embeddings or retriever object only chooses how its requests travel."""
+    return field in OF_OBJECT or _FORMS.search(field) is not None

@@ -1,0 +1,93 @@
+"""A model, embeddings or retriever object as the `settings` of a request. Every field counts but transport."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping
+from typing import Any
+
+from agenttape.adapter import fields
+from agenttape.adapter.routers import fields_of
+from agenttape.cassette.event import UNSET, Json
+from agenttape.engine.call import Call
+from agenttape.engine.watch import FieldWatch
+from agenttape.wire import transport
+
+
+def add_settings(call: Call, component: object, *, skip: Container[str] = ()) -> None:
+    """Adds an object's fields to a call's request as its `settings`. Call it once the request is whole.
+
+    It leaves out transport, secrets, what the call's name and `params` already say, and the fields named in
+    `skip`. It leaves out what a real call changes in the object too, such as a counter, since replay does not.
+    """
+    cls: Any = type(component)
+    params = call.request.get("params") or {}
+    call.watch = watch = FieldWatch.of(component, fields.read)
+    settings: Json = dict(call.request.get("settings") or {})
+    unset = set(settings.pop(UNSET, "").split())
+    defaults = set(call.default_settings)
+    attributes = fields.attributes_of(component)
+    for attribute, value in watch.without_own_changes(fields.read(component)).items():
+        field = fields.field_of(cls, attribute)
+        if field is None or field.name in skip or _is_said(field, value, call.name, params):
+            continue
+        if field.name in transport.USAGE_SWITCHES and value is not False:
+            value, is_default = None, True
+        elif field.default is fields.NO_DEFAULT:
+            is_default = value is None or _is_from_factory(component, attribute)
+        else:
+            is_default = fields.is_default(field, value)
+        # A None for an address or a client must equal the None of a field that was never given.
+        if (value is None and (is_default or attributes.get(attribute) is not None)) or (
+            is_default and (value is False or value in ("", [], {}))
+        ):
+            unset.add(field.name)
+        else:
+            settings[field.name] = value
+            if is_default:
+                defaults.add(field.name)
+    if unset:
+        settings[UNSET] = " ".join(sorted(unset))
+    if settings:
+        call.request = _with_settings(call.request, settings)
+    call.default_settings = defaults
+
+
+def headers_of(*holders: Any) -> dict[str, str]:
+    """Returns the headers in some model objects, clients, or mappings of a call's keywords. The last one wins."""
+    found: dict[str, str] = {}
+    for holder in holders:
+        for name, value in (holder if isinstance(holder, Mapping) else fields_of(holder)).items():
+            if not value or not isinstance(name, str) or not isinstance(value, Mapping):
+                continue
+            if name.endswith("headers"):
+                found |= {str(key).lower(): item for key, item in value.items() if isinstance(item, str)}
+            elif name.endswith(("kwargs", "options")):
+                found |= headers_of(value)
+    return found
+
+
+def _with_settings(request: Json, settings: Json) -> Json:
+    """A reader looks for the settings beside `params`, before the conversation."""
+    first = {"params": request["params"]} if "params" in request else {}
+    rest = {key: value for key, value in request.items() if key not in ("params", "settings")}
+    if "messages" in request:
+        return {**first, "settings": settings, **rest}
+    return {**request, "settings": settings}
+
+
+def _is_said(field: fields.Field, value: Any, name: str, params: Json) -> bool:
+    """Whether the call's name or its `params` hold this field, so that a rule for them frees it too."""
+    if value == name and ("model" in field.name or field.name == "name"):
+        return True
+    for key in (field.name, field.alias):
+        if key in params:
+            # Of an object, `params` may hold only the name of its class.
+            return not (isinstance(value, dict) and isinstance(params[key], str))
+    if field.name.endswith("kwargs") and isinstance(value, dict) and value:
+        return all(key in params for key in value)
+    return False
+
+
+def _is_from_factory(component: object, attribute: str) -> bool:
+    given = getattr(component, "__pydantic_fields_set__", None)
+    return given is not None and attribute not in given
