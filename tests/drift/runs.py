@@ -55,7 +55,7 @@ def loop(*rounds, system="Be brief.", user="Help me.", answer="Done.", model="gp
 
 
 def cassette(events, **header):
-    return Cassette(resolve(events), **header)
+    return Cassette(resolve(events, 1), **header)
 
 
 def write(path, events, **header):

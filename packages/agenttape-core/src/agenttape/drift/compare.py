@@ -7,7 +7,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from agenttape.cassette.event import Json
+from agenttape.cassette.event import FORMAT_2_KEYS, Json
 from agenttape.cassette.render import STYLES, render
 from agenttape.cassette.text import canonical
 from agenttape.cassette.values import decode
@@ -19,6 +19,7 @@ from agenttape.drift.steps import RequestedCall, Step, Steps
 from agenttape.drift.tool_schemas import tool_changes
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, differences
+from agenttape.matching.functions import actual
 from agenttape.matching.wording import called
 
 
@@ -60,7 +61,7 @@ class Comparison:
             yield from self._once(self._configuration(old, new))
             yield from self._prompts.changes(old.turn, new.turn)
         elif old.head_key != new.head_key:
-            yield from value_changes(old.head, new.head)
+            yield from value_changes(*_comparable_heads(old, new))
         if old.event.kind == "embedding":
             yield from value_changes(_texts(old, self._new), _texts(new, self._old), ("texts",))
             yield from self._once(self._vectors(old))
@@ -91,6 +92,8 @@ class Comparison:
             yield from value_changes(old.head.get("params", {}), new.head.get("params", {}), ("params",))
             yield from tool_changes(old.head.get("tools"), new.head.get("tools"))
             yield from value_changes(old.head.get("native", {}), new.head.get("native", {}), ("native",))
+            for key in FORMAT_2_KEYS if old.event.format == new.event.format else ():
+                yield from value_changes(old.head.get(key, {}), new.head.get(key, {}), (key,))
 
     def _vectors(self, step: Step) -> Iterator[Change]:
         for text in map(canonical, step.head.get("texts", ())):
@@ -128,6 +131,12 @@ class Comparison:
         for found in differences(old, new):
             if found.old is not MISSING and found.new is not MISSING:
                 self._prompts.learn(render(found.old), render(found.new))
+
+
+def _comparable_heads(old: Step, new: Step) -> list[Json]:
+    """What format 1 never stored is no change."""
+    unstored = () if old.event.format == new.event.format else FORMAT_2_KEYS
+    return [{key: item for key, item in step.head.items() if key not in unstored} for step in (old, new)]
 
 
 def _requested_call_changes(old: list[RequestedCall], new: list[RequestedCall]) -> Iterator[Change]:
@@ -175,5 +184,6 @@ def _gist(step: Step) -> Any:
             or MISSING
         )
     return next(
-        (step.head[key] for key in ("arguments", "url", "query", "params") if key in step.head), MISSING
+        (actual(step.head[key]) for key in ("arguments", "url", "query", "params") if key in step.head),
+        MISSING,
     )

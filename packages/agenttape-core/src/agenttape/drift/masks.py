@@ -10,6 +10,7 @@ from typing import Any
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import canonical, unnumbered
+from agenttape.matching.functions import Deferred
 
 _DRAWN = re.compile(
     r"(?P<uuid>[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})"
@@ -31,6 +32,9 @@ class Masks:
                     self._drawn |= {f"{moment:%Y%m%dT%H:%M:%S}", str(int(moment.timestamp()))}
 
     def __call__(self, value: Any) -> Any:
+        if isinstance(value, Deferred):
+            # With a text of its own, a changed value is noticed, and `differences` then asks the function.
+            return Deferred(value.rule, value.value, canonical(self(value.value)))
         if isinstance(value, str):
             if "redacted" in value:
                 value = unnumbered(value)

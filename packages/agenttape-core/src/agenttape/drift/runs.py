@@ -87,8 +87,10 @@ def _run(side: Any) -> _HasEvents:
 
 def _runs(old: _HasEvents, new: _HasEvents, match: Match | None) -> Diff:
     masks = Masks([_draws(old), _draws(new)])
-    reducer = Reducer(Match(ignore=match.ignore, fuzzy=match.fuzzy) if match else Match())
-    events = old.events, new.events
+    events, match = (old.events, new.events), match or Match()
+    # A header was stored because it counts.
+    headers = {name for side in events for event in side for name in event.head.get("headers") or ()}
+    reducer = Reducer(Match(ignore=match.ignore, fuzzy=match.fuzzy), headers)
     comparison = Comparison(Steps(events[0], reducer, masks), Steps(events[1], reducer, masks))
     return Diff(
         list(comparison.changes()),

@@ -5,12 +5,13 @@ from __future__ import annotations
 import dataclasses
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, render
 from agenttape.cassette.text import canonical
 from agenttape.drift.masks import Masks
+from agenttape.matching.functions import Deferred
 from agenttape.matching.keys import Reducer
 
 _NOT_COMPARED = ("native", "usage", "chunks", "reason", "headers", "tool_calls", "vectors", "model")
@@ -104,7 +105,7 @@ class Steps:
             turn = Turn.extend(None, head.pop("messages", None) or ())
         reduced = self._head(dataclasses.replace(event, head=head, turn=None))
         response, failure = self._masks(_response(event)), self._masks(failure_of(event))
-        step = Step(event, len(self.all), self._masks(event.name), *reduced, turn, response, failure)
+        step = Step(event, len(self.all), self._name(event, reduced[0]), *reduced, turn, response, failure)
         step.context = [
             {k: self._masks(v) for k, v in c.items() if k != "version"} for c in event.context or ()
         ]
@@ -120,6 +121,16 @@ class Steps:
                     self.vectors[canonical(text)] = vectors[index] if index < len(vectors) else None
         step.outcome = canonical([response, failure, sorted(call.key for call in step.requested_calls)])
         return step
+
+    def _name(self, event: Event, head: Json) -> str:
+        """An `http` event is named by its method and host, unless a rule has freed the host."""
+        name: str = self._masks(event.name)
+        if event.kind == "http" and self._reducer.rules:
+            method, _, host = name.partition(" ")
+            url = head.get("url", "")
+            if isinstance(url, Deferred) or host not in str(url):
+                return method
+        return name
 
     def _head(self, event: Event) -> tuple[Json, str]:
         value = self._reducer.reduce(event).head.value
@@ -205,14 +216,22 @@ def failure_of(event: Event) -> Json | None:
     if event.kind == "http" and response.get("status", 200) >= 400:
         return {"status": response["status"]}
     if event.kind == "rpc":
-        result = response.get("result")
         if response.get("error") is not None:
             return {"message": render(response["error"])}
-        if isinstance(result, dict) and result.get("isError") is True:
-            return {"message": render(result.get("content"))}
-    if event.kind == "tool" and _native(response).get("is_error") is True:
-        return {"message": render(response.get("result"))}
+        if _is_error(response.get("result")):
+            return {"message": render(response["result"].get("content"))}
+    if event.kind == "tool":
+        native, result = _native(response), response.get("result")
+        # An MCP result is stored whole, or as its text with the rest in `native`.
+        if _is_error(native) or _is_error(native.get("rest")):
+            return {"message": render(result)}
+        if _is_error(result) and isinstance(result.get("content"), list):
+            return {"message": render(result["content"])}
     return None
+
+
+def _is_error(result: Any) -> TypeGuard[Json]:
+    return isinstance(result, dict) and any(result.get(key) is True for key in ("isError", "is_error"))
 
 
 def _native(response: Json) -> Json:

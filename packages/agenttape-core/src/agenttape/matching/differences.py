@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from agenttape.cassette.text import canonical
 from agenttape.cassette.values import TAG
+from agenttape.matching.functions import Deferred, actual
 from agenttape.matching.sequences import shared_ends
 
 
@@ -43,8 +44,11 @@ def type_name(value: Any) -> str:
 
 def differences(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Iterator[Difference]:
     """Lists are aligned, so that one inserted item is one difference. Typed values are looked into."""
-    if type_name(old) != type_name(new) or old is MISSING or new is MISSING:
-        yield Difference(path, old, new)
+    if isinstance(old, Deferred) and isinstance(new, Deferred):
+        if old != new and not old.rule.accepts(old.value, new.value):
+            yield from differences(old.value, new.value, path)
+    elif type_name(old) != type_name(new) or old is MISSING or new is MISSING:
+        yield Difference(path, actual(old), actual(new))
     elif isinstance(old, dict) and TAG in old:
         inner = list(differences(old.get("value"), new.get("value"), path))
         yield from inner or ([] if canonical(old) == canonical(new) else [Difference(path, old, new)])

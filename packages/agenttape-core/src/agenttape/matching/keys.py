@@ -10,6 +10,7 @@ import contextlib
 import json
 import re
 import warnings
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn, compared_settings
@@ -18,6 +19,7 @@ from agenttape.cassette.scalars import from_base64
 from agenttape.cassette.stored import TAG
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest, unnumbered
 from agenttape.matching.match import Match
+from agenttape.matching.required import with_sorted_required
 from agenttape.matching.rules import Rules
 
 _REDACTED_IN_BASE64 = re.compile("cmVkYWN0|ZWRhY3Rl|ZGFjdGVk")  # One for each alignment.
@@ -88,11 +90,11 @@ class Reduced(NamedTuple):
 class Reducer:
     """Reduces a request to the parts that a `Match` compares."""
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Match, more_headers: Iterable[str] = ()) -> None:
         self.rules = Rules(match.ignore, match.fuzzy)
         self._whole = self.rules.need_whole_request
         self._portable = match.portable
-        self._headers = match.compared_headers
+        self._headers = match.compared_headers | {name.lower() for name in more_headers}
         self._rounds: dict[Turn, Round] = {}
         self._heads: dict[int, tuple[Json, Piece]] = {}
 
@@ -106,19 +108,22 @@ class Reducer:
             if id(event.head) not in self._heads:
                 self._heads[id(event.head)] = (event.head, self._head(event.kind, event.head, []))
             head, last = self._heads[id(event.head)][1], self._round(event.turn, self._rounds)
-        name = "" if self._portable and event.kind == "llm" else unnumbered(event.name)
-        return Reduced(
-            (event.kind, name, event.parent is None, head.text, last and last.digest()), head, last
-        )
+        key = (event.kind, self._name(event), event.parent is None, head.text, last and last.digest())
+        return Reduced(key, head, last)
+
+    def _name(self, event: Event) -> str:
+        if event.kind == "http" and "url" in event.head:
+            return ""  # It only repeats the method and the host, which rules must be able to free.
+        return "" if self._portable and event.kind == "llm" else str(unnumbered(event.name))
 
     def _head(self, kind: str, head: Json, found: list[Any]) -> Piece:
-        head = self.rules.on_head(head, found) if self.rules else head
-        if headers := head.get("headers"):
+        if isinstance(headers := head.get("headers"), dict):
             head = {
                 **head,
                 "headers": {k.lower(): v for k, v in headers.items() if k.lower() in self._headers},
             }
-        value = _filled(head)
+        head = self.rules.on_head(head, found) if self.rules else head
+        value = _filled(with_sorted_required(head) if kind == "llm" else head)
         value.pop("answers", None)
         if settings := compared_settings(value):
             value["settings"] = _whole_numbers(settings)
@@ -130,7 +135,7 @@ class Reducer:
             params = {name: item for name, item in value.pop("params").items() if item is not None}
             if params and not self._portable:
                 value = {"params": _whole_numbers(params), **value}
-        if kind == "llm" and "tools" in value:
+        if kind == "llm" and isinstance(value.get("tools"), list):
             value["tools"] = [_filled(tool) if isinstance(tool, dict) else tool for tool in value["tools"]]
         if self._portable:
             value = {} if kind == "llm" else {k: _whole_numbers(untyped(v)) for k, v in value.items()}
@@ -151,14 +156,15 @@ class Reducer:
         calls = value.get("tool_calls")
         calls = calls if isinstance(calls, list) else []
         if calls:
-            value["tool_calls"] = [self._call(call) for call in calls]
+            value["tool_calls"] = [self._call(call) if isinstance(call, dict) else call for call in calls]
         if self._portable:
             value = _portable(value)
         if current is None or value.get("role") == "assistant":
             if current:
                 current.digest()  # Now, so that it never recurses.
             piece = _piece(value, found)
-            result = Round(current, (piece,), [call.get("id") for call in calls], current)
+            ids = [call.get("id") if isinstance(call, dict) else None for call in calls]
+            result = Round(current, (piece,), ids, current)
         else:
             pieces, at = current.pieces, len(current.pieces)
             if value.get("role") == "tool":

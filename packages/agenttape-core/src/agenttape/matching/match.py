@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from agenttape.errors import UsageError
 from agenttape.matching.rules import Rules
 
-Rule = str | re.Pattern[str] | Mapping[str, Any]
+Rule = str | re.Pattern[str] | Mapping[str, Any] | Callable[[Any, Any], object]
 
 _HEADER = re.compile(r"[A-Za-z][\w.-]*")
 
@@ -26,7 +26,8 @@ class Match:
     ignore: Sequence[str] = ()
     """Paths that are not compared."""
     fuzzy: Mapping[str, Rule] = field(default_factory=dict)
-    """Paths compared by shape: `"uuid"`, `"timestamp"`, a compiled pattern, or a JSON Schema."""
+    """Paths compared by a rule: `"uuid"`, `"timestamp"`, a compiled pattern, a JSON Schema, or a
+    function `(recorded, now) -> bool`."""
     portable: bool = False
     """Compare only the conversation and the tool calls, so that another framework can replay the cassette."""
     headers: Sequence[str] = ()

@@ -12,6 +12,7 @@ from agenttape.cassette.render import untyped
 from agenttape.cassette.text import map_text
 from agenttape.cassette.values import TAG
 from agenttape.errors import UsageError
+from agenttape.matching.functions import Deferred, FunctionRule, actual
 from agenttape.text import suggest
 
 _HEX = "[0-9a-fA-F]"
@@ -62,8 +63,12 @@ class Rules:
     """Applies the `ignore` and `fuzzy` rules of a `Match` to requests."""
 
     def __init__(self, ignore: Iterable[str], fuzzy: Mapping[str, Any]) -> None:
-        self._rules = [_Rule(path, _mask(path, rule)) for path, rule in fuzzy.items()]
-        self._rules += [_Rule(path, None) for path in ignore]
+        masks = [(_Rule(path, _mask(path, rule)), callable(rule)) for path, rule in fuzzy.items()]
+        functions = [rule for rule, is_function in masks if is_function]
+        self._rules = [rule for rule, is_function in masks if not is_function]
+        # Functions come last, so that they are shown nothing that another rule has freed.
+        self._rules += [*(_Rule(path, None) for path in ignore), *functions]
+        self.has_functions = bool(functions)
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -78,7 +83,11 @@ class Rules:
 
     def on_whole(self, request: Json, found: list[Any]) -> Json:
         """Masks with the rules that need to see all messages. Fuzzy values are added to `found`."""
-        return _apply([rule for rule in self._rules if not rule.local], request, found)
+        masked = _apply([rule for rule in self._rules if not rule.local], request, found)
+        if messages := masked.get("messages"):
+            listed = messages if isinstance(messages, list) else [messages]
+            return {**masked, "messages": [_as_message(message) for message in listed]}
+        return masked
 
     def on_head(self, head: Json, found: list[Any]) -> Json:
         return _apply([rule for rule in self._rules if rule.local], head, found)
@@ -86,7 +95,14 @@ class Rules:
     def on_message(self, message: Json, position: int, found: list[Any]) -> Json:
         rules = [rule for rule in self._rules if rule.local and rule.position in (None, position)]
         masked = _apply(rules, {"messages": [message]}, found).get("messages")
-        return masked[0] if isinstance(masked, list) and isinstance(masked[0], dict) else _IGNORED
+        return _as_message(masked[0] if isinstance(masked, list) else masked)
+
+
+def _as_message(masked: Any) -> Json:
+    """What stands for a message, which a rule may have masked whole."""
+    if isinstance(masked, Deferred):
+        return {**_IGNORED, "content": masked}
+    return masked if isinstance(masked, dict) else _IGNORED
 
 
 def _apply(rules: list[_Rule], request: Json, found: list[Any]) -> Json:
@@ -122,10 +138,20 @@ def _mask(path: str, rule: Any) -> Mask:
         return shape_mask(rule, "pattern")
     if isinstance(rule, Mapping):
         return _schema_mask(path, dict(rule))
+    if callable(rule) and not isinstance(rule, type):
+        return _function_mask(FunctionRule(path, rule))
     raise UsageError(
-        f'the fuzzy rule for {path!r} must be "uuid", "timestamp", a compiled pattern or a JSON Schema, '
-        f"not {rule!r}"
+        f'the fuzzy rule for {path!r} must be "uuid", "timestamp", a compiled pattern, a JSON Schema '
+        f"or a function (recorded, now), not {rule!r}"
     )
+
+
+def _function_mask(rule: FunctionRule) -> Mask:
+    def mask(value: Any, found: list[Any]) -> Any:
+        found.append(untyped(actual(value)))
+        return Deferred(rule, value)
+
+    return mask
 
 
 def shape_mask(shape: re.Pattern[str], label: str) -> Mask:
@@ -137,7 +163,7 @@ def shape_mask(shape: re.Pattern[str], label: str) -> Mask:
         if type(value) in (int, float) and shape.fullmatch(str(value)):
             found.append(value)
             return {"number": label}
-        return map_text(value, lambda text: shape.sub(hide, text))
+        return map_text(value, lambda text: text if isinstance(text, Deferred) else shape.sub(hide, text))
 
     return mask
 

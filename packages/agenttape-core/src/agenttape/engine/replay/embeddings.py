@@ -6,7 +6,9 @@ import dataclasses
 from typing import Any
 
 from agenttape.cassette.event import Event, Json
+from agenttape.cassette.text import canonical
 from agenttape.engine.answers import Answer
+from agenttape.matching import functions
 from agenttape.matching.keys import Reducer
 
 
@@ -16,7 +18,9 @@ class Embeddings:
     def __init__(self, events: list[Event], reducer: Reducer) -> None:
         self._reducer = reducer
         self.events = [event for event in events if event.kind == "embedding"]
-        self._keys = {event.seq: self._text_keys(event) for event in self.events}
+        # Under function rules, the recorded texts that share a key, by their actual values.
+        self._deferred: dict[Any, dict[str, Json]] = {}
+        self._keys = {event.seq: self._text_keys(event, recorded=True) for event in self.events}
         self._vectors: dict[Any, tuple[Event, int]] = {}
         self._batches: dict[tuple[Any, ...], list[Event]] = {}
         self._asked: set[Any] = set()
@@ -61,9 +65,24 @@ class Embeddings:
     def single(event: Event, text: Any) -> Event:
         return dataclasses.replace(event, head={**event.head, "texts": [text]})
 
-    def _text_keys(self, event: Event) -> tuple[Any, ...]:
+    def _text_keys(self, event: Event, recorded: bool = False) -> tuple[Any, ...]:
         top = dataclasses.replace(event, parent=None)
-        return tuple(self._reducer.reduce(self.single(top, text)).key for text in event.head["texts"])
+        return tuple(self._key(self.single(top, text), recorded) for text in event.head["texts"])
+
+    def _key(self, single: Event, recorded: bool) -> Any:
+        """Under function rules, a text takes the key of the first recorded one that they accept."""
+        reduced = self._reducer.reduce(single)
+        if not self._reducer.rules.has_functions:
+            return reduced.key
+        view, alike = reduced.view(), self._deferred.setdefault(reduced.key, {})
+        own = canonical(functions.actual(view))
+        if recorded:
+            alike[own] = view
+        elif own not in alike:
+            for other, recorded_view in alike.items():
+                if all(pair.is_accepted for pair in functions.pairs(recorded_view, view)):
+                    return reduced.key, other
+        return reduced.key, own
 
     def _assembled(self, places: list[tuple[Event, int]]) -> Answer:
         """Each text brings its share, by length, of its batch's tokens and time."""

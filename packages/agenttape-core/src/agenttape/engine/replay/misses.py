@@ -12,7 +12,7 @@ from agenttape.engine.answers import PendingCall
 from agenttape.engine.replay.embeddings import Embeddings
 from agenttape.engine.replay.playlist import Playlist
 from agenttape.errors import MismatchError, UnplayedError, shown
-from agenttape.matching import wording
+from agenttape.matching import functions, wording
 from agenttape.matching.differences import MISSING, Difference
 from agenttape.matching.keys import Reducer
 from agenttape.matching.wording import called, cited, gist
@@ -48,7 +48,13 @@ class Misses:
             candidates = self.embeddings.unasked()[: _CANDIDATES * 10]
         else:
             candidates = self._candidates(now)
-        if waiting := [event for event in equal if event.seq not in self.playlist.played]:
+        waiting = [event for event in equal if event.seq not in self.playlist.played]
+        refused = next((event for event in waiting if self._refusals(event, now)), None)
+        if self.reducer.rules.has_functions:
+            equal = [event for event in equal if not self._refusals(event, now)]
+        if refused:
+            lines = self._difference(now, refused)
+        elif waiting:
             lines = [
                 f"{called(now)} differs from {cited(waiting[0])} in a secret: it was not the same one there.",
                 "A placeholder that an earlier call returned matches only itself.",
@@ -130,14 +136,24 @@ class Misses:
         old, new, found = self._compare(recorded, now)
         lines = wording.configuration_line(recorded, now, old, new, self.options.match.portable)
         fields = [each for each in found if not (lines and each.path[0] in ("params", "tools"))]
-        if recorded.name != now.name and now.kind != "llm":
+        if recorded.name != now.name and now.kind not in ("llm", "http"):
             fields.insert(0, Difference(("name",), recorded.name, now.name))
+        refusals = [] if found else self._refusals(recorded, now)
+        # A file may have been typed with a secret in it.
+        fields += [Difference(each.path, self.redactor.value(each.recorded), each.now) for each in refusals]
         lines.append(f"{called(now)} differs from {cited(recorded)}{':' if fields else '.'}")
         lines += wording.field_lines(fields, self.fixes.redact())
+        lines += [f"This was refused by {rule}." for rule in dict.fromkeys(each.rule for each in refusals)]
         if rules := wording.fuzzy_rules(found, new):
             what = " and ".join(_SHAPE_NAMES[shape] for shape in sorted(set(rules.values())))
             lines.append(f"Only {what} changed. To allow that: {self.fixes.fuzzy(rules)}")
         return lines
+
+    def _refusals(self, recorded: Event, now: Event) -> list[functions.Pair]:
+        if not self.reducer.rules.has_functions:
+            return []
+        old, new = (self.reducer.reduce(event).view() for event in (recorded, now))
+        return [pair for pair in functions.pairs(old, new) if not pair.is_accepted]
 
     def _extra(self, now: Event) -> list[str]:
         lines = [f"extra call: {gist(now)} has no recording."]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from agenttape.cassette.event import Event, Fields
@@ -17,6 +17,7 @@ from agenttape.engine.replay.misses import Misses
 from agenttape.engine.replay.playlist import Playlist
 from agenttape.engine.replay.secrets import SecretMatcher
 from agenttape.errors import TapeError
+from agenttape.matching import functions
 from agenttape.matching.echo import Echoes
 from agenttape.matching.keys import Reduced, Reducer
 from agenttape.redaction import Redactor
@@ -88,12 +89,13 @@ class Player(Source):
         found = self._find(pending, pending.reduced)
         if found is None and self._echoes:
             found = self._find(pending, self._reducer.reduce(self._echoes.to_recorded(pending.event)))
-        found = found or self._first_ready(pending, self._secrets.alike(pending, self.playlist))
+        if found is None:
+            alike = self._secrets.alike(pending, self.playlist)
+            found = self._first_ready(pending, self._accepted(alike, pending.reduced))
         found = found or self._find_with_defaults(pending)
         if found is None:
-            found = next(
-                (each for each in self._retriable if each in self.playlist.equal(pending.reduced.key)), None
-            )
+            again = (each for each in self._retriable if each in self.playlist.equal(pending.reduced.key))
+            found = next(self._accepted(again, pending.reduced), None)
             if found is None:
                 return None
             if not peek:
@@ -109,9 +111,27 @@ class Player(Source):
     def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
         waiting = self.playlist.waiting(reduced.key, pending.event.head.get("answers"), pending.previous)
         recorded = self.playlist.reduced
-        return self._first_ready(
-            pending, (event for event in waiting if self._secrets.agree(event, recorded[event.seq], reduced))
-        )
+        alike = (event for event in waiting if self._secrets.agree(event, recorded[event.seq], reduced))
+        return self._first_ready(pending, self._accepted(alike, reduced))
+
+    def _accepted(
+        self, events: Iterable[Event], now: Reduced, reduce: Callable[[Event], Reduced] | None = None
+    ) -> Iterator[Event]:
+        """The events that the function rules accept. Those with equal values come first."""
+        if not self._reducer.rules.has_functions:
+            yield from events
+            return
+        view, unequal = now.view(), {}
+        for event in events:
+            recorded = reduce(event) if reduce else self.playlist.reduced[event.seq]
+            pairs = [pair for pair in functions.pairs(recorded.view(), view) if not pair.is_equal]
+            if pairs:
+                unequal[event.seq] = event, pairs
+            else:
+                yield event
+        for event, pairs in unequal.values():
+            if all(pair.is_accepted for pair in pairs):
+                yield event
 
     def _find_with_defaults(self, pending: PendingCall) -> Event | None:
         now, defaults = pending.event, pending.call.defaults
@@ -132,7 +152,7 @@ class Player(Source):
 
         wanted = filled(now)
         alike = self.playlist.unplayed(lambda event: event.name == now.name and event.head != now.head)
-        return self._first_ready(pending, filter(matches, alike))
+        return self._first_ready(pending, self._accepted(filter(matches, alike), wanted, filled))
 
     def _first_ready(self, pending: PendingCall, events: Iterable[Event]) -> Event | None:
         """The first event whose turn has come; failing that the first, so that the order can be reported."""
