@@ -41,8 +41,8 @@ class Fixes:
     def live(self, selector: str) -> str:
         return f"live={_literal(selector)}"
 
-    def allow_host(self, host: str) -> str:
-        return f"allow_hosts={_literal([host])}"
+    def allow_host(self, *hosts: str) -> str:
+        return f"allow_hosts={_literal(list(hosts))}"
 
     def rerun(self, selectors: list[str]) -> str:
         return f"rerun={_literal(selectors)}"
@@ -78,8 +78,8 @@ class CommandFixes(Fixes):
     def live(self, selector: str) -> str:
         return _flag("live", selector)
 
-    def allow_host(self, host: str) -> str:
-        return _flag("allow-host", host)
+    def allow_host(self, *hosts: str) -> str:
+        return " ".join(_flag("allow-host", host) for host in hosts)
 
     def rerun(self, selectors: list[str]) -> str:
         return " ".join(_flag("rerun", selector) for selector in selectors)

@@ -52,8 +52,10 @@ class Hosts:
     """The parsed entries of `allow_hosts`."""
 
     def __init__(self, entries: Iterable[str] = ()) -> None:
+        self.texts = list(entries)
+        """The entries as they were written."""
         self._entries = []
-        for entry in entries:
+        for entry in self.texts:
             if not (isinstance(entry, str) and (parsed := parse_host(entry))):
                 raise UsageError(f'allow_hosts takes "host" or "host:port", not {entry!r}')
             self._entries.append(parsed)
