@@ -107,6 +107,8 @@ class Event:
     """Whether its body ran as a part of the program, with the calls inside it taped one by one."""
     plumbing: tuple[str, ...] = ()
     """The ids of this reply's tool calls that the framework answered by itself, such as a handoff."""
+    wrote: tuple[str, ...] = ()
+    """The classes of the in-memory stores that its body wrote to. Where it is served, they lack those writes."""
 
     @property
     def request(self) -> Fields:
