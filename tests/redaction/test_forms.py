@@ -50,6 +50,21 @@ TEMPLATES = [
     ("postgres://ann:%s@db.test/shop", "p@ssw0rd"),
     ("login --password %s", "swordfish"),
     ("- name: DB_PASSWORD\n  value: %s\n", "swordfish"),
+    ("[db]\npassword = %s\n", "correct horse battery"),
+    ("password: %s", "super_secret"),
+    ("password:\n  %s\nuser: ann", "Tr0ub4dor"),
+    ("password: &shared %s", "Tr0ub4dor"),
+    ("password: %s", "Ab(Tr0ub4dor"),
+    ("- value: %s\n  name: DB_PASSWORD", "swordfish"),
+    ("Uid=ann;Pwd=%s;", "swordfish"),
+    ("password=%s&a=1", "Tr0ub4dor"),
+    ("<key>Password</key><string>%s</string>", "swordfish"),
+    ('<input type="password" name="password" value="%s">', "swordfish"),
+    ("{&quot;password&quot;:&quot;%s&quot;}", "swordfish"),
+    ("%%7B%%22password%%22%%3A%%22%s%%22%%7D", "swordfish"),
+    ("Your API key is %s.", VALUE),
+    ("KEY=%s", VALUE),
+    ("deploy --password \\\n  %s", "Tr0ub4dor"),
     ("My password is %s.", "Tr0ub4dor"),
     ("**Password:** %s", "Tr0ub4dor"),
     ("| password | %s |", "Tr0ub4dor"),
@@ -61,23 +76,18 @@ TEMPLATES = [
 @pytest.mark.parametrize(("template", "secret"), TEMPLATES)
 def test_only_the_secret_is_replaced(template, secret):
     assert Redactor().value(template % secret) == template % "<redacted:1>"
+    assert Redactor().value(json.dumps(template % secret)) == json.dumps(template % "<redacted:1>")
 
 
-def test_check_finds_the_same(path):
-    events = [
-        {
-            "kind": "tool",
-            "name": "read",
-            "request": {},
-            "response": {"result": template % (secret + str(number))},
-        }
-        for number, (template, secret) in enumerate(TEMPLATES)
-    ]
-    path.write_text(json.dumps({"agenttape": 1, "events": events}, indent=1))
-    result = CliRunner().invoke(main, ["check", str(path)])
-    assert result.exit_code == 1
-    assert result.output.count("response.result holds a secret") == len(TEMPLATES)
-    assert VALUE not in result.output
+@pytest.mark.parametrize(("template", "secret"), TEMPLATES)
+def test_check_finds_the_same(path, template, secret):
+    for value, status in ((secret, 1), ("<redacted:1>", 0)):
+        event = {"kind": "tool", "name": "read", "request": {}, "response": {"result": template % value}}
+        path.write_text(json.dumps({"agenttape": 2, "events": [event]}))
+        result = CliRunner().invoke(main, ["check", str(path)])
+        assert result.exit_code == status
+        assert result.output.count("response.result holds a secret") == status
+        assert secret not in result.output
 
 
 @pytest.mark.parametrize(
@@ -109,6 +119,8 @@ def test_replies_as_values(reply):
         "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password\n",
         "ssh://git@github.com/shop.git, docker://shop:v1@sha256:abc, mysql -u root -p shop",
         '{"password_reset_url": "https://a.test/r1", "secret_name": "db2024prod", "api_key_id": "a1b2c3d4e5f6"}',
+        "class A:\n    client_secret: SessionClientSecret\n    auth: httpx2.Auth | None = None\n",
+        "password = hashed_password\nkey: 0123456789abcdef0123456789abcdef\n",
         "if password == confirm2: the password is incorrect",
         '{"Name": "/prod/host", "Type": "String", "Value": "db1.shop.test"}',
     ],

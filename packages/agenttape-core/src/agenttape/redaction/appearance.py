@@ -37,7 +37,7 @@ _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WORD = re.compile(r"[A-Z]?[a-z]{1,19}+|[A-Z]{1,20}+")
 _NAME = re.compile(r"[$_]{0,2}+(?:(?:[A-Z]?[a-z]{2,20}+|[A-Z]{1,20}+|[a-z])[-_.]{0,2}+){1,8}+\d{0,2}")
 _CODE = re.compile(
-    r"[A-Za-z_]++(?:\.[A-Za-z_]++)++|_{0,2}[a-z]++(?:_[a-z]++)++|[A-Z]++(?:_[A-Z]++)++|\$[a-z_]++|%s|%\(\w++\)s"
+    r"[A-Za-z_]++(?:\.[A-Za-z_]++)++|_{0,2}[a-z]++(?:_[a-z]++)++_{0,2}|[A-Z]++(?:_[A-Z]++)++|\$[a-z_]++|%s|%\(\w++\)s"
 )
 _CALL = re.compile(r"(?:[A-Za-z_][\w.:]*+)?[(\[{]")
 _CALLEE = re.compile(r"[a-z_][a-z0-9_]*+(?:(?:\.|::)\w++)*+|[A-Z][a-z]++(?:(?:\.|::)\w++)++")
@@ -136,13 +136,25 @@ def is_expression(value: str, following: str) -> bool:
     callee = call[0][:-1]
     if callee and not (is_name(callee) or _CALLEE.fullmatch(callee)):
         return False
-    rest = value[call.end() :].rstrip(",;:")
-    return following in ("'", '"', "\\") or bool(re.fullmatch(r"[\w.,:=*()\[\]{}]*+|[bfr]?\\?[\"'].*", rest))
+    rest = value[call.end() :]
+    if following in ("'", '"', "\\") or re.match(r"[bfr]?\\?[\"']", rest):
+        return True
+    is_whole = following == " " or value.rstrip(";:")[-1] in "()[]{}," or re.search(r"[)\]]\.\w++$", value)
+    return bool(is_whole and re.fullmatch(r"[\w.,:;=*()\[\]{}]*+", rest))
 
 
 def is_variable(value: str) -> bool:
     """Whether an unquoted value is the name of something that holds the secret: `settings.key`, `api_key`."""
     return bool(_CODE.fullmatch(value) or _SECRETS_NAME.fullmatch(value))
+
+
+def is_type(value: str, name: str) -> bool:
+    """Whether a value is the class in an annotation such as `client_secret: SessionClientSecret`."""
+    last_word = name.rpartition("_")[2].title()
+    is_class = re.fullmatch(r"(?:[A-Z][a-z]++){2,}+", value) is not None
+    return is_class and (
+        value.startswith("Secret") or (value.endswith(last_word) and "Pass" not in last_word)
+    )
 
 
 def is_remark(value: str) -> bool:

@@ -100,7 +100,7 @@ def suspicion(name: str) -> Rule | None:
         return None
     if plain == "client_token":  # Vault's is a credential. `ClientToken` is AWS's idempotency key.
         return Rule.IF_OPAQUE if name == plain else None
-    if name.isupper() and plain.endswith(("_pass", "_pwd")):
+    if name == "Pwd" or (name.isupper() and plain.endswith(("_pass", "_pwd"))):
         return Rule.ALWAYS
     for rule, pattern in _RULES:
         if pattern.search(plain):
@@ -126,6 +126,13 @@ def is_secret_field(name: str, value: str) -> bool:
     if rule is Rule.IF_RANDOM:
         return len(value) >= 20 and is_random(value) and not appearance.is_uuid(value)
     return rule is Rule.ALWAYS
+
+
+def is_secret_setting(name: str, value: str) -> bool:
+    """In a settings file or a command a bare `key` can be secret too. One in hex is more often a hash."""
+    if name.lower() != "key":
+        return is_secret_field(name, value)
+    return len(value) >= 20 and value not in (value.lower(), value.upper()) and is_random(value)
 
 
 def is_secret_entry(name: str, key: str, value: str) -> bool:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 from agenttape.cassette.text import PLACEHOLDER
 from agenttape.redaction import appearance, patterns
-from agenttape.redaction.fields import QUOTED, unescaped
 from agenttape.redaction.spans import Span
+from agenttape.redaction.syntax import QUOTED, unescaped
 
 _SAME_COMMAND = r"\b[^\n|;&]{0,200}?"
 _USER = r"\\?[\"'][^\"'\n]{1,100}+[\"'], ?(?=\\?[\"'])"
@@ -32,7 +32,13 @@ _COMMANDS = (
 _CALLS = (_phrase("auth", rf"(?: ?= ?)?\({_USER}", "auth"), _phrase(".login(", _USER, "a login"))
 _SQL = _phrase("identified ", r"(?:with \w{1,40} )?by (?=\\?[\"'])", "IDENTIFIED BY")
 _NETRC = _phrase("login ", r"\S{1,100}+\s{1,20}password ", "a .netrc password")
-_FLAG = re.compile(r"--(?<![\w-]--)([A-Za-z][\w-]{1,60}+) {1,4}+(?![-<\[])")
+_VALUE_THEN_NAME = re.compile(
+    r"value\\?[\"']?[:=] ?\\?[\"']?+([^\s\"'\\]{1,200}+)\\?[\"']?,?(?:\s|\\n){1,40}+"
+    r"\\?[\"']?name\\?[\"']?[:=] ?\\?[\"']?([\w.-]{1,80}+)"
+)
+_FLAG = re.compile(
+    r"--(?<![\w-]--)([A-Za-z][\w-]{1,60}+)(?:[ \t]|\\t){1,4}+(?:(?:\\\n|\\{3}n)[ \t]{0,40}+)?+(?![-<\[])"
+)
 _WORD = re.compile(r"(?:(?!\\{1,15}+[nrt\"'])[^\s\"'`])++")
 
 
@@ -44,6 +50,8 @@ def find(text: str, lowered: str, clues: list[str], is_exempt: Callable[[str], b
         phrases += _COMMANDS
     if clues and "-" in text:
         found += _flags(text, is_exempt)
+    if clues and "value" in text:
+        found += _values_before_names(text, is_exempt)
     if "'" in text or '"' in text:
         phrases.append(_SQL)
         if "(" in text:
@@ -68,13 +76,24 @@ def _after(phrase: re.Pattern[str], text: str, lowered: str, name: str) -> Itera
 def _flags(text: str, is_exempt: Callable[[str], bool]) -> Iterator[Span]:
     for flag in _FLAG.finditer(text):
         name = flag[1]
-        if not patterns.suspicion(name) or is_exempt(name) or name.startswith(("no-", "ask-")):
+        if (
+            not (name == "key" or patterns.suspicion(name))
+            or is_exempt(name)
+            or name.startswith(("no-", "ask-"))
+        ):
             continue
         span = _argument(text, flag.end(), f"--{name}")
         if span is None or not _is_literal(span.secret) or _is_usage(span.secret, name):
             continue
-        if patterns.is_secret_field(name, span.secret):
+        if patterns.is_secret_setting(name, span.secret):
             yield span
+
+
+def _values_before_names(text: str, is_exempt: Callable[[str], bool]) -> Iterator[Span]:
+    for pair in _VALUE_THEN_NAME.finditer(text):
+        value, name = pair.groups()
+        if _is_literal(value) and patterns.is_secret_field(name, value) and not is_exempt(name):
+            yield Span(*pair.span(1), value, name)
 
 
 def _argument(text: str, at: int, name: str) -> Span | None:

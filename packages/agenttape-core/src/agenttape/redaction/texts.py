@@ -15,7 +15,7 @@ from agenttape.redaction.known import Known
 from agenttape.redaction.spans import Span
 
 _OWN_PATTERN = "a pattern in redact"
-_PUNCTUATION = re.compile(r"[:=>(,\t]")
+_PUNCTUATION = re.compile(r"[:=>(,%\t]")
 _REMEMBERED = 50_000
 _MOST_NEW_SPELLINGS = 200
 _MOST_NESTED_TOKENS = 3
