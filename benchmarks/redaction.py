@@ -136,7 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--against", metavar="PYTHON")
-    parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--seed", type=int, default=77)
     parser.add_argument("--json", action="store_true", help="print this interpreter's measurements alone")
     arguments = parser.parse_args()
     runs = {"this version": measure(arguments.folders, arguments.seed)}

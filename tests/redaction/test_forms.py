@@ -151,6 +151,22 @@ def test_a_secret_that_is_learned_later_leaves_a_jwts_claims():
     assert signature == "redacted-000001_"
 
 
+@pytest.mark.parametrize("size", [1, 7, 50, 1000])
+def test_a_jwt_in_a_stream_is_redacted_once(size):
+    text = f"Use {made_up_jwt(sub='ann')} now"
+    redactor = Redactor()
+    once = redactor.value({"items": [text[at : at + size] for at in range(0, len(text), size)]})
+    assert "".join(once["items"]) == Redactor().text(text)
+    records = redactor.value({"items": [made_up_jwt(sub="ann"), "next"]})
+    assert records["items"][1] == "next"
+    assert (redactor.value(once), redactor.value(records)) == (once, records)
+
+
+def test_a_jwt_whose_claims_pass_for_a_typed_value_goes_whole():
+    token = made_up_jwt(password={"$type": "bytes", "value": "!"})
+    assert Redactor().text(token) == "<redacted:1>"
+
+
 def test_no_part_of_a_jwt_is_kept_on_request_or_if_it_is_unsigned():
     token = made_up_jwt(sub="ann")
     assert Redactor(keep_claims=False).text(token) == "<redacted:1>"

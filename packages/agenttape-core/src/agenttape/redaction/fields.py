@@ -112,7 +112,10 @@ class Fields:
         group = quoted.lastindex or 0
         if not self._is_secret(field.name, value := quoted[group]):
             return _passed(field, quoted.end()) if quoted[4] or quoted[6] else _NOTHING
-        secret = {"%22": unquote, "&quot;": html.unescape}.get(quoted[6], unescaped)(value)
+        if quoted[6] == "%22":
+            secret = unquote(value)
+        else:
+            secret = html.unescape(value) if quoted[6] == "&quot;" else unescaped(value)
         return spans.in_field(field.name, value, quoted.start(group), secret), quoted.end()
 
     def _assigned(self, field: _Field, close: str) -> _Found:

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from agenttape.cassette.stored import MAX_DEPTH, TAG
+
 _SIGNED = re.compile(r"(eyJ[\w-]++)\.(eyJ[\w-]++)\.([\w-]++)", re.ASCII)
 
 
@@ -27,7 +29,11 @@ def parse(text: str) -> Token | None:
     if not (found := _SIGNED.fullmatch(text)):
         return None
     try:
-        _decoded(found[1]), _decoded(found[2])
+        for segment in found.group(1, 2):
+            text = json.dumps(_decoded(segment))
+            # Claims are redacted as a stored value is, so they must not pass for a typed or too deep one.
+            if TAG in text or text.count("{") + text.count("[") > MAX_DEPTH:
+                return None
     except (ValueError, RecursionError):
         return None
     return Token(*found.groups())

@@ -9,8 +9,8 @@ from urllib.parse import quote, quote_plus
 from agenttape.redaction.appearance import SHORTEST, is_word
 from agenttape.redaction.spans import Span
 
-_WORD_START = re.compile(r"(?<![A-Za-z_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-f]{4})")
-_NAME_GOES_ON = re.compile(r"[A-Za-z]|_[A-Za-z]|\\{0,7}[\"']: ?[\\\"'\[{\dtfnTFN-]")
+_WORD_START = re.compile(r"(?<![A-Za-z])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-f]{4})")
+_NAME_GOES_ON = re.compile(r"[A-Za-z]|\w{0,60}+\\{0,7}[\"']: ?[\\\"'\[{\dtfnTFN-]")
 
 
 class Known:
@@ -71,7 +71,7 @@ class Known:
 
 
 def _stands_alone(text: str, span: Span) -> bool:
-    """A password that is a plain word is no secret as part of a longer name, or as a key of JSON."""
+    """A password that is a plain word is no secret as part of a longer word, or of a key in JSON."""
     if not is_word(span.secret):
         return True
     return bool(_WORD_START.match(text, span.start)) and not _NAME_GOES_ON.match(text, span.end)

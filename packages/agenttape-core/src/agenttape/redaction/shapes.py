@@ -31,7 +31,7 @@ _SHAPES = [
         ("discord.com/api/webhooks/", r"\d{1,24}+/([\w-]{40,})"),
         ("api.telegram.org/bot", r"(\d{1,16}+:[\w-]{30,})"),
         ("SG.", r"[\w-]{16,}+\.[\w-]{16,}"),
-        ("eyJ", r"[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]*"),
+        ("eyJ", r"[\w-]{8,}+\.eyJ[\w-]{4,}+\.(?:redacted-\d{6,9}_|[\w-]*)"),
         (
             "-----BEGIN ",
             r"[A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
