@@ -13,6 +13,7 @@ from agenttape.adapter import Call, Json, credentials_of
 from agenttape.clients.sdk_memo import Described, Memo
 from agenttape.redaction import credentials
 from agenttape.wire import Codec, patch, sse
+from agenttape.wire.settings import settings_of
 
 OPENED = sse.Event()
 """Stands first among a stream's chunks, so that a stream with no event yet differs from a refused call."""
@@ -61,7 +62,20 @@ class SdkCall(Call):
 
     @cached_property
     def request(self) -> Json:  # type: ignore[override]
-        return self._described.request
+        settings = settings_of(self.name, self._path(), self.headers)
+        return {"settings": settings, **self._described.request} if settings else self._described.request
+
+    @cached_property
+    def headers(self) -> Mapping[str, str]:  # type: ignore[override]
+        layers = (self.client._client.headers, self.client.default_headers, self.options.headers or {})
+        merged = {name.lower(): value for layer in layers for name, value in layer.items()}
+        return {name: value for name, value in merged.items() if isinstance(value, str)}
+
+    def _path(self) -> str:
+        """The path and query that the call goes to."""
+        url = self.client._prepare_url(self.options.url)
+        given = self.base._merge_mappings(self.client.default_query, self.options.params)
+        return f"{url.path}?{url.query.decode()}&{self.client.qs.stringify(given)}"
 
     @cached_property
     def credentials(self) -> list[str]:  # type: ignore[override]

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from agenttape.adapter import Hook, Json, Seams
 from agenttape.runtime import scope
 from agenttape.wire import Codec
+from agenttape.wire.shape import with_shape
 
 __tracebackhide__ = True
 
@@ -100,12 +101,16 @@ class Memo:
             return Described(request_body, codec.dump_request(request_body)[2] if earlier else request, {})
         lead = len(codec.dump_request({**request_body, name: [], "tools": None})[2]["messages"])
         neutral = (earlier.neutral if earlier else []) + request["messages"][lead:]
+        departures = {*(earlier.departures if earlier else ()), *codec.form.of_messages(tail[name])}
+        request = with_shape(request, [*departures, *codec.form.of_request(request_body)])
         text = b",".join(filter(None, (earlier.text if earlier else b"", _json_bytes(tail[name])[1:-1])))
         # The items of one reply become one message, so a conversation that ends in a reply may yet add to it.
         if neutral and neutral[-1]["role"] != "assistant" and _is_json(_exact_bytes(new) or b""):
             with suppress(ValueError):
                 self._conversations.remove(earlier)  # type: ignore[arg-type]
-            self._conversations.appendleft(_Conversation(codec, items, request_body[name], text, neutral))
+            self._conversations.appendleft(
+                _Conversation(codec, items, request_body[name], text, neutral, departures)
+            )
         return Described(
             request_body, {**request, "messages": request["messages"][:lead] + neutral}, {name: text}
         )
@@ -138,6 +143,7 @@ class _Conversation:
     request_body: list[Json]
     text: bytes
     neutral: list[Json]
+    departures: set[str]
 
 
 def _json_bytes(value: Any) -> bytes:

@@ -11,6 +11,8 @@
 
 from __future__ import annotations
 
+import re
+
 from agenttape.wire import finish, patch, sse, transport
 from agenttape.wire.arguments import parse_arguments, spell, spelling_of
 from agenttape.wire.chat_api.codec import Chat
@@ -31,6 +33,7 @@ __all__ = [
     "chat_messages",
     "find",
     "finish",
+    "is_model_call",
     "neutral_call",
     "neutral_content",
     "neutral_params",
@@ -56,6 +59,7 @@ _ROUTES = (
     ("/embeddings", EMBEDDINGS, ("input",)),
     ("/v1/messages", MESSAGES, ("messages",)),
 )
+_PROVIDERS_PATH = re.compile(r"/(v1|deployments/[^/]+)/(responses|embeddings)/*$")
 
 
 def find(method: str, path: str, body: object = ...) -> Codec | None:
@@ -70,3 +74,10 @@ def find(method: str, path: str, body: object = ...) -> Codec | None:
                 fits = body is ... or (isinstance(body, dict) and any(key in body for key in keys))
                 return codec if fits else None
     return None
+
+
+def is_model_call(path: str, body: object) -> bool:
+    """Whether a POST that `find` has a codec for is surely a model call. Other services have a `/responses` too."""
+    if not isinstance(body, dict) or find("POST", path, body) is None:
+        return False
+    return bool({"model", "messages"} & body.keys() or _PROVIDERS_PATH.search(path.partition("?")[0]))

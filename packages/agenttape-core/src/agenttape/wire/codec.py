@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
-from urllib.parse import unquote
 
 from agenttape.cassette.event import Json
 from agenttape.wire import damage, failures, sse
-
-_DEPLOYMENT = re.compile(r"/(?:deployments|models?)/([^/:?]+)")
+from agenttape.wire.settings import deployment_in, settings_of
+from agenttape.wire.shape import Form, with_shape
 
 
 class Codec:
@@ -29,19 +27,31 @@ class Codec:
     kind = "llm"
     conversation: str | None = None
     """The key of a request's body that holds its messages."""
+    form = Form()
+    """Finds how a request departs from this API's usual form."""
     _marks: ClassVar[dict[str, type]] = {"$set": object, "$drop": list, "$headers": dict}
     """The keys of `native` that are not the reply's own, and the type of each one's value."""
 
-    def dump_request(self, asked: Json, path: str = "") -> tuple[str, str, Json]:
-        """The kind, name and neutral request. `path` names the model where the body does not, as on Azure."""
-        found = None if asked.get("model") else _DEPLOYMENT.search(path)
-        name = unquote(found[1]) if found else str(asked.get("model") or "default")
+    def dump_request(
+        self, asked: Json, path: str = "", headers: Mapping[str, str] | None = None
+    ) -> tuple[str, str, Json]:
+        """The kind, name and neutral request.
+
+        `path` names the model where the body does not, as on Azure. It may end in a query. What it and the
+        `headers` add to the body becomes the request's `settings`.
+        """
+        name = str(asked.get("model") or deployment_in(path) or "default")
         try:
-            return self.kind, name, self._request(asked)
-        except (AttributeError, TypeError):
+            messages = asked.get(self.conversation or "")
+            departures = [*self.form.of_request(asked), *self.form.of_messages(messages)]
+            request = with_shape(self._request(asked), departures)
+        except (AttributeError, TypeError, ValueError):
             # The provider will refuse this body, and that refusal is worth recording too.
             empty = "messages" if self.kind == "llm" else "texts"
-            return self.kind, name, {empty: [], "native": {self.dialect: asked}}
+            request = {empty: [], "native": {self.dialect: asked}}
+        if settings := settings_of(name, path, headers or {}):
+            request = {"settings": settings, **request}
+        return self.kind, name, request
 
     def _request(self, request_body: Json) -> Json:
         raise NotImplementedError

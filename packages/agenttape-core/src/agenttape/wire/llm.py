@@ -184,12 +184,11 @@ class LlmCodec(Codec):
         if events is None or not stored.keys() & {"events", "patches", "every"}:
             return events
         try:
-            folded_body = self.grammar.fold(events).body
+            bodies = self.grammar.readings(events)
         except _UNREADABLE:
-            folded_body = {}
-        return (
-            None if self._outdated_fields(folded_body, response, request_body, _STREAMED_FIELDS) else events
-        )
+            bodies = [{}]
+        edited = all(self._outdated_fields(each, response, request_body, _STREAMED_FIELDS) for each in bodies)
+        return None if edited else events
 
     def _with_native(self, response: Json, native: Json) -> Json:
         return {**response, "native": {self.dialect: repeats.pack(native, response)}} if native else response

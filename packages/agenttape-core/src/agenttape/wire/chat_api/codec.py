@@ -11,6 +11,7 @@ from agenttape.wire.llm import CREATED, LlmCodec, counts_of, usage_of, with_ids
 from agenttape.wire.messages import chat_call, chat_messages
 from agenttape.wire.neutral import neutral_params, neutral_request
 from agenttape.wire.patch import dig
+from agenttape.wire.shape import ChatForm
 from agenttape.wire.templates.layout import REST, Blocks, Path
 
 _MESSAGE = ("choices", 0, "message")
@@ -56,6 +57,7 @@ class Chat(LlmCodec):
     dialect = "openai-chat"
     provider = "openai"
     conversation = "messages"
+    form = ChatForm()
     grammar = ChatGrammar()
     owned: ClassVar = {
         "content": ((*_MESSAGE, "content"),),

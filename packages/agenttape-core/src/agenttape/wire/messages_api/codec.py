@@ -11,6 +11,7 @@ from agenttape.wire.llm import LlmCodec, counts_of, usage_of, with_ids
 from agenttape.wire.messages import anthropic_messages
 from agenttape.wire.messages_api.stream import MessagesGrammar
 from agenttape.wire.neutral import neutral_call, neutral_params, neutral_request
+from agenttape.wire.shape import MessagesForm
 from agenttape.wire.templates.layout import REST, Blocks, Path
 
 
@@ -47,6 +48,7 @@ class Messages(LlmCodec):
     dialect = "anthropic-messages"
     provider = "anthropic"
     conversation = "messages"
+    form = MessagesForm()
     grammar = MessagesGrammar()
     owned: ClassVar = {
         "content": (("content",),),

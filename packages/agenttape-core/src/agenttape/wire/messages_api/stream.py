@@ -36,9 +36,13 @@ class MessagesGrammar(Grammar):
         blocks: list[Json] = []
         places: dict[Any, int] = {}
         starts: dict[int, int] = {}
-        for event in events:
+        unfinished = _unfinished_blocks(events)
+        for number, event in enumerate(events):
             kind, label = event.get("type"), OTHER
-            if kind == "message_start" and not folded.body:
+            if number in unfinished:
+                if kind == "content_block_stop":
+                    folded.body["incomplete_content"] = self._incomplete_content(unfinished[number])
+            elif kind == "message_start" and not folded.body:
                 folded.body, label = dict(event["message"]), kind
             elif kind == "content_block_start":
                 places[event.get("index")] = len(blocks)
@@ -46,8 +50,15 @@ class MessagesGrammar(Grammar):
                 block = dict(event["content_block"])
                 label = f"{'start' if block == _emptied(block) and _deltas(block) else 'block'} {len(blocks)}"
                 blocks.append(block)
+                if folded.body.get("incomplete_content"):
+                    folded.body["incomplete_content"] = []
+                if block.get("type") == "fallback":
+                    folded.body["model"] = block["to"]["model"]
             elif kind == "content_block_delta" and event.get("index") in places:
-                label = _add(folded, event["delta"], places[event["index"]])
+                at, delta = places[event["index"]], event["delta"]
+                if delta.get("type") == "compaction_delta":
+                    _replace_compaction(folded, blocks[at], delta, at)
+                label = _add(folded, delta, at)
             elif kind == "content_block_stop" and event.get("index") in places:
                 label = f"stop {places[event['index']]}"
             elif kind == "message_delta":
@@ -58,6 +69,8 @@ class MessagesGrammar(Grammar):
                     event.get("delta") or {}, usage={**(folded.body.get("usage") or {}), **counts}
                 )
                 folded.body.update({key: event[key] for key in ("context_management",) if key in event})
+                if event.get("input_transformations") is not None:
+                    folded.body["input_transformations"] = event["input_transformations"]
                 label = kind
             elif kind in ("message_stop", "ping"):
                 label = kind
@@ -69,6 +82,28 @@ class MessagesGrammar(Grammar):
             folded.labels[starts[int(at)]] = f"start {at}"
         folded.body["content"] = blocks or folded.body.get("content") or []
         return folded
+
+    def readings(self, events: list[Json]) -> list[Json]:
+        # Format 1 took an incomplete block for a whole one.
+        as_whole = [{key: value for key, value in event.items() if key != "incomplete"} for event in events]
+        return [self.fold(each).body for each in ([events] if as_whole == events else [events, as_whole])]
+
+    def _incomplete_content(self, events: list[Json]) -> list[Json]:
+        """What the SDK keeps of a block that the model did not finish, given its start and its deltas."""
+        [block] = self.fold(events).body["content"]
+        kind = block.get("type")
+        block["type"] = f"incomplete_{kind}"
+        if kind in ("tool_use", "server_tool_use", "mcp_tool_use"):
+            block.pop("input", None)
+            pieces = (event["delta"].get("partial_json") or "" for event in events[1:])
+            block.update(tool_use_id=block.pop("id"), partial_json="".join(pieces))
+        elif kind == "thinking":
+            block.pop("signature", None)
+        elif kind == "text":
+            block["citations"] = block.get("citations") or None
+        else:
+            return []
+        return [block]
 
     def event(self, label: str, body: Json, take: Take, request_body: Json) -> Json | None:
         kind, *words = label.split()
@@ -105,6 +140,8 @@ class MessagesGrammar(Grammar):
         key, held = _DELTAS.get(kind) or (words[1], words[1])
         piece = "" if words[-1] == "empty" else take(f"content.{at}.{held}")
         delta = {"type": kind, key: piece[0] if isinstance(piece, list) else piece}
+        if kind == "compaction_delta" and block.get("encrypted_content"):
+            delta["encrypted_content"] = block["encrypted_content"]
         return {"type": "content_block_delta", "index": at, "delta": delta}
 
     def plan(self, body: Json, request_body: Json) -> tuple[Plan, Plan]:
@@ -129,6 +166,32 @@ class MessagesGrammar(Grammar):
 
     def is_whole(self, events: list[Json], request_body: Json) -> bool:
         return bool(last_type(events) == "message_stop")
+
+
+def _unfinished_blocks(events: list[Json]) -> dict[int, list[Json]]:
+    """For the number of each event of a block whose stop says `incomplete`: that block's start and deltas."""
+    found: dict[int, list[Json]] = {}
+    numbers: dict[Any, list[int]] = {}
+    for number, event in enumerate(events):
+        kind, index = event.get("type"), event.get("index")
+        if kind == "content_block_start":
+            numbers[index] = [number]
+        elif kind == "content_block_delta" and index in numbers:
+            numbers[index].append(number)
+        elif kind == "content_block_stop" and event.get("incomplete") and index in numbers:
+            own = numbers.pop(index)
+            block_events = [events[at] for at in own]
+            found.update(dict.fromkeys([*own, number], block_events))
+    return found
+
+
+def _replace_compaction(folded: Folded, block: Json, delta: Json, at: int) -> None:
+    """Unlike other deltas, a compaction's takes the place of all that came before it."""
+    if folded.pieces.pop(f"content.{at}.content", None):
+        folded.labels[:] = [OTHER if label == f"compaction_delta {at}" else label for label in folded.labels]
+    block["content"] = "" if delta.get("content") == "" else None
+    if "encrypted_content" in delta:
+        block["encrypted_content"] = delta["encrypted_content"]
 
 
 def _deltas(block: Json) -> tuple[str, ...]:

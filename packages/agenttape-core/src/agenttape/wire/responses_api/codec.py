@@ -12,6 +12,7 @@ from agenttape.wire.messages import responses_call, responses_messages
 from agenttape.wire.neutral import neutral_params, neutral_request
 from agenttape.wire.patch import dig
 from agenttape.wire.responses_api.stream import ResponsesGrammar
+from agenttape.wire.shape import ResponsesForm
 from agenttape.wire.templates.layout import REST, Blocks, Path
 
 _STATUSES = ("failed", "cancelled", "queued", "incomplete")
@@ -96,6 +97,7 @@ class Responses(LlmCodec):
     dialect = "openai-responses"
     provider = "openai"
     conversation = "input"
+    form = ResponsesForm()
     grammar = ResponsesGrammar()
     owned: ClassVar = {
         "content": (("output",),),

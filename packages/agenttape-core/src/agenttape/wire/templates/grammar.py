@@ -51,6 +51,10 @@ class Grammar:
     def fold(self, events: list[Json]) -> Folded:
         raise NotImplementedError
 
+    def readings(self, events: list[Json]) -> list[Json]:
+        """The bodies that a cassette of any format may have stored for these events."""
+        return [self.fold(events).body]
+
     def event(self, label: str, body: Json, take: Take, request_body: Json) -> Json | None:
         """The usual event for a label; `None` if this request did not ask for it."""
         raise NotImplementedError
