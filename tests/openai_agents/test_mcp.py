@@ -198,3 +198,20 @@ async def test_a_script_stands_in_for_the_tools_of_a_live_server(provider):
     ) as tape:
         await ask(provider, server)
     assert (tape.llm_calls[1].request["messages"][-1]["content"], server.ran) == ("Lost.", ["list", "list"])
+
+
+async def test_the_meta_of_a_call_is_compared_without_its_trace(provider, path):
+    async def run(**meta):
+        server = Own()
+        server.tool_meta_resolver = lambda context: meta
+        await server.connect()
+        await ask(provider, server)
+        return server.ran
+
+    provider.replies(lookup(17), "Done.")
+    with use_cassette(path, mode="record"):
+        await run(tenant="alice", traceparent="00-1-1-01")
+    with use_cassette(path):
+        assert await run(tenant="alice", traceparent="00-2-2-01") == []
+    with pytest.raises(agenttape.MismatchError, match=r"settings\.meta\.tenant"), use_cassette(path):
+        await run(tenant="bob")

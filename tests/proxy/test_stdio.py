@@ -215,3 +215,14 @@ def test_a_server_that_starts_late_may_ping_during_the_handshake(path):
     typed(path, {"kind": "rpc", "name": "initialize", "request": greeting, "response": {"result": {}}})
     done, heard = piped(path, "--live=tool", messages=[request(1, "initialize", name="ping"), tool(2, "a")])
     assert (done.returncode, heard[1]["result"]["content"][0]["text"]) == (0, "a greeted=True")
+
+
+@pytest.mark.parametrize("method", ["tools/call", "prompts/get"])
+def test_the_programs_own_meta_is_compared(path, method):
+    def ask(mode, tenant, trace):
+        meta = {"tenant": tenant, "traceparent": trace, "progressToken": trace}
+        return piped(path, "--mode", mode, messages=[request(1, method, name="a", _meta=meta)])[0]
+
+    assert ask("record", "alice", "1").returncode == ask("replay", "alice", "2").returncode == 0
+    other = ask("replay", "bob", "1")
+    assert other.returncode == 1 and "settings.meta.tenant" in other.stderr

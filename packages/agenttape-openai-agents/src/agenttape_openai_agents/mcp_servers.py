@@ -17,7 +17,7 @@ from types import FrameType
 from typing import Any
 
 from agenttape import TapeWarning, wire
-from agenttape.adapter import Attribute, Call, Hook, Json, Needs, Tape, acall, untaped
+from agenttape.adapter import Attribute, Call, Hook, Json, Needs, Tape, acall, mcp_settings, untaped
 from agenttape_openai_agents.mcp_calls import McpRequest, McpToolInvocation, ToolListing
 from agenttape_openai_agents.overrides import overrides
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
@@ -158,8 +158,11 @@ class _ServerState:
     async def call_tool(self, method: Any, tool_name: str, arguments: Any, *args: Any, **kwargs: Any) -> Any:
         def describe() -> Call:
             if model_call := _model_call.get():
-                return McpToolInvocation(model_call[0], wire.parse_arguments(model_call[1]), model_call[2])
-            return McpToolInvocation(tool_name, arguments or {}, None)
+                call = McpToolInvocation(model_call[0], wire.parse_arguments(model_call[1]), model_call[2])
+            else:
+                call = McpToolInvocation(tool_name, arguments or {}, None)
+            call.request |= mcp_settings(args[0] if args else kwargs.get("meta"))
+            return call
 
         return await self._taped(describe, lambda: method(tool_name, arguments, *args, **kwargs))
 

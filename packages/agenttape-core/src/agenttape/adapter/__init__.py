@@ -41,6 +41,7 @@ from agenttape.config.placeholder_keys import is_placeholder_key
 from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.effects import Effect, on_inner_calls
 from agenttape.engine.exchange import Exchange
+from agenttape.protocols.rpc import mcp_settings
 from agenttape.runtime.patches import Patches
 from agenttape.tape import Tape
 
@@ -84,6 +85,7 @@ __all__ = [
     "is_router",
     "is_taping",
     "iterate",
+    "mcp_settings",
     "on_inner_calls",
     "openai_object",
     "plumbing",

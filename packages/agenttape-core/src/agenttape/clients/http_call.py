@@ -6,6 +6,7 @@ A reply is a stream whose first item is its `Head`, and whose others are the byt
 from __future__ import annotations
 
 import re
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, cast
@@ -15,9 +16,11 @@ from agenttape import wire
 from agenttape.adapter import Call, Exchange, Json
 from agenttape.cassette.raised import load_error
 from agenttape.cassette.values import BadValue
+from agenttape.clients import rpc_cancellation
 from agenttape.errors import TapeError, TapeWarning
 from agenttape.protocols import http, http_routes
 from agenttape.protocols.http import Head, Reply, Request
+from agenttape.protocols.rpc_streams import PAUSE
 from agenttape.redaction import credentials
 from agenttape.runtime import guard, hints, scope
 from agenttape.wire import patch
@@ -29,6 +32,7 @@ Failure = Callable[[Json, bool], BaseException | None]
 
 ErrorClass = Callable[[str], BaseException]
 
+_CANCEL_SECONDS = 5.0  # How much later than in the recording a client may cancel a call.
 _MODEL_CALL = Call("llm", "", {})
 _OLD_MCP = (
     "MCP's HTTP+SSE transport cannot be replayed, because its answers arrive apart from their requests. "
@@ -70,6 +74,9 @@ class HttpCall(Call):
         self.route = route = http_routes.classify(request)
         super().__init__(route.kind, route.name, route.request)
         self.provider = route.provider
+        self.headers = http.by_name(request.headers)
+        if isinstance(route, http_routes.RpcRoute):
+            rpc_cancellation.note(route)
         self.credentials = list(credentials(request.headers, request.url))
         if route.kind in ("http", "rpc"):
             host, port = http.address(request.url)
@@ -194,8 +201,9 @@ class Recorder:
 class Playback:
     """A served reply. Make it after `settle` or `asettle`.
 
-    Give the program `head`, unless it is None, and then `chunks`. Then, if it `fails`, wait for `patience`
-    seconds, in which a reader that was cancelled when recorded will be again, and raise `ending()`.
+    Give the program `head`, unless it is None, and then `chunks`. An empty chunk means: wait a moment, and
+    go on. Then, if it `fails`, wait for `patience` seconds, in which a reader that was cancelled when recorded
+    will be again, and raise `ending()`.
     """
 
     def __init__(self, exchange: Exchange) -> None:
@@ -212,7 +220,19 @@ class Playback:
             continues = items and not self._error.error.get("status")
             items, self.fails = [*items, *chunks] if continues else [head, *chunks], False
         self.head: Head | None = items[0] if items else None
-        self.chunks: Iterator[bytes] = iter(items[1:])
+        self.pauses = any(item is PAUSE for item in items)
+        """Whether the rest of the reply waits until the client has cancelled the call."""
+        self.chunks = self._paced(items[1:], exchange.call.route)
+
+    def _paced(self, chunks: list[bytes], route: http_routes.Route) -> Iterator[bytes]:
+        deadline = time.monotonic() + (self.exchange.answer.duration_ms or 0) / 1000 + _CANCEL_SECONDS
+        for chunk in chunks:
+            if chunk is PAUSE and isinstance(route, http_routes.RpcRoute):
+                # A client that does not cancel gets the rest, and leaves its notification unplayed.
+                while not (route.cancelled or self.exchange.tape.closed) and time.monotonic() < deadline:
+                    yield b""
+            elif chunk:
+                yield chunk
 
     def ending(self) -> BaseException:
         if self._error is None and self.exchange.tape.closed:

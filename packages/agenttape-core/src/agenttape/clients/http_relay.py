@@ -45,11 +45,15 @@ class _Served(Body):
     def _steps(self) -> Iterator[bytes | None]:
         """None for each time that the reader has to wait; then the next chunk."""
         playback, waited = self._playback, time.monotonic() + self._playback.patience
-        while not (chunk := next(self._chunks, b"")) and playback.fails and not self._left:
+        for chunk in self._chunks:
+            if self._left and not chunk:
+                break
+            yield chunk or None
+        while playback.fails and not self._left:
             if time.monotonic() >= waited:
                 raise playback.ending()
             yield None
-        yield chunk
+        yield b""
 
     def read(self) -> bytes:
         steps = self._steps()
@@ -64,7 +68,7 @@ class _Served(Body):
         return chunk
 
     def rest(self) -> bytes | None:
-        return None if self._playback.fails else super().rest()
+        return None if self._playback.fails or self._playback.pauses else super().rest()
 
     def leave(self) -> None:
         self._left = True

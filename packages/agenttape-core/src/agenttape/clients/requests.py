@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
-from agenttape.adapter import Hook, Json, Needs, Seams, begin, is_taping
+from agenttape.adapter import Exchange, Hook, Json, Needs, Seams, begin, is_taping
 from agenttape.clients.http_call import HttpCall, client_error, is_wanted
 from agenttape.clients.http_relay import Body, relay
+from agenttape.clients.requests_retries import Retries
 from agenttape.clients.versions import since
 from agenttape.protocols.http import Head, Request
 
@@ -35,30 +36,47 @@ def _sender(original: Any) -> Any:
             outgoing.body = data
         headers = [(_text(name), _text(value)) for name, value in request.headers.items()]
         sent = Request(request.method, request.url, headers, data)
-        exchange = begin(lambda: HttpCall(sent, functools.partial(_failure, request)))
-        if exchange is None:
-            return original(adapter, outgoing, *args, **kwargs)
-        real: Any = None
-        real_head = None
-
-        def for_real() -> tuple[Head, Iterator[bytes]]:
-            nonlocal real, real_head
-            real = original(adapter, outgoing, *args, **kwargs)
-            real_head = Head(real.status_code, list(real.raw.headers.items()), real.reason or "")
-            return real_head, _arriving(real.raw)
-
-        try:
-            head, body = relay(exchange, for_real)
-        except sys.modules["urllib3"].exceptions.HTTPError as error:
-            # A reply that is read whole fails here, where `Response.content` cannot translate it.
-            raise _as_requests(error, request) from error
-        raw = _raw(request, head, body, real.raw if real is not None else None)
-        if head is not real_head:
-            return adapter.build_response(request, raw)
-        real.raw, real.request = raw, request
-        return real
+        retries = Retries(adapter, request)
+        while exchange := begin(lambda: HttpCall(sent, functools.partial(_failure, request))):
+            # A recorded event is what came of all of urllib3's tries. A fault stands for one try.
+            is_fault = not exchange.live and exchange.answer.origin is None
+            try:
+                response = _respond(
+                    exchange, adapter, request, lambda: original(adapter, outgoing, *args, **kwargs)
+                )
+            except Exception as error:
+                if is_fault and retries.after_error(error):
+                    continue
+                raise
+            if not (is_fault and retries.after_reply(response.raw)):
+                if retries.left is not adapter.max_retries:
+                    response.raw.retries = retries.left
+                return response
+        return original(adapter, outgoing, *args, **kwargs)
 
     return send
+
+
+def _respond(exchange: Exchange, adapter: Any, request: Any, send: Callable[[], Any]) -> Any:
+    real: Any = None
+    real_head = None
+
+    def for_real() -> tuple[Head, Iterator[bytes]]:
+        nonlocal real, real_head
+        real = send()
+        real_head = Head(real.status_code, list(real.raw.headers.items()), real.reason or "")
+        return real_head, _arriving(real.raw)
+
+    try:
+        head, body = relay(exchange, for_real)
+    except sys.modules["urllib3"].exceptions.HTTPError as error:
+        # A reply that is read whole fails here, where `Response.content` cannot translate it.
+        raise _as_requests(error, request) from error
+    raw = _raw(request, head, body, real.raw if real is not None else None)
+    if head is not real_head:
+        return adapter.build_response(request, raw)
+    real.raw, real.request = raw, request
+    return real
 
 
 def _text(value: str | bytes) -> str:

@@ -31,12 +31,12 @@ class Match:
     portable: bool = False
     """Compare only the conversation and the tool calls, so that another framework can replay the cassette."""
     headers: Sequence[str] = ()
-    """Request headers to store and compare. `Range` and `X-Amz-Target` always are."""
+    """Request headers to store and compare. `Range`, `X-Amz-Target` and `Last-Event-ID` always are."""
 
     @property
     def compared_headers(self) -> frozenset[str]:
         """The names of all headers that count, in lower case."""
-        return frozenset(name.lower() for name in (*self.headers, "Range", "X-Amz-Target"))
+        return frozenset(name.lower() for name in (*self.headers, "Range", "X-Amz-Target", "Last-Event-ID"))
 
     def __post_init__(self) -> None:
         if self.order not in ("strict", "any"):

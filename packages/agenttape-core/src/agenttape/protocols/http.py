@@ -63,6 +63,11 @@ def header(headers: Headers, name: str) -> str:
     return ", ".join(value for key, value in headers if key.lower() == name)
 
 
+def by_name(headers: Headers) -> dict[str, str]:
+    """Each header once, by its name in lower case, with repeated values joined."""
+    return {name.lower(): header(headers, name.lower()) for name, _ in headers}
+
+
 def media_type(headers: Headers) -> str:
     return header(headers, "content-type").partition(";")[0].strip().lower()
 

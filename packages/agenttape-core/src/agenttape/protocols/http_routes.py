@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from agenttape import wire
 from agenttape.cassette.event import Json
-from agenttape.protocols import http, http_body, http_json, mcp, rpc
+from agenttape.protocols import http, http_body, http_json, mcp, rpc, rpc_streams
 from agenttape.protocols.http import EVENTS, JSON, Head, Reply, Request
 from agenttape.wire import patch, sse
 
@@ -71,6 +71,8 @@ class RpcRoute(Route):
     """Translates a JSON-RPC request, notification or batch that is sent by POST."""
 
     kind = "rpc"
+    cancelled = False
+    """Whether the client has sent the notification that cancels this request."""
 
     def __init__(self, sent: Request, payload: Any) -> None:
         self.sent, self.payload = sent, payload
@@ -101,6 +103,11 @@ class RpcRoute(Route):
             return {"native": {"http": {"reply": super().dump(reply, partial=partial)}}}
         response = rpc.dump_response(received, self.payload)
         head, usual = http.dump_head(http.decoded(reply).head), http.dump_head(self._usual(bool(received)))
+        if self.cancelled:
+            head["cancelled"] = True
+        unanswered = self.streams(reply.head) and not rpc.is_answered(received, self.payload)
+        if unanswered and (ids := rpc_streams.dump_ids(_events(reply, partial))):
+            head["event_ids"] = ids
         if head != usual or "messages" in response:
             response["native"] = {**response.get("native", {}), "http": head}
         return response
@@ -117,12 +124,16 @@ class RpcRoute(Route):
             streamed = partial or (len(messages) > 1 and EVENTS in http.header(self.sent.headers, "accept"))
             stored = http.dump_head(_STREAM if streamed else self._usual(bool(messages)))
         bodies = [http_json.write(message) for message in messages]
+        pause = [rpc_streams.PAUSE] if stored.get("cancelled") else []
         if self.streams(head := http.load_head(stored)):
-            return Reply(head, [sse.write(sse.Event(body.decode(), "message")) for body in bodies])
+            before = len(response.get("messages") or ())
+            bodies[before:before] = pause
+            return Reply(head, rpc_streams.load_events(bodies, stored.get("event_ids", ())))
         if isinstance(self.payload, list) and len(messages) > 1:
             # Errors that name no id stand in a batch's one list.
             bodies = [http_json.write(rpc.flattened(messages))]
-        return super().load({**stored, "body": bodies[-1] if bodies else b""})
+        head, chunks = super().load({**stored, "body": bodies[-1] if bodies else b""})
+        return Reply(head, [*pause, *chunks])
 
 
 class McpToolRoute(RpcRoute):

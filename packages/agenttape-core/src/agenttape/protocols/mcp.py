@@ -10,7 +10,7 @@ from typing import Any
 
 from agenttape.cassette.event import Json
 from agenttape.protocols import http_json
-from agenttape.protocols.rpc import INTERNAL_ERROR
+from agenttape.protocols.rpc import INTERNAL_ERROR, dump_meta
 
 _MODERN = "io.modelcontextprotocol/protocolVersion"
 
@@ -25,7 +25,7 @@ def is_tool_call(payload: Any) -> bool:
 def dump_request(payload: Json) -> tuple[str, Json]:
     """The tool's name and the event's request."""
     params = payload["params"]
-    request = {"arguments": params.get("arguments") or {}}
+    request = {"arguments": params.get("arguments") or {}, **dump_meta(payload)}
     rest = {key: value for key, value in params.items() if key not in ("name", "arguments", "_meta")}
     return params["name"], {**request, "native": {"mcp": rest}} if rest else request
 

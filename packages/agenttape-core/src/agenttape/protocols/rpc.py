@@ -6,10 +6,12 @@ A batch is one event named `batch`, whose `params` and `result` list its calls a
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from agenttape.cassette.event import Json
+from agenttape.wire import patch
 
 BATCH = "batch"
 INTERNAL_ERROR = -32603
@@ -18,6 +20,13 @@ _SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 _OWN_ID = "this call"
 _OUTCOMES = ("result", "error")
 _PROGRESS = "notifications/progress"
+# The keys of `_meta` that MCP keeps for itself, and those that carry a trace.
+_PLUMBING = re.compile(
+    r"progress_?token|(?:io\.modelcontextprotocol|dev\.mcp|modelcontextprotocol\.io|mcp\.dev)/.*"
+    r"|(?:.*[./])?(?:traceparent|tracestate|baggage)"
+    r"|b3|x-b3-.*|sentry-trace|uber-trace-id|x-amzn-trace-id|x-datadog-.*|_dd_trace_context|langsmith-trace",
+    re.IGNORECASE,
+)
 
 
 def is_call(payload: Any) -> bool:
@@ -39,11 +48,33 @@ def dump_request(payload: Any, url: str = "") -> tuple[str, Json]:
         name, request = BATCH, {"params": [{"method": call["method"], **_params(call)} for call in payload]}
     else:
         name, request = payload["method"], _params(payload)
+    request |= dump_meta(payload)
     return name, {**request, "url": url} if url else request
 
 
+def dump_meta(payload: Any) -> Json:
+    """The `settings` for the `_meta` of a request, or of each request in a batch."""
+    metas = [patch.dig(call, ("params", "_meta")) for call in unbatched(payload)]
+    if not isinstance(payload, list):
+        return mcp_settings(metas[0])
+    own = [_own_keys(meta) for meta in metas]
+    return {"settings": {"meta": own}} if any(own) else {}
+
+
+def mcp_settings(meta: Any) -> Json:
+    """The part of a request that holds an MCP `_meta`, without the protocol's own keys and those of a trace."""
+    own = _own_keys(meta)
+    return {"settings": {"meta": own}} if own else {}
+
+
+def _own_keys(meta: Any) -> Any:
+    if not isinstance(meta, dict):
+        return meta
+    return {key: value for key, value in meta.items() if not _PLUMBING.fullmatch(str(key))}
+
+
 def _params(call: Json) -> Json:
-    """Without the parts of MCP that differ from run to run: `_meta`, ids, and the client's versions."""
+    """Without `_meta`, which is stored apart, and without ids and the client's versions."""
     params = call.get("params")
     if isinstance(params, dict):
         unkept = ("_meta", "requestId") if call["method"] == "notifications/cancelled" else ("_meta",)

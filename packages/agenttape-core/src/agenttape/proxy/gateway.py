@@ -7,7 +7,7 @@ import contextlib
 import logging
 import socket
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 from aiohttp import web
@@ -29,6 +29,7 @@ from agenttape.proxy.upstreams import Upstream, Upstreams
 from agenttape.wire import sse
 
 _WAIT_SECONDS = 5.0  # Seconds in which a client that left a stream when it was recorded must leave it again.
+_GLANCE = 0.01  # Seconds between looks at whether a client has cancelled its call.
 _GRACE = 0.2  # Seconds that requests in flight get, once the proxy is told to stop.
 
 
@@ -81,7 +82,8 @@ class Gateway:
         if not session.tape.options.offline:
             for each in self.upstreams:
                 _url_of(each)
-        self._gets = Counter(_place(event.head) for event in recorded if event.head.get("method") == "GET")
+        gets = (event.head for event in recorded if event.head.get("method") == "GET")
+        self._gets = Counter(_stream(head, head.get("headers") or {}) for head in gets)
         self._relay = Relay(session, max_body)
         self._order = Order(session)
         self._server_requests = WaitingServerRequests()
@@ -168,8 +170,11 @@ class Gateway:
 
     def _take_stream(self, call: _Call) -> bool:
         """Whether the recorded client got round to opening this stream. MCP lets a server offer none."""
-        self._gets[_place(call.request)] -= 1
-        return self._gets[_place(call.request)] >= 0
+        stream = _stream(call.request, call.headers or {})
+        if stream not in self._gets:
+            stream = _stream(call.request, {})  # Format 1 stored no headers.
+        self._gets[stream] -= 1
+        return self._gets[stream] >= 0
 
     async def _call(self, client: Client, call: _Call, upstream: Upstream, tail: str) -> None:
         try:
@@ -197,11 +202,13 @@ class Gateway:
         await asettle(exchange)
         playback = Playback(exchange)
         head, answer = playback.head, exchange.answer
-        if head and not playback.fails and http.header(head.headers, "content-length"):
+        if head and not (playback.fails or playback.pauses) and http.header(head.headers, "content-length"):
             return client.reply(Reply(head, list(playback.chunks)))
         if head:
             await client.start(head)
             for chunk in playback.chunks:
+                if not chunk:
+                    await asyncio.sleep(_GLANCE)
                 await client.write(chunk)
                 if isinstance(call.route, RpcRoute):
                     for request in _server_requests_in(chunk):
@@ -229,9 +236,9 @@ def _url_of(upstream: Upstream) -> str:
     return upstream.url
 
 
-def _place(request: Json) -> str:
-    """Without the query, where a key may have been redacted."""
-    return str(request.get("url")).partition("?")[0]
+def _stream(request: Json, headers: Mapping[str, Any]) -> tuple[str, str]:
+    """Its URL without the query, where a key may have been redacted, and the event at which it resumes."""
+    return str(request.get("url")).partition("?")[0], str(headers.get("last-event-id", ""))
 
 
 def _is_malformed(call: HttpCall, path: str) -> bool:
