@@ -6,9 +6,10 @@ real call and is called only if that is to happen.
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from contextvars import copy_context
 from typing import Any, TypeVar, cast
 
@@ -19,7 +20,7 @@ from agenttape.engine.call import Call
 from agenttape.engine.engine import Engine
 from agenttape.engine.exchange import Exchange
 from agenttape.errors import TapeError
-from agenttape.runtime import scope
+from agenttape.runtime import lanes, scope
 from agenttape.runtime.waiting import sleep
 from agenttape.tape import Tape
 
@@ -99,6 +100,9 @@ def settle(exchange: Exchange) -> None:
     if delay := exchange.delay():
         time.sleep(delay)
     with exchange.serving():
+        with closing(exchange.turns(awaited=False)) as pauses:
+            for pause in pauses:
+                pause.wait()
         made = exchange.answer.produce(False) if exchange.answer.produce else exchange.answer
         exchange.accept(made if isinstance(made, Answer) else run_apart(made))
         list(exchange.redo())
@@ -108,9 +112,14 @@ async def asettle(exchange: Exchange) -> None:
     """As `settle`, in async code."""
     # Even with no delay: a real call lets other tasks run, and can be cancelled.
     with exchange.serving():
-        await sleep(exchange.delay())
-        for _ in exchange.turns():
-            await sleep(0)
+        if exchange.outlived_cancellation and lanes.running_loop():
+            with suppress(sys.modules["asyncio"].CancelledError):
+                await sleep((exchange.answer.duration_ms or 0) / 1000 + 1)
+        else:
+            await sleep(exchange.delay())
+        with closing(exchange.turns()) as pauses:
+            for pause in pauses:
+                await pause.await_()
         made = exchange.answer.produce(True) if exchange.answer.produce else exchange.answer
         exchange.accept(made if isinstance(made, Answer) else await made)
         for effect in exchange.redo(awaited=True):
@@ -134,8 +143,10 @@ def call(describe: Describe, real: Callable[[], T]) -> T:
             return result
     else:
         settle(exchange)
-        if patience := exchange.patience():
-            time.sleep(patience)
+        # A thread cannot be cancelled: this call was still running when its recording ended.
+        deadline = time.monotonic() + exchange.patience()
+        while exchange.answer.abandoned and not exchange.tape.closed and time.monotonic() < deadline:
+            time.sleep(0.005)
     return cast("T", exchange.result())
 
 

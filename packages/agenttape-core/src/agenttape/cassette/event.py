@@ -105,6 +105,8 @@ class Event:
     """The format under whose rules it was recorded, and is matched."""
     rerun: bool = False
     """Whether its body ran as a part of the program, with the calls inside it taped one by one."""
+    schedule: Json = field(default_factory=dict)
+    """How it fell among the run's other calls: its `order`, `task`, `timeouts` and `cancelled`."""
     plumbing: tuple[str, ...] = ()
     """The ids of this reply's tool calls that the framework answered by itself, such as a handoff."""
     wrote: tuple[str, ...] = ()

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
 from agenttape.cassette.event import FORMAT, Event, Json
 from agenttape.cassette.references import References
 from agenttape.cassette.text import canonical, digest
 
 _PAYLOAD = ("kind", "name", "request", "response", "error", "abandoned", "context")
+
+Span = tuple[float, float]
 
 
 def payload_hash(stored: Json) -> str:
@@ -21,7 +27,8 @@ def pack(events: list[Event]) -> list[Json]:
     last: dict[int | None, int] = {}
     after: dict[int, set[int]] = {}
     parents: dict[int, int | None] = {}
-    timed = _overlap(events)
+    timed = _overlap(events, _times)
+    ordered, twins = _overlap(events, _ticks), _twins(events, references)
     packed = []
     for seq, event in enumerate(events, 1):
         parent = parents[seq] = None if event.parent is None else numbers.get(event.parent)
@@ -53,6 +60,9 @@ def pack(events: list[Event]) -> list[Json]:
             stored["abandoned"] = event.abandoned
         if event.context:
             stored["context"] = event.context
+        needed_keys = {"order": ordered and _ticks(event), "task": event in twins}
+        if schedule := {key: item for key, item in event.schedule.items() if needed_keys.get(key, item)}:
+            stored["schedule"] = schedule
         if timed and event.started_ms is not None:
             stored["started_ms"] = round(event.started_ms)
         if event.duration_ms is not None:
@@ -62,12 +72,42 @@ def pack(events: list[Event]) -> list[Json]:
     return packed
 
 
-def _overlap(events: list[Event]) -> bool:
-    """Whether any two calls ran side by side. Otherwise start times only add noise to a diff."""
+def _times(event: Event) -> Span | None:
+    return (
+        None if event.started_ms is None else (event.started_ms, event.started_ms + (event.duration_ms or 0))
+    )
+
+
+def _ticks(event: Event) -> Span | None:
+    order = event.schedule.get("order", ())
+    return (order[0], order[-1]) if len(order) > 1 else None
+
+
+def _overlap(events: list[Event], span_of: Callable[[Event], Span | None]) -> bool:
+    """Whether any two calls ran side by side. Otherwise their places in time only add noise to a diff."""
     ends: dict[int | None, float] = {}
     for event in events:
-        if event.started_ms is not None:
-            if event.started_ms < ends.get(event.parent, 0):
+        if span := span_of(event):
+            if span[0] < ends.get(event.parent, 0):
                 return True
-            ends[event.parent] = event.started_ms + (event.duration_ms or 0)
+            ends[event.parent] = span[1]
     return False
+
+
+def _twins(events: list[Event], references: References) -> set[Event]:
+    """The events that need their task's name: another task made an equal request, and got another answer."""
+    if len({event.schedule.get("task") for event in events}) < 2:
+        return set()
+    alike: dict[Any, list[Event]] = defaultdict(list)
+    for event in events:
+        if event.kind != "embedding" and "task" in event.schedule:
+            # Model calls are told apart by their conversations, since their tools are long.
+            request = references.chain(event.turn) if event.turn else canonical(event.head)
+            alike[event.kind, event.name, request].append(event)
+    return {
+        event
+        for first, *others in alike.values()
+        if any(other.schedule["task"] != first.schedule["task"] for other in others)
+        and any((other.response, other.error) != (first.response, first.error) for other in others)
+        for event in (first, *others)
+    }

@@ -93,7 +93,7 @@ class References:
         turn, bases = event.turn, None
         while turn and not bases:
             if turn.message.get("role") == "assistant":
-                bases = self.continuable.get((self._chain(turn.before), self._reply_text(turn.message)))
+                bases = self.continuable.get((self.chain(turn.before), self._reply_text(turn.message)))
             if not bases:
                 tail.append(turn)
                 turn = turn.before
@@ -190,7 +190,7 @@ class References:
         if event.response is None:
             return
         reply = canonical(reply_message(event.response))
-        self.continuable[self._chain(event.turn), reply].append(seq)
+        self.continuable[self.chain(event.turn), reply].append(seq)
         self.replies[reply] = seq
         for call in event.response.get("tool_calls") or ():
             ask = _Ask(seq, call.get("id") or "", canonical(call.get("arguments", {})))
@@ -212,7 +212,7 @@ class References:
             return self._text(message)
         return canonical({key: message[key] for key in _REPLY_KEYS if key in message})
 
-    def _chain(self, turn: Turn | None) -> bytes:
+    def chain(self, turn: Turn | None) -> bytes:
         """A digest of a whole conversation, exactly as it was sent."""
         for each in Turn.unseen(turn, self.chains):
             self.chains[each] = digest(self.chains[each.before].hex() + self._text(each.message))

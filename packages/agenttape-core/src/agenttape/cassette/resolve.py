@@ -64,6 +64,7 @@ class _Resolver:
             duration_ms=stored.get("duration_ms"),
             hash=None if stored.get("hash") is None else str(stored["hash"]),
             format=stored.get("format") or self.format,
+            schedule=stored.get("schedule") or {},
             rerun=stored.get("rerun", False),
             plumbing=tuple(stored.get("plumbing", ())),
         )

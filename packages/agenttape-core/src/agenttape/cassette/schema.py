@@ -201,6 +201,13 @@ class Change(Model):
         return self
 
 
+class Schedule(Model):
+    order: Annotated[list[Count], Field(min_length=2, max_length=3)] | None = None
+    task: str | None = None
+    timeouts: Count = 0
+    cancelled: Literal["during", "after"] | None = None
+
+
 class Event(Model):
     seq: int | None = None
     name: str
@@ -213,6 +220,7 @@ class Event(Model):
     error: Error | None = None
     abandoned: Literal["closed", "cancelled"] | None = None
     context: list[Change] | None = None
+    schedule: Schedule | None = None
     started_ms: Milliseconds | None = None
     duration_ms: Milliseconds | None = None
     hash: str | int | float | None = None

@@ -23,12 +23,14 @@ from agenttape.engine.fakes import faults
 from agenttape.engine.ledger import Ledger
 from agenttape.engine.log import Log
 from agenttape.engine.recording import Recording
-from agenttape.engine.replay.pacing import Pacing
+from agenttape.engine.replay.late_cancel import LateCancels
 from agenttape.engine.replay.player import Player
+from agenttape.engine.replay.schedule import Schedule
 from agenttape.engine.requests import RequestFilter
 from agenttape.engine.watchdog import Watchdog
 from agenttape.errors import (
     CassetteError,
+    MismatchError,
     TapeError,
     TapeWarning,
     UnplayedError,
@@ -95,9 +97,16 @@ class Engine(scope.ScopedTape):
                 options.faults + running.faults, f"{running.seed} {len(running.tapes)}"
             )
         self._encoder = RequestEncoder(self.redactor, recorded.events if recorded else [])
-        pacing = Pacing(recorded.events if recorded and not (options.latency or options.live) else [])
+        events = recorded.events if recorded and not (options.latency or options.live) else []
+        schedule = Schedule(
+            self, events, expects_all=plain and options.match.unplayed == "error" and not self.trial
+        )
+        self._late_cancels = LateCancels()
+        self.names_tasks = not self.sealed or any(
+            "task" in event.schedule for event in (recorded or self).events
+        )
         self.call_gaps = CallGaps(self, recorded)
-        self._ledger = Ledger(self, self.log, self._source, pacing, self.call_gaps)
+        self._ledger = Ledger(self, self.log, self._source, schedule, self.call_gaps)
         self._requests = RequestFilter(options.match, recorded)
         self._watchdog = Watchdog(options.limits, options.fixes)
         self._running: list[Exchange] = []
@@ -164,8 +173,17 @@ class Engine(scope.ScopedTape):
             due = self._source.answer(pending, peek=True) if fault.error == "disconnect" else None
             answer = faults.failure(fault, call, due.response if due else None)
         else:
-            answer = self._source.answer(pending)
+            try:
+                answer = self._source.answer(pending)
+            except MismatchError as miss:
+                if held := self._late_cancels.hold(miss):
+                    return Exchange(self._ledger, pending, held, frame, None)
+                raise
         origin = answer.origin if answer else None
+        self._ledger.timing.begun(event)
+        if origin:
+            self._ledger.schedule.begun(origin, rerun=event.rerun)
+            self._late_cancels.begun(origin)
         if event.rerun and (origin or (answer is None and self.options.offline)):
             answer = None
             self.log.add_rerun(event, lane, origin)
@@ -233,6 +251,8 @@ class Engine(scope.ScopedTape):
             event = self._encoder.event(seq, stored)
             event.parent = parent.event.seq if parent else None
             event.optional, event.format = self.winding_down, format
+            if self.names_tasks and (parent is None or parent.rerun):
+                event.schedule["task"] = self.draws.task_paths.current().name
             return PendingCall(
                 self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane), stored
             )
@@ -284,7 +304,7 @@ class Engine(scope.ScopedTape):
     def verdict(self) -> TapeError | None:
         """What is wrong with the run, should it end now."""
         with self.lock:
-            error = self.error or self._source.verdict()
+            error = self.error or next(iter(self._late_cancels.held), None) or self._source.verdict()
             if error is None and (unfired := self.injector.unfired()):
                 if self.options.match.unplayed == "error":
                     return UnplayedError(f"{self.label}: {'; '.join(unfired)}")

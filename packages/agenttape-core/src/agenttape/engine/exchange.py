@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Generator, Iterator
 from typing import Any, TypeVar, cast
 
 from agenttape.cassette.event import BODIES, Fields, Json
@@ -16,9 +16,10 @@ from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.encoder import stored_response
 from agenttape.engine.fakes import faults
 from agenttape.engine.ledger import Ledger
+from agenttape.engine.replay.pauses import Pause
 from agenttape.errors import TapeError
 from agenttape.matching.wording import cited
-from agenttape.runtime import scope
+from agenttape.runtime import lanes, scope
 from agenttape.runtime.waiting import count_time
 
 T = TypeVar("T")
@@ -61,6 +62,7 @@ class Exchange:
         self._kept: list[Any] | None = None
         holders = self.call.holders if self.live else {}
         self._before = {name: state.snapshot(holder) for name, holder in holders.items()}
+        self._give_ups = self.tape.give_ups.count
         self._began = time.perf_counter()
         self._watch = self.call.watch if self.live else None
         if self._watch:
@@ -95,7 +97,9 @@ class Exchange:
     def add(self, chunk: Any) -> None:
         """The real stream has yielded a chunk."""
         if not self.ended:
-            self._kept = self._kept or []
+            if self._kept is None:
+                self._kept = []
+                self._ledger.timing.tick(self.event)
             self._kept.append(self._recording(self.call.keep, chunk))
 
     def finish(self, result: Any) -> None:
@@ -107,14 +111,14 @@ class Exchange:
         more = {} if returned is None else {"result": returned}
         self._end(lambda: self.call.dump_stream(self._kept or []) | more)
 
-    def fail(self, error: BaseException) -> None:
-        """The real call has raised, or was cancelled."""
+    def fail(self, error: BaseException, *, told_to_cancel: bool = True) -> None:
+        """The real call has raised, or was cancelled. A body that was not `told_to_cancel` raised by itself."""
         # A rerun body has made calls of its own, which need their parent.
         if isinstance(error, self.call.signals) and not self.rerun:
             self._forget()
         elif isinstance(error, GeneratorExit):
             self.abandon()
-        elif isinstance(error, Exception | SystemExit):
+        elif isinstance(error, Exception | SystemExit) or (_is_asyncios(error) and not told_to_cancel):
             self._end(error=error)
         else:
             self.abandon("cancelled")
@@ -144,6 +148,8 @@ class Exchange:
                 self.event.response, self.event.error, self.event.context = Fields(), None, None
             self._mark_ended()
             self.event.duration_ms, self.event.abandoned = duration, abandoned
+            if not (abandoned or self.rerun) and (outlasted := self.tape.give_ups.since(self._give_ups)):
+                self.event.schedule["timeouts"] = outlasted
             self._ledger.ended(self.pending)
 
     def _mark_ended(self) -> None:
@@ -205,9 +211,15 @@ class Exchange:
         seconds, latency = (self.answer.duration_ms or 0) / 1000, self.tape.options.latency
         return 0 if count_time(seconds * (latency or 1)) else seconds * latency
 
-    def turns(self) -> Iterator[None]:
-        """Yields for as long as the event loop should run first, so that calls end in their recorded order."""
-        return self._ledger.turns(self.answer)
+    def turns(self, *, awaited: bool = True) -> Generator[Pause, None, None]:
+        """Yields for as long as the rest of the program should run first, so that calls end in recorded order."""
+        if self.answer.origin:
+            yield from self._ledger.schedule.turns(self.answer.origin, self._give_ups, awaited=awaited)
+
+    @property
+    def outlived_cancellation(self) -> bool:
+        """Whether the recorded body was cancelled, and then returned or raised something else."""
+        return self.answer.origin is not None and self.answer.origin.schedule.get("cancelled") == "during"
 
     def patience(self) -> float:
         """The seconds to wait, once all is delivered, to be cancelled as the recorded call was."""
@@ -341,20 +353,26 @@ class _Serving:
 
 
 class _Running:
-    __slots__ = ("_entered", "_exchange")
+    __slots__ = ("_cancels", "_entered", "_exchange")
 
     def __init__(self, exchange: Exchange, frame: scope.Frame) -> None:
         self._exchange = exchange
         self._entered = scope.Entered(frame)
 
     def __enter__(self) -> None:
+        self._cancels = lanes.cancel_requests()
         self._entered.__enter__()
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         self._entered.__exit__()
-        if (
-            error is not None
-            and not isinstance(error, StopIteration | StopAsyncIteration)
-            and not sys.is_finalizing()
-        ):
-            self._exchange.fail(error)
+        if sys.is_finalizing():
+            return
+        told_to_cancel = lanes.cancel_requests() > self._cancels
+        if told_to_cancel and (error is None or isinstance(error, Exception)):
+            self._exchange.event.schedule["cancelled"] = "during"
+        if error is not None and not isinstance(error, StopIteration | StopAsyncIteration):
+            self._exchange.fail(error, told_to_cancel=told_to_cancel)
+
+
+def _is_asyncios(error: BaseException) -> bool:
+    return "asyncio" in sys.modules and isinstance(error, sys.modules["asyncio"].CancelledError)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from agenttape.cassette.text import dotted
@@ -11,21 +10,24 @@ from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.call import Call
 from agenttape.engine.call_gaps import CallGaps
 from agenttape.engine.log import Log
-from agenttape.engine.replay.pacing import Pacing
+from agenttape.engine.replay.schedule import Schedule
+from agenttape.engine.timing import Timing
 from agenttape.errors import CassetteError, TapeError, file_error
 from agenttape.matching.wording import called
 from agenttape.runtime.scope import ScopedTape
 
 
 class Ledger:
-    """Passes the outcome of each call on to the log, the source of answers and the pacing.
+    """Passes the outcome of each call on to the log, the source of answers and the schedule.
 
     The engine begins a call. From then on its `Exchange` talks only to this.
     """
 
-    def __init__(self, tape: ScopedTape, log: Log, source: Source, pacing: Pacing, gaps: CallGaps) -> None:
-        self.gaps = gaps
-        self.tape, self.log, self.source, self.pacing = tape, log, source, pacing
+    def __init__(
+        self, tape: ScopedTape, log: Log, source: Source, schedule: Schedule, gaps: CallGaps
+    ) -> None:
+        self.gaps, self.timing = gaps, Timing(tape)
+        self.tape, self.log, self.source, self.schedule = tape, log, source, schedule
         self.versions: dict[Any, int] = {}
         """For each field of a context, the latest of the parallel changes that replay has made to it."""
         self._version = 0
@@ -34,8 +36,7 @@ class Ledger:
         """A real call has ended. The caller holds the tape's lock."""
         if pending.event in self.log.live and self.tape.mode in ("record", "extend"):
             self.log.totals.recorded += 1
-        if origin := self.log.origins.get(pending.event):
-            self.pacing.ended(origin)
+        self.timing.tick(pending.event)
         self.gaps.replied(pending)
         self.source.observe(pending)
 
@@ -48,13 +49,9 @@ class Ledger:
         """A served call has been given its answer."""
         with self.tape.lock:
             self.log.served(pending.event, answer)
-            if answer.origin:
-                self.pacing.ended(answer.origin)
-            else:
+            self.timing.tick(pending.event)
+            if answer.origin is None:
                 self.gaps.replied(pending)
-
-    def turns(self, answer: Answer) -> Iterator[None]:
-        return self.pacing.turns(answer.origin) if answer.origin else iter(())
 
     def allow_retry(self, answer: Answer) -> None:
         with self.tape.lock:

@@ -92,11 +92,12 @@ class Log:
             event.optional or origin.optional,
         )
         event.format, event.rerun, event.plumbing = origin.format, origin.rerun, origin.plumbing
+        event.schedule |= {key: origin.schedule[key] for key in origin.schedule.keys() - {"order", "task"}}
         renumbered: dict[int, int] = {}
         for child in self._children.get(origin.seq, ()):
             after = tuple(renumbered[seq] for seq in child.after if seq in renumbered)
             copy = dataclasses.replace(
-                child, seq=self.next_seq(), parent=event.seq, after=after, started_ms=None
+                child, seq=self.next_seq(), parent=event.seq, after=after, started_ms=None, schedule={}
             )
             renumbered[child.seq] = copy.seq
             self._events.append(copy)

@@ -220,6 +220,7 @@ def _joined(old: list[Event], run: list[Event], optional: bool) -> list[Event]:
             after=tuple(seq + shift for seq in event.after),
             optional=event.optional or (optional and event.parent not in kept),
             started_ms=None,
+            schedule={key: item for key, item in event.schedule.items() if key != "order"},
         )
         for event in old
     ]

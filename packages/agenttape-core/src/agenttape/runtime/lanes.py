@@ -33,15 +33,38 @@ class Job:
         _local.lane = self._before
 
 
-def running_task() -> Any:
+def running_loop() -> Any:
+    """The caller's asyncio loop, or None."""
     asyncio = sys.modules.get("asyncio")
-    if asyncio is not None and asyncio._get_running_loop() is not None:
-        return asyncio.current_task()
+    return asyncio and asyncio._get_running_loop()
+
+
+def running_task() -> Any:
+    """The caller's asyncio or trio task, or None."""
+    if running_loop():
+        return sys.modules["asyncio"].current_task()
     trio = sys.modules.get("trio")
     try:
         return trio and trio.lowlevel.current_task()
     except RuntimeError:
         return None
+
+
+def lineage() -> list[Any]:
+    """The caller's asyncio task, the task that made it, and so on while they run."""
+    tasks: list[Any] = []
+    task = running_loop() and running_task()
+    while task and not task.done() and len(tasks) < 16:
+        tasks.append(task)
+        parent = getattr(task, "_agenttape_birth", (None,))[0]
+        task = parent and parent()
+    return tasks
+
+
+def cancel_requests() -> int:
+    """How often the caller's asyncio task has been told to cancel."""
+    task = running_loop() and running_task()
+    return task.cancelling() if task else 0
 
 
 def note_birth(task: Any) -> None:

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 import threading
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from agenttape.errors import TapeError, TapeWarning
-from agenttape.runtime import lanes, scope
+from agenttape.runtime import lanes, scope, timeouts
 from agenttape.runtime.freeze.task_paths import TaskPaths
 from agenttape.runtime.patches import Patches
 
@@ -68,8 +69,18 @@ def _watch(worker: Any, frame: scope.Frame | None) -> None:
 
 
 def _task_paths() -> TaskPaths | None:
-    draws = scope.draws()
-    return draws.task_paths if draws and draws.kinds else None
+    draws, frame = scope.draws(), scope.variable.get()
+    return (
+        draws.task_paths
+        if draws and frame and frame.tape and (draws.kinds or frame.tape.names_tasks)
+        else None
+    )
+
+
+def _note_threads(threads: Iterable[threading.Thread], frame: scope.Frame | None) -> None:
+    if frame and frame.tape and frame.tape.options.mode in ("replay", "extend"):
+        with frame.tape.lock:
+            frame.tape.threads.update(tuple(threads))
 
 
 def install(patches: Patches) -> None:
@@ -104,6 +115,7 @@ def _start_thread(start: Any) -> Any:
                     run()
 
             vars(thread)["run"] = once
+            _note_threads([thread], frame)
             _watch(thread, frame)
         return start(thread)
 
@@ -120,6 +132,7 @@ def _pools(patches: Patches, module: ModuleType) -> None:
             with scope.Entered(None):
                 future = submit(pool, _bound(function, frame), *args, **kwargs)
             _watch(future, frame)
+            _note_threads(getattr(pool, "_threads", ()), frame)
             return future
 
         return carry
@@ -144,8 +157,12 @@ def _anyio(patches: Patches, module: ModuleType) -> None:
 
     async def carry(function: Any, *args: Any, **kwargs: Any) -> Any:
         job = _bound(function, scope.variable.get())
-        with scope.Entered(None):
-            return await run(job, *args, **kwargs)
+        try:
+            with scope.Entered(None):
+                return await run(job, *args, **kwargs)
+        except sys.modules["asyncio"].CancelledError:
+            timeouts.give_up()
+            raise
 
     patches.set(backend, "run_sync_in_worker_thread", staticmethod(carry))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
+import weakref
 from contextvars import ContextVar
 from typing import Any, NamedTuple, Protocol
 
@@ -11,6 +12,7 @@ from agenttape.config.gaps import Gap, entry_for
 from agenttape.config.options import Options
 from agenttape.errors import GapError, TapeError
 from agenttape.runtime.freeze.draws import Draws
+from agenttape.runtime.give_ups import GiveUps
 from agenttape.runtime.trial import trial
 from agenttape.tape import Tape
 from agenttape.text import printable
@@ -26,6 +28,11 @@ class ScopedTape(Tape):
         self.outer = outer
         self.lock = threading.RLock()
         self.gaps = []
+        self.give_ups = GiveUps()
+        self.threads = weakref.WeakSet([threading.current_thread()])
+        """The threads that run its code. Change it only under the lock."""
+        self.names_tasks = True
+        """Whether its events need the names of their tasks."""
         self.trial = trial.get()
         self.calls = 0
         """How many calls the run has begun."""

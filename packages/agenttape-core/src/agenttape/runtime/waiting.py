@@ -6,6 +6,7 @@ import sys
 import time
 
 from agenttape.runtime import scope
+from agenttape.runtime.lanes import running_loop
 from agenttape.runtime.trial import trial
 
 
@@ -19,9 +20,8 @@ def count_time(seconds: float) -> bool:
 
 
 async def sleep(seconds: float) -> None:
-    asyncio = sys.modules.get("asyncio")
-    if asyncio is not None and asyncio._get_running_loop() is not None:
-        await asyncio.sleep(seconds)
+    if running_loop():
+        await sys.modules["asyncio"].sleep(seconds)
     elif "trio" in sys.modules:
         await sys.modules["trio"].sleep(seconds)
     elif seconds:

@@ -109,7 +109,7 @@ class Player(Source):
         return Answer(response, error, found.abandoned, context, found.duration_ms, origin=found)
 
     def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
-        waiting = self.playlist.waiting(reduced.key, pending.event.head.get("answers"), pending.previous)
+        waiting = self.playlist.waiting(reduced.key, pending.event, pending.previous)
         recorded = self.playlist.reduced
         alike = (event for event in waiting if self._secrets.agree(event, recorded[event.seq], reduced))
         return self._first_ready(pending, self._accepted(alike, reduced))

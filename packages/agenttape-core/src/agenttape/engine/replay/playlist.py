@@ -24,7 +24,7 @@ class Playlist:
             key = self.reduced[seq].key
             self._equal[key].append(event)
             self._waiting[key][seq] = event
-            for relation in (*event.after, event.head.get("answers")):
+            for relation in (*event.after, event.head.get("answers"), _task(event)):
                 self._related[key, relation].append(event)
         self.loose = [event for seq, event in self.events.items() if self.reduced[seq].loose]
         """The events that can match a request without having its key."""
@@ -38,13 +38,13 @@ class Playlist:
     def equal(self, key: Any) -> list[Event]:
         return self._equal.get(key, [])
 
-    def waiting(self, key: Any, answers: str | None = None, previous: Event | None = None) -> Iterator[Event]:
+    def waiting(self, key: Any, now: Event | None = None, previous: Event | None = None) -> Iterator[Event]:
         """The unplayed events with this key, first in, first out.
 
-        Two agents may make equal requests. One that answers this very tool call, or that follows the
-        caller's own last event, is theirs and comes first.
+        Two agents may make equal requests. One that answers this very tool call, that follows the caller's own
+        last event, or that the caller's own task made, is theirs and comes first.
         """
-        for relation in (answers, previous and previous.seq):
+        for relation in (now and now.head.get("answers"), previous and previous.seq, now and _task(now)):
             if relation is not None:
                 related = self._related.get((key, relation), [])
                 while related and related[0].seq in self.played:
@@ -94,3 +94,8 @@ class Playlist:
         if not (event.head.get("answers") or (last and last.before)):
             twins &= {previous.seq} if previous else set()
         return bool(twins and twins - self.before(awaited))
+
+
+def _task(event: Event) -> tuple[str] | None:
+    """The name of an event's task, in a form that no tool call's id can have."""
+    return (event.schedule["task"],) if "task" in event.schedule else None

@@ -61,7 +61,7 @@ class SecretMatcher:
         now = pending.event
         spellings = self._spellings(pending)
         if len(spellings) > 1:
-            for event in playlist.waiting(spellings[1].key, now.head.get("answers"), pending.previous):
+            for event in playlist.waiting(spellings[1].key, now, pending.previous):
                 if self.agree(event, playlist.reduced[event.seq], spellings[1]):
                     yield event
         views: list[Any] = []

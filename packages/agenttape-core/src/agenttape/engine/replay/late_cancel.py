@@ -1,0 +1,51 @@
+"""Holding back a call that the recording never got to make, because its task was cancelled first.
+
+Replay is faster, so it can reach that call before the cancellation comes.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from agenttape.cassette.event import Event
+from agenttape.engine.answers import Answer
+from agenttape.errors import TapeError
+from agenttape.runtime import lanes
+from agenttape.runtime.waiting import sleep
+
+
+class LateCancels:
+    """Gives a miss time to be cancelled, but only where the cassette says that a cancellation followed."""
+
+    def __init__(self) -> None:
+        self._expected: list[list[Any]] = []
+        self._seconds = 1.0
+        self.held: list[TapeError] = []
+        """The misses that are waiting. Each fails the run unless it is cancelled."""
+
+    def begun(self, origin: Event) -> None:
+        # The program's own timer may have been set at any time since the run began.
+        self._seconds += (origin.duration_ms or 0) / 1000
+        if origin.schedule.get("cancelled") == "after":
+            self._expected.append(lanes.lineage())
+
+    def hold(self, miss: TapeError) -> Answer | None:
+        """An answer that raises the miss unless it is cancelled. None if no cancellation is expected."""
+        self._expected = [tasks for tasks in self._expected if not any(task.cancelled() for task in tasks)]
+        if not any(task in tasks for tasks in self._expected for task in lanes.lineage()):
+            return None
+
+        async def wait() -> NoReturn:
+            try:
+                await sleep(self._seconds)
+            finally:
+                self.held.remove(miss)
+            raise miss
+
+        def produce(awaited: bool) -> Any:
+            if not awaited:
+                raise miss
+            return wait()
+
+        self.held.append(miss)
+        return Answer(produce=produce)

@@ -1,0 +1,38 @@
+"""Noting how a call fell among the others of its run, for the event's `schedule`."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from typing import Any
+
+from agenttape.cassette.event import Event
+from agenttape.runtime import lanes
+from agenttape.runtime.scope import ScopedTape
+
+
+class Timing:
+    """Counts the beginnings and ends of a run's calls, and sees which of their tasks are cancelled."""
+
+    def __init__(self, tape: ScopedTape) -> None:
+        self._tape = tape
+        self._ticks = itertools.count(1)
+        self._last_call: weakref.WeakKeyDictionary[Any, Event] = weakref.WeakKeyDictionary()
+
+    def begun(self, event: Event) -> None:
+        event.schedule["order"] = [next(self._ticks)]
+        if not self._tape.sealed:
+            # A task that only awaits another is cancelled with it, and outlives it.
+            for task in lanes.lineage():
+                if task not in self._last_call:
+                    task.add_done_callback(self._task_done)
+                self._last_call[task] = event
+
+    def tick(self, event: Event) -> None:
+        """The call has given its first chunk, or has ended."""
+        event.schedule["order"].append(next(self._ticks))
+
+    def _task_done(self, task: Any) -> None:
+        event = self._last_call.pop(task, None)
+        if event and task.cancelled() and not (event.abandoned or self._tape.closed):
+            event.schedule.setdefault("cancelled", "after")

@@ -1,0 +1,115 @@
+"""Noticing that the program gives up waiting: a timeout expires, or a pool job is cancelled.
+
+A call that was still running then must still be running in replay, where it takes no time.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Hashable
+from types import FrameType, ModuleType
+from typing import Any
+
+from agenttape.runtime import scope
+from agenttape.runtime.give_ups import GiveUps
+from agenttape.runtime.patches import Patches
+
+_WAITING_MODULES = ("threading", "queue", "concurrent.", "asyncio.", "multiprocessing.", "agenttape.")
+
+
+def install(patches: Patches) -> None:
+    patches.wrap(threading.Condition, "wait", _condition_wait)
+    patches.wrap(threading.Thread, "join", _join)
+    patches.when_imported(
+        "concurrent.futures._base", lambda base: patches.wrap(base.Future, "cancel", _cancel)
+    )
+    patches.when_imported("asyncio", lambda asyncio: _asyncio(patches, asyncio))
+
+
+def give_up() -> None:
+    """Notes that the caller has stopped waiting for a job."""
+    if noted := _give_ups():
+        noted.expired(object())
+
+
+def _give_ups() -> GiveUps | None:
+    """Those of the tape that the caller carries. Waits inside a real call are not repeated by replay."""
+    frame = scope.variable.get()
+    return frame.tape.give_ups if frame and frame.tape and not frame.inside else None
+
+
+def _begin_wait(timeout: float | None) -> tuple[GiveUps, Hashable] | None:
+    """Notes that the caller waits with a timeout, and at which line of its code."""
+    if not timeout or (noted := _give_ups()) is None:
+        return None
+    caller: FrameType = sys._getframe(1)
+    while caller.f_back and str(caller.f_globals.get("__name__")).startswith(_WAITING_MODULES):
+        caller = caller.f_back
+    site = (threading.get_ident(), caller.f_code, caller.f_lineno)
+    noted.waiting(site)
+    return noted, site
+
+
+def _expired(wait: tuple[GiveUps, Hashable] | None) -> None:
+    if wait:
+        wait[0].expired(wait[1])
+
+
+def _condition_wait(original: Any) -> Any:
+    """Events, queues and futures all wait through a condition."""
+
+    def wait(condition: Any, timeout: float | None = None) -> Any:
+        begun = _begin_wait(timeout)
+        notified = original(condition, timeout)
+        if not notified:
+            _expired(begun)
+        return notified
+
+    return wait
+
+
+def _join(original: Any) -> Any:
+    def join(thread: threading.Thread, timeout: float | None = None) -> None:
+        begun = _begin_wait(timeout)
+        original(thread, timeout)
+        if begun and thread.is_alive():
+            _expired(begun)
+
+    return join
+
+
+def _cancel(original: Any) -> Any:
+    """asyncio cancels a pool's future when its own is cancelled, as by `wait_for`."""
+
+    def cancel(future: Any) -> Any:
+        unfinished, cancelled = not future.done(), original(future)
+        if unfinished:
+            give_up()
+        return cancelled
+
+    return cancel
+
+
+def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
+    def waiting(original: Any) -> Any:
+        async def wait(tasks: Any, *, timeout: float | None = None, **how: Any) -> Any:
+            begun = _begin_wait(timeout)
+            done, pending = await original(tasks, timeout=timeout, **how)
+            if pending and not (done and how.get("return_when", "ALL_COMPLETED") != "ALL_COMPLETED"):
+                _expired(begun)
+            return done, pending
+
+        return wait
+
+    def shielding(original: Any) -> Any:
+        def shield(*args: Any, **kwargs: Any) -> Any:
+            outer = original(*args, **kwargs)
+            if begun := _begin_wait(float("inf")):
+                outer.add_done_callback(lambda future: _expired(begun) if future.cancelled() else None)
+            return outer
+
+        return shield
+
+    patches.wrap(asyncio, "wait", waiting)
+    patches.wrap(asyncio, "shield", shielding)

@@ -1,0 +1,271 @@
+"""Replay repeats the recorded schedule of threads and tasks."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import queue
+import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, as_completed, wait
+
+import pytest
+
+import agenttape
+from tests.core.model import World, record, replay
+
+REPLAYS = int(os.environ.get("REPLAYS", 10))
+ran = []
+
+
+@agenttape.tool
+def fetch(seconds, fail=False):
+    ran.append(seconds)
+    time.sleep(seconds)
+    if fail:
+        raise ValueError(f"after {seconds}")
+    return seconds
+
+
+@agenttape.tool
+async def afetch(seconds, fail=False):
+    ran.append(seconds)
+    await asyncio.sleep(seconds)
+    if fail:
+        raise ValueError(f"after {seconds}")
+    return seconds
+
+
+numbers = itertools.count()
+
+
+@agenttape.tool
+def new_id():
+    ran.append("id")
+    time.sleep(0.01)
+    return next(numbers)
+
+
+def repeats(path, program, expected=None):
+    """Every replay gives the recorded outcome, with no body run."""
+    run = (lambda: asyncio.run(program())) if asyncio.iscoroutinefunction(program) else program
+    recorded = record(path, run)
+    assert expected is None or recorded == expected
+    ran.clear()
+    assert [replay(path, run) for _ in range(REPLAYS)] == [recorded] * REPLAYS
+    assert ran == []
+
+
+def test_equal_requests_of_pool_jobs_get_their_own_answers(path):
+    def job(number):
+        time.sleep(os.urandom(1)[0] / 50_000)
+        return new_id()
+
+    def program():
+        with ThreadPoolExecutor(6) as pool:
+            return list(pool.map(job, range(6)))
+
+    repeats(path, program)
+
+
+def test_equal_requests_of_tasks_get_their_own_answers(path):
+    async def job():
+        for _ in range(os.urandom(1)[0] % 8):
+            await asyncio.sleep(0)
+        return await asyncio.to_thread(new_id)
+
+    async def program():
+        return await asyncio.gather(*(job() for _ in range(5)))
+
+    repeats(path, program)
+
+
+def test_futures_complete_in_their_recorded_order(path):
+    def program():
+        with ThreadPoolExecutor(3) as pool:
+            futures = [pool.submit(fetch, seconds) for seconds in (0.6, 0.1, 0.3)]
+            first = wait(futures, return_when=FIRST_COMPLETED).done
+            return [each.result() for each in first], [each.result() for each in as_completed(futures)]
+
+    repeats(path, program, ([0.1], [0.1, 0.3, 0.6]))
+
+
+def test_threads_and_tasks_race_each_other(path):
+    async def program():
+        calls = [asyncio.to_thread(fetch, 0.6), afetch(0.4), asyncio.to_thread(fetch, 0.2), afetch(0)]
+        return [await each for each in asyncio.as_completed(calls)]
+
+    repeats(path, program, [0, 0.2, 0.4, 0.6])
+
+
+def test_a_rival_that_sleeps_before_its_call_still_wins(path):
+    def program():
+        results = queue.Queue()
+        threads = [
+            threading.Thread(target=lambda: results.put(fetch(0.5))),
+            threading.Thread(target=lambda: (time.sleep(0.02), results.put(fetch(0.01)))),
+        ]
+        for thread in threads:
+            thread.start()
+        return [results.get(), results.get()]
+
+    repeats(path, program, [0.01, 0.5])
+
+
+async def by_wait_for():
+    with contextlib.suppress(TimeoutError):
+        return await asyncio.wait_for(asyncio.to_thread(fetch, 0.4), 0.1)
+
+
+async def by_wait():
+    task = asyncio.create_task(afetch(0.4))
+    done, _ = await asyncio.wait([task], timeout=0.05)
+    await task
+    return done or None
+
+
+async def by_shield():
+    task = asyncio.create_task(afetch(0.4))
+    try:
+        return await asyncio.wait_for(asyncio.shield(task), 0.05)
+    except TimeoutError:
+        await task
+
+
+def by_result():
+    with ThreadPoolExecutor(1) as pool, contextlib.suppress(TimeoutError):
+        return pool.submit(fetch, 0.4).result(0.05)
+
+
+def by_join():
+    results = []
+    thread = threading.Thread(target=lambda: results.append(fetch(0.4)))
+    thread.start()
+    thread.join(0.05)
+    seen = list(results)
+    thread.join()
+    return seen or None
+
+
+@pytest.mark.parametrize("program", [by_wait_for, by_wait, by_shield, by_result, by_join])
+def test_a_call_is_still_running_when_its_waiter_gives_up(path, program):
+    repeats(path, program)
+    assert (
+        replay(path, lambda: asyncio.run(program()) if asyncio.iscoroutinefunction(program) else program())
+        is None
+    )
+    assert agenttape.load(path).events[0].schedule["timeouts"] == 1
+
+
+def test_polling_is_not_giving_up(path):
+    def program():
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(fetch, 0.3)
+            while not wait([future], 0.11).done:
+                pass
+            return future.result()
+
+    repeats(path, program, 0.3)
+    assert "timeouts" not in path.read_text()
+
+
+def test_siblings_start_before_one_fails_and_queued_jobs_do_not(path):
+    def program():
+        jobs = [(0.1, True), (0.4, False), (0.5, False), (0.01, False), (0.02, False)]
+        with ThreadPoolExecutor(2) as pool, pytest.raises(ValueError, match=r"after 0\.1") as caught:
+            list(pool.map(lambda job: fetch(*job), jobs))
+        return str(caught.value)
+
+    repeats(path, program)
+    assert 0.01 not in [event.arguments["seconds"] for event in agenttape.load(path).events]
+
+
+def test_a_call_that_its_task_was_cancelled_before_does_not_start(path):
+    pause = iter([5])
+
+    async def work():
+        await afetch(0.01)
+        await asyncio.sleep(next(pause, 0))  # Only when recording is the cancellation in time.
+        await afetch(0.02)
+
+    async def program():
+        task = asyncio.create_task(work())
+        await asyncio.sleep(0.1)
+        task.cancel()
+        await asyncio.wait([task])
+        return task.cancelled()
+
+    repeats(path, program, True)
+
+    async def never_cancels():
+        await asyncio.create_task(work())
+
+    with pytest.raises(agenttape.MismatchError, match="extra call"):
+        replay(path, lambda: asyncio.run(never_cancels()))
+
+
+def test_an_extra_call_that_is_cancelled_is_still_a_miss(path):
+    async def program(extra):
+        await afetch(0)
+        if extra:
+            asyncio.get_running_loop().background = asyncio.create_task(afetch(1))
+            await asyncio.sleep(0)
+
+    record(path, lambda: asyncio.run(program(False)))
+    with pytest.raises(agenttape.MismatchError, match="extra call"):
+        replay(path, lambda: asyncio.run(program(True)))
+
+
+def test_a_body_that_raises_cancelled_error_itself(path):
+    @agenttape.tool
+    async def give_up():
+        raise asyncio.CancelledError("no use")
+
+    async def program():
+        try:
+            await give_up()
+        except asyncio.CancelledError as error:
+            return error.args
+
+    repeats(path, program, ("no use",))
+
+
+def test_an_error_in_clean_up_follows_the_cancellation(path):
+    @agenttape.tool
+    async def hold():
+        try:
+            await asyncio.sleep(5)
+        finally:
+            raise OSError("clean-up failed")
+
+    async def program():
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(hold())
+                group.create_task(afetch(0.05, fail=True))
+        except ExceptionGroup as errors:
+            return [type(error).__name__ for error in errors.exceptions]
+
+    repeats(path, program, ["ValueError", "OSError"])
+
+
+def test_a_call_made_while_a_stream_is_read_waits_for_nothing(path):
+    world = World("one two")
+
+    def program():
+        return [(piece, fetch(0.01)) for piece in world.stream("Count.")]
+
+    repeats(path, program)
+
+
+def test_fewer_workers_than_were_recorded_still_replay(path):
+    def program(workers):
+        with ThreadPoolExecutor(workers) as pool:
+            return list(pool.map(fetch, [0.1, 0.08, 0.06, 0.04]))
+
+    assert record(path, lambda: program(4)) == replay(path, lambda: program(1))
+
+
+def test_a_sequential_run_stores_no_schedule(path):
+    record(path, lambda: [new_id(), new_id()])
+    assert "schedule" not in path.read_text()
