@@ -51,7 +51,7 @@ def describe(model, params=None):
 
 
 def settings(model, params=None):
-    return {k: v for k, v in describe(model, params).request.get("settings", {}).items() if k != "unset"}
+    return describe(model, params).request.get("settings", {})
 
 
 def ask(model, real=lambda: "Hello"):
@@ -116,9 +116,7 @@ def test_what_the_name_and_params_say_is_not_said_again():
 
 
 def test_an_azure_deployment_in_an_address_counts():
-    assert settings(Plain(base_url="http://127.0.0.1:1/openai/deployments/big/")) == {
-        "azure_deployment": "big"
-    }
+    assert settings(Plain(base_url="http://127.0.0.1:1/openai/deployments/big/")) == {"deployment": "big"}
 
 
 def test_a_long_list_is_known_by_its_digest():

@@ -62,7 +62,7 @@ def _read(component: object, parents: tuple[int, ...]) -> Json:
             found[attribute] = None if value is None else _field_value(field, value, parents)
     deployment = deployment_in(attributes.values())
     if deployment and deployment not in found.values():
-        found["azure_deployment"] = deployment
+        found["deployment"] = deployment
     return found
 
 
@@ -208,10 +208,8 @@ def _object(value: object, parents: tuple[int, ...]) -> Any:
     is_record = hasattr(cls, "__pydantic_fields__") or dataclasses.is_dataclass(cls)
     is_record = is_record or cls.__name__ == "SimpleNamespace"
     found: Json = {}
-    if watch := FieldWatch.existing(value):
-        values = watch.without_own_changes(_read(value, parents))
-    else:
-        values = {}
+    watch = FieldWatch.existing(value)
+    values = watch.without_own_changes(_read(value, parents)) if watch else {}
     for attribute, item in attributes_of(value).items():
         field = field_of(cls, attribute)
         if field is None or field.name in transport.USAGE_SWITCHES:

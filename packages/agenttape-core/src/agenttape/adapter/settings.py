@@ -7,49 +7,69 @@ from typing import Any
 
 from agenttape.adapter import fields
 from agenttape.adapter.routers import fields_of
-from agenttape.cassette.event import UNSET, Json
+from agenttape.cassette.event import Json
+from agenttape.cassette.values import unkeepable, unkeepable_in_format_1
 from agenttape.engine.call import Call
 from agenttape.engine.watch import FieldWatch
 from agenttape.wire import transport
 
 
-def add_settings(call: Call, component: object, *, skip: Container[str] = ()) -> None:
+def add_settings(
+    call: Call, component: object, keywords: Mapping[str, Any] | None = None, *, skip: Container[str] = ()
+) -> None:
     """Adds an object's fields to a call's request as its `settings`. Call it once the request is whole.
 
     It leaves out transport, secrets, what the call's name and `params` already say, and the fields named in
     `skip`. It leaves out what a real call changes in the object too, such as a counter, since replay does not.
+    Of the call's own `keywords`, it adds those that `params` cannot hold.
     """
     cls: Any = type(component)
     params = call.request.get("params") or {}
     call.watch = watch = FieldWatch.of(component, fields.read)
     settings: Json = dict(call.request.get("settings") or {})
-    unset = set(settings.pop(UNSET, "").split())
+    unset = set(call.unset_settings)
     defaults = set(call.default_settings)
     attributes = fields.attributes_of(component)
     for attribute, value in watch.without_own_changes(fields.read(component)).items():
         field = fields.field_of(cls, attribute)
         if field is None or field.name in skip or _is_said(field, value, call.name, params):
             continue
-        if field.name in transport.USAGE_SWITCHES and value is not False:
-            value, is_default = None, True
-        elif field.default is fields.NO_DEFAULT:
+        if field.default is fields.NO_DEFAULT:
             is_default = value is None or _is_from_factory(component, attribute)
         else:
             is_default = fields.is_default(field, value)
-        # A None for an address or a client must equal the None of a field that was never given.
-        if (value is None and (is_default or attributes.get(attribute) is not None)) or (
-            is_default and (value is False or value in ("", [], {}))
-        ):
+        is_hidden = value is None and attributes.get(attribute) is not None
+        is_transport = field.name in transport.USAGE_SWITCHES and value is not False
+        if is_hidden or is_transport or (is_default and _is_blank(value)):
             unset.add(field.name)
         else:
             settings[field.name] = value
             if is_default:
                 defaults.add(field.name)
-    if unset:
-        settings[UNSET] = " ".join(sorted(unset))
+    from_keywords = _keyword_settings(keywords or {})
+    settings |= from_keywords
+    call.unset_settings = tuple(sorted(unset))
     if settings:
         call.request = _with_settings(call.request, settings)
-    call.default_settings = defaults
+    call.default_settings = defaults - from_keywords.keys()
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or value is False or value in ("", [], {})
+
+
+def _keyword_settings(keywords: Mapping[str, Any]) -> Json:
+    found: Json = {}
+    for name, value in keywords.items():
+        if name in transport.USAGE_SWITCHES:
+            if value is False:
+                found[name] = value
+        elif name != "tools" and not transport.is_transport(name) and unkeepable_in_format_1(value):
+            if not unkeepable(value):
+                found[name] = value
+            elif not callable(value) and isinstance(described := fields.plain(value), dict | list):
+                found[name] = described
+    return found
 
 
 def headers_of(*holders: Any) -> dict[str, str]:
@@ -77,7 +97,7 @@ def _with_settings(request: Json, settings: Json) -> Json:
 
 def _is_said(field: fields.Field, value: Any, name: str, params: Json) -> bool:
     """Whether the call's name or its `params` hold this field, so that a rule for them frees it too."""
-    if value == name and ("model" in field.name or field.name == "name"):
+    if value == name and ("model" in field.name or field.name.endswith(("name", "engine", "deployment"))):
         return True
     for key in (field.name, field.alias):
         if key in params:

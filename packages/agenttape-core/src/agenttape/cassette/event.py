@@ -18,18 +18,11 @@ BODIES = ("tool", "retrieval")
 FORMAT = 2
 FORMAT_2_KEYS = ("settings", "headers", "class", "shape")
 """The keys of a request that format 1 never stored. They are not compared with one of its events."""
-UNSET = "unset"
-"""The key in `settings` that names the fields with no value. It tells which fields the library had."""
 
 _LISTS = frozenset({"messages", "tools", "tool_calls", "documents"})
 _SCALARS = frozenset(
     {"content", "reasoning", "finish_reason", "model", "usage", "chunks", "answers", "native"}
 )
-
-
-def compared_settings(request: Json) -> Json:
-    """Returns the `settings` of a request that hold a value."""
-    return {key: value for key, value in (request.get("settings") or {}).items() if key != UNSET}
 
 
 class Fields(PlainDict):
@@ -109,6 +102,8 @@ class Event:
     """How it fell among the run's other calls: its `order`, `task`, `timeouts` and `cancelled`."""
     plumbing: tuple[str, ...] = ()
     """The ids of this reply's tool calls that the framework answered by itself, such as a handoff."""
+    unset: tuple[str, ...] = ()
+    """The fields of the model object that had no value. With `settings`, they are those that its library had."""
     wrote: tuple[str, ...] = ()
     """The classes of the in-memory stores that its body wrote to. Where it is served, they lack those writes."""
 

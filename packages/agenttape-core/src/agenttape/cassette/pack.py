@@ -29,6 +29,7 @@ def pack(events: list[Event]) -> list[Json]:
     parents: dict[int, int | None] = {}
     timed = _overlap(events, _times)
     ordered, twins = _overlap(events, _ticks), _twins(events, references)
+    unset: dict[tuple[str, str], set[str]] = {}
     packed = []
     for seq, event in enumerate(events, 1):
         parent = parents[seq] = None if event.parent is None else numbers.get(event.parent)
@@ -67,6 +68,10 @@ def pack(events: list[Event]) -> list[Json]:
             stored["started_ms"] = round(event.started_ms)
         if event.duration_ms is not None:
             stored["duration_ms"] = round(event.duration_ms)
+        said = unset.setdefault((event.kind, event.name), set())
+        if unsaid := set(event.unset) - said:
+            stored["unset"] = " ".join(sorted(unsaid))
+            said |= unsaid
         stored["hash"] = payload_hash(stored)
         packed.append(stored)
     return packed

@@ -67,6 +67,7 @@ class _Resolver:
             schedule=stored.get("schedule") or {},
             rerun=stored.get("rerun", False),
             plumbing=tuple(stored.get("plumbing", ())),
+            unset=tuple(stored.get("unset", "").split()),
         )
         if event.parent is not None:
             self.target(event.parent, (*path, "parent"))

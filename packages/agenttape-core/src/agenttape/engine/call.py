@@ -41,6 +41,8 @@ class Call:
     """All of the request's headers. The engine stores and compares those that `Match` says count."""
     default_settings: Collection[str] = ()
     """The keys of the request's `settings` that are at their default. A recording may lack these."""
+    unset_settings: tuple[str, ...] = ()
+    """The object's fields that have no value. Their names are stored, so that a changed default is noticed."""
     watch: FieldWatch | None = None
     """Set by `add_settings`. It is told when the real call starts and ends."""
     rerun = False

@@ -59,7 +59,7 @@ class RequestEncoder:
                 )
             else:
                 event = Event(seq, call.kind, "", redactor.value(encode(call.request)))
-            event.name = redactor.name(call.name)
+            event.name, event.unset = redactor.name(call.name), call.unset_settings
             if self._learned == redactor.learned:
                 return event
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections import defaultdict
 
-from agenttape.cassette.event import FORMAT_2_KEYS, UNSET, Json
+from agenttape.cassette.event import FORMAT_2_KEYS, Json
 from agenttape.cassette.run import Cassette
 from agenttape.engine.call import Call
 from agenttape.matching.match import Match
@@ -26,7 +26,7 @@ class RequestFilter:
             if event.format > 1:
                 settings = event.head.get("settings") or {}
                 for name in (event.name, None):
-                    self._settings[event.kind, name].update(settings, str(settings.get(UNSET, "")).split())
+                    self._settings[event.kind, name].update(settings, event.unset)
 
     def has_format_2(self, call: Call) -> bool:
         """Whether the cassette holds a format 2 event of this call's kind and name."""

@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from agenttape.cassette.event import Event, Json, Turn, compared_settings
+from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, untyped
 from agenttape.cassette.scalars import from_base64
 from agenttape.cassette.stored import TAG
@@ -125,10 +125,8 @@ class Reducer:
         head = self.rules.on_head(head, found) if self.rules else head
         value = _filled(with_sorted_required(head) if kind == "llm" else head)
         value.pop("answers", None)
-        if settings := compared_settings(value):
-            value["settings"] = _whole_numbers(settings)
-        else:
-            value.pop("settings", None)
+        if "settings" in value:
+            value["settings"] = _whole_numbers(value["settings"])
         if kind == "tool":
             value["arguments"] = head.get("arguments", {})
         if kind in ("llm", "embedding", "retrieval") and isinstance(value.get("params"), dict):
