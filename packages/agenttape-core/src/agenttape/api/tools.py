@@ -71,8 +71,7 @@ def tool(
     )
 
     taped = driven(function, describe, driver_for(function, managers=False))
-    if rerun:
-        setattr(taped, RERUN, True)
+    setattr(taped, RERUN, bool(rerun))
     return taped
 
 
