@@ -53,6 +53,8 @@ def pack(events: list[Event]) -> list[Json]:
             stored["rerun"] = True
         if event.plumbing:
             stored["plumbing"] = list(event.plumbing)
+        if event.wrote:
+            stored["wrote"] = list(event.wrote)
         stored["request"] = request
         for key in ("response", "error"):
             if (outcome := getattr(event, key)) is not None:

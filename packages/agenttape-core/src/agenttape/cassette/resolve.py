@@ -67,6 +67,7 @@ class _Resolver:
             schedule=stored.get("schedule") or {},
             rerun=stored.get("rerun", False),
             plumbing=tuple(stored.get("plumbing", ())),
+            wrote=tuple(stored.get("wrote", ())),
             unset=tuple(stored.get("unset", "").split()),
         )
         if event.parent is not None:

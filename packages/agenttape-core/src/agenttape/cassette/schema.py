@@ -217,6 +217,7 @@ class Event(Model):
     format: Literal[1] | None = None
     rerun: bool = False
     plumbing: list[str] = []
+    wrote: list[str] = []
     unset: str = ""
     error: Error | None = None
     abandoned: Literal["closed", "cancelled"] | None = None
