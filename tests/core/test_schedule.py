@@ -14,7 +14,7 @@ import pytest
 import agenttape
 from tests.core.model import World, record, replay
 
-REPLAYS = int(os.environ.get("REPLAYS", 10))
+REPLAYS = int(os.environ.get("AGENTTAPE_REPLAYS", 10))
 ran = []
 
 

@@ -1,3 +1,4 @@
+import random
 import time
 
 import pytest
@@ -12,3 +13,9 @@ def set_zone(monkeypatch):
     yield set_zone
     monkeypatch.undo()
     time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def no_spare_gauss():
+    """`random.gauss` makes two values at a time, and one that another test left would be recorded."""
+    random.seed()

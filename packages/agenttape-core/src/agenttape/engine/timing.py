@@ -34,5 +34,10 @@ class Timing:
 
     def _task_done(self, task: Any) -> None:
         event = self._last_call.pop(task, None)
-        if event and task.cancelled() and not (event.abandoned or self._tape.closed):
+        if event is None or event.abandoned or self._tape.closed:
+            return
+        # A framework may also stop a task by raising, before the tools that a model asked for. Asking the task
+        # for its exception would silence asyncio's warning that nobody did.
+        raised = getattr(task, "_exception", None) is not None and event.outcome.get("tool_calls")
+        if task.cancelled() or raised:
             event.schedule.setdefault("cancelled", "after")
