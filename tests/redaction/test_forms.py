@@ -36,6 +36,15 @@ def test_planted_secrets_are_found_once(form):
             assert Redactor().value(clean) == clean
 
 
+@pytest.mark.parametrize("quote", [json.dumps, repr, lambda text: json.dumps(repr([text]))])
+def test_quoting_a_result_and_redacting_it_commute(quote):
+    """In replay the program quotes a result that is redacted already, and must arrive at the recorded prompt."""
+    for sample in planted.planted(seed=4, each=6):
+        redactor = Redactor()
+        clean = redactor.value(sample.text)
+        assert redactor.value(quote(sample.text)) == quote(clean) == redactor.value(quote(clean))
+
+
 TEMPLATES = [
     ("https://a.test/f?sv=1&sig=%s", "ab/" + VALUE + "="),
     ("https://a.test/f?sv=1\\u0026sig=%s", "/" + VALUE),

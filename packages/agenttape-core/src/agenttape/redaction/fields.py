@@ -222,7 +222,9 @@ class Fields:
         if field.before.endswith("/") or not (found := syntax.ELEMENT.match(field.text, field.at)):
             return _NOTHING
         group = found.lastindex or 0
-        written = found[group].rstrip().removesuffix("\\n").removesuffix("\\r")
+        written = found[group]
+        if padding := syntax.ELEMENT_END.search(written, max(len(written) - 100, 0)):
+            written = written[: padding.start()]
         value = written if group == 1 else html.unescape(written)
         # An attribute also names the elements of a web page, whose text is a caption: `<label for="password">`.
         is_caption = field.before.endswith(("'", '"')) and not appearance.is_no_word(value)

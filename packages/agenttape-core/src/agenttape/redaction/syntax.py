@@ -45,7 +45,7 @@ WHOLE = re.compile(r"(?:(?!\\{1,15}+[nrt\"]|\"(?:[,}\]]|$))\S)++")
 
 # The text of an XML element, and a YAML value on the lines below its name.
 ELEMENT = re.compile(
-    r"(?:\s|\\[nrt]){0,80}+(?:<!\[CDATA\[((?:(?!\]\]>|<!\[).){1,8000}+)\]\]>|([^<]{1,8000}+))\s{0,80}</"
+    r"(?:\s|\\{1,15}+[nrt]){0,80}+(?:<!\[CDATA\[((?:(?!\]\]>|<!\[).){1,8000}+)\]\]>|([^<]{1,8000}+))\s{0,80}</"
 )
 BLOCK = re.compile(r"([|>][-+]?)?\r?(\n|\\n)( {1,40}+)((?:[^\s\\]++(?:\2\3(?![\w-]++:))?)++)")
 YAML_MARK = re.compile(r"(?:&[\w-]{1,40}+|!!\w{1,10}+) ++(?=[^\s#])")
@@ -53,6 +53,7 @@ INI_SECTION = re.compile(r"(?:^|\n|\\n|\")\[[\w .:-]{1,60}+\](?:\r?\n|\\[rn])")
 PHRASE = re.compile(r"(?:[^\s\\\"'#;]++ ){1,20}[^\s\\\"'#;]++")
 NEXT_PARAMETER = re.compile(r"[&;][A-Za-z][\w.\[\]-]{0,40}+=.")
 WORD_BEFORE = re.compile(r"(?i)\b(?:api|access|secret|private|license) \Z")
+ELEMENT_END = re.compile(r"(?:\s|\\{1,15}+[nrt]){1,80}+\Z")
 
 # What can stand before and after a setting on its line. A string of JSON starts and ends a line too.
 LINE = re.compile(r"[^\r\n\"'\\]*+")
