@@ -133,6 +133,8 @@ class RetrievalRequest(Request):
 
 class RetrievalResponse(Response):
     documents: list[Document] = []
+    result: Any = None
+    items: list[Any] = []
 
 
 class HttpRequest(Request):
