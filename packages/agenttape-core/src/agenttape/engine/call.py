@@ -70,6 +70,10 @@ class Call:
         found.update(self.more_state.items())
         return found
 
+    def hands_on_to(self, call: Call) -> bool:
+        """Whether a call in this one's rerun body is the same tool again, as `@agenttape.tool` beneath `@tool` is."""
+        return False
+
     def as_format_1(self) -> Call | None:
         """This call as format 1 recorded it, or None if format 1 let it run untaped.
 

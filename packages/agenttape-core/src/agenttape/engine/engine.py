@@ -222,6 +222,8 @@ class Engine(scope.ScopedTape):
 
     def _is_the_same(self, call: Call, rerun: Call) -> bool:
         """Whether a call is the rerun one again, seen at a second hook, as when `_arun` hands on to `_run`."""
+        if rerun.hands_on_to(call) and self._reruns(call):
+            return True
         if (call.kind, call.name) != (rerun.kind, rerun.name) or not self._reruns(call):
             return False
         try:
