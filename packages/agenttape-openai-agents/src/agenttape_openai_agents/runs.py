@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 import weakref
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from agents import RunResultStreaming, StreamEvent
 
 from agenttape import TapeError
-from agenttape.adapter import Hook, Tape, WayIn, current_tape
+from agenttape.adapter import Hook, Relay, Tape, WayIn, current_tape
 from agenttape_openai_agents.processor import active_tape, active_way_in
 
 __tracebackhide__ = True
@@ -20,16 +21,27 @@ _streaming: weakref.WeakKeyDictionary[asyncio.Task[Any], Tape] = weakref.WeakKey
 
 
 @contextmanager
-def _raising_tape_error(tape: Tape | None) -> Iterator[None]:
-    """End with the tape's error, if it has one, in place of a result or of the SDK's wrapping of it."""
+def _tape_error_first(tape: Tape | None) -> Iterator[None]:
+    """Raises the tape's error, if it has one, in place of the SDK's wrapping of it."""
     try:
         yield
     except Exception as error:
         if tape is None or tape.error is None or tape.error is error:
             raise
         raise tape.error  # noqa: B904 (which of the two caused the other is not known)
+
+
+def _raise_tape_error(tape: Tape | None) -> None:
     if tape is not None and tape.error is not None:
         raise tape.error
+
+
+@contextmanager
+def _raising_tape_error(tape: Tape | None) -> Iterator[None]:
+    """End with the tape's error, if it has one, in place of a result or of another error."""
+    with _tape_error_first(tape):
+        yield
+    _raise_tape_error(tape)
 
 
 def _run(original: Any) -> Any:
@@ -68,12 +80,13 @@ def _save(found: WayIn, task: asyncio.Task[Any]) -> None:
 
 
 def _stream_events(original: Any) -> Any:
-    async def stream_events(result: RunResultStreaming) -> AsyncIterator[StreamEvent]:
+    def stream_events(result: RunResultStreaming) -> AsyncIterator[StreamEvent]:
         task = result.run_loop_task
-        with _raising_tape_error(_streaming.get(task) if task else None):
-            async with aclosing(original(result)) as events:
-                async for event in events:
-                    yield event
+        if (tape := _streaming.get(task) if task else None) is None:
+            events: AsyncIterator[StreamEvent] = original(result)
+            return events
+        relay = Relay(partial(_tape_error_first, tape))
+        return relay.aover(partial(original, result), partial(_raise_tape_error, tape))
 
     return stream_events
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable
+import sys
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -54,13 +55,14 @@ class Relay:
         with self.around():
             stream = open_stream()
             chunks: Any = aiter(stream if isinstance(stream, AsyncIterable) else await stream)
-        method, arguments = "__anext__", tuple[Any, ...]()
+        method, arguments, first = "__anext__", tuple[Any, ...](), True
         while True:
             with self.around():
                 try:
-                    chunk = await getattr(chunks, method)(*arguments)
+                    chunk = await (self.first_pull(chunks) if first else getattr(chunks, method)(*arguments))
                 except StopAsyncIteration:
                     break
+            first = False
             try:
                 sent = (yield chunk) if self.passing(chunk) else None
                 method, arguments = self._next("__anext__", "asend", sent)
@@ -73,6 +75,21 @@ class Relay:
                     raise
                 method, arguments = "athrow", (error,)
         done()
+
+    @staticmethod
+    def first_pull(chunks: Any) -> Awaitable[Any]:
+        """Begins an async stream that only the calling generator will close.
+
+        A loop that shuts down closes all the generators that it knows at once. If it knew both, the two attempts
+        to close the inner one would collide.
+        """
+        hooks = sys.get_asyncgen_hooks()
+        sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda generator: None)
+        try:
+            pull: Awaitable[Any] = chunks.__anext__()
+        finally:
+            sys.set_asyncgen_hooks(*hooks)
+        return pull
 
     def _next(self, pull: str, send: str, sent: Any) -> tuple[str, tuple[Any, ...]]:
         if sent is None:

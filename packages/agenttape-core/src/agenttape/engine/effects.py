@@ -41,6 +41,11 @@ class Effect:
         tape = scope.own_tape()
         return tape.calls if tape else 0
 
+    @staticmethod
+    def in_body() -> bool:
+        """Whether `record` could keep anything here. Ask this before making a value that takes work."""
+        return next(_bodies(), None) is not None
+
     def record(self, value: Any, *, since: int = 0, to: Callable[[Call], bool] | None = None) -> None:
         """Adds the effect to the bodies that the caller is in. Outside a body this does nothing.
 
