@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from agenttape.config import placeholder_keys, pytest_run
-from agenttape.pytest_plugin import naming, prune, startup
+from agenttape.pytest_plugin import naming, prune, startup, verdicts
 from agenttape.pytest_plugin.summary import Summary
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class TapePlugin:
         self._usage = prune.Usage(config) if config.getoption("tape_prune") else None
         self._session: Session | None = None
         self._failed = False
+        self._part_failed = False  # The running test, or one of its subtests, has been reported as failed.
         self._sharing = 0  # Above 0 while a fixture that tests share is set up or torn down.
         self._closed: list[Engine] = []  # The tapes that the running test has closed.
         self._recorded: dict[Path, str] = {}
@@ -91,6 +92,7 @@ class TapePlugin:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         self._failed, self._reported = True, None  # Until it has passed: an interrupt makes no report.
+        self._part_failed = False
         self._run.test = lambda: naming.as_argument(item)
         self._way_ins.append([])
         if item.get_closest_marker("agenttape_live") and not startup.allows_real(self._config, self._run):
@@ -100,23 +102,26 @@ class TapePlugin:
         names = getattr(item, "fixturenames", None)
         if names is not None and ("_agenttape" in names or item.get_closest_marker("agenttape")):
             _put_first(item, "_agenttape")
-        with self._judging():
+        with self._judging(item):
             return (yield)
 
     @contextlib.contextmanager
-    def _judging(self) -> Iterator[None]:
+    def _judging(self, item: pytest.Item) -> Iterator[None]:
         try:
             yield
         except BaseException as raised:
-            # A skip hides a missing cassette, but never a miss.
-            skipped = isinstance(raised, pytest.skip.Exception)
-            if self._session and not (skipped and not self._session.tape.asked):
-                self._raise(self._session.judge(raised))
+            if self._session and (verdicts.must_show(self._session.tape) or not verdicts.is_skip(raised)):
+                error = self._session.judge(raised)
+                if error and isinstance(raised, pytest.exit.Exception):
+                    item.session.shouldfail = raised.msg  # The run still stops, but as a failed one.
+                self._raise(error)
+                if raised is self._session.tape.error:
+                    self._reported = raised
             raise
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        with self._judging(), _on_current_tape(item):
+        with self._judging(item), _on_current_tape(item):
             yield
         if getattr(item, "_excinfo", None):  # unittest keeps a failure here, and does not raise it.
             return
@@ -133,11 +138,30 @@ class TapePlugin:
             raise error
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if report.skipped and (error := self._hidden_error(item, call)):
+            verdicts.fail(report, error)
+            self._reported = error
         if report.when == "call":
-            self._failed = not (report.passed or hasattr(report, "wasxfail"))
+            self._part_failed |= report.failed
+            self._failed = self._part_failed or not (report.passed or hasattr(report, "wasxfail"))
         return report
+
+    def _hidden_error(self, item: pytest.Item, call: pytest.CallInfo[None]) -> BaseException | None:
+        """The tape's error, if a skip or an expected failure is about to hide it."""
+        raised = call.excinfo.value if call.excinfo else None
+        if verdicts.is_expected(item, raised):
+            return None
+        if error := verdicts.tape_error_in(raised):
+            return error
+        tapes = [self._session.tape] if self._session else []
+        tapes += [each.tape for each in self._way_ins[-1] if not each.tape.closed and each.unreported()]
+        if verdicts.is_unittests_expected_failure(item, raised):
+            tapes += self._closed  # unittest does not say what the test raised.
+        return next((tape.error for tape in tapes if verdicts.must_show(tape)), None)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
