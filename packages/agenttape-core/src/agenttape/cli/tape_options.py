@@ -56,6 +56,12 @@ def tape_options(function: F) -> F:
         _repeated("--ignore", metavar="PATH", help="A JSONPath in the request that is not compared."),
         _repeated("--fuzzy", metavar="PATH=RULE", help="RULE is uuid, timestamp, /REGEX/ or a JSON Schema."),
         click.option("--portable", is_flag=True, help="Compare only the conversation and the tool calls."),
+        click.option(
+            "--gaps",
+            type=click.Choice(["warn", "error"]),
+            help="Print what the tape cannot vouch for (default), or fail on it.",
+        ),
+        _repeated("--allow-gap", metavar="ENTRY", help="A gap to accept, such as tool:NAME or a whole kind."),
         _repeated("--redact", metavar="FIELD|/REGEX/", help="More to redact; !FIELD exempts a field."),
         _repeated("--fault", metavar="SELECTOR=FAULT", help="A fault, such as llm=rate_limit,nth=2,times=3."),
         click.option(
@@ -78,6 +84,10 @@ def gateway_options(function: F) -> F:
             help="The largest body of a request or a reply (64).",
         ),
         _repeated("--allow-host", metavar="HOST[:PORT]", help="Plain HTTP to it passes through unrecorded."),
+        _repeated("--match-header", metavar="NAME", help="A request header to store and compare."),
+        _repeated(
+            "--rerun", metavar="tool:NAME", help="A tool of the program that is safe to run in replay."
+        ),
     )(function)
 
 
@@ -131,6 +141,8 @@ def open_session(cassette: Path | None, flags: dict[str, Any]) -> CommandSession
         rules["ignore"] = [*match.ignore, *flags["ignore"]]
     if flags["fuzzy"]:
         rules["fuzzy"] = {**match.fuzzy, **dict(map(_fuzzy, flags["fuzzy"]))}
+    if flags.get("match_header"):
+        rules["headers"] = [*match.headers, *flags["match_header"]]
     limits = {name: _limit(name, text) for name in ("calls", "repeats") if (text := flags[f"max_{name}"])}
     return CommandSession(
         cassette,
@@ -144,6 +156,9 @@ def open_session(cassette: Path | None, flags: dict[str, Any]) -> CommandSession
             "latency": flags["latency"],
             "limits": dataclasses.replace(project.get("limits") or Limits(), **limits),
             "allow_hosts": flags.get("allow_host") or None,
+            "rerun": flags.get("rerun") or None,
+            "gaps": flags["gaps"],
+            "allow_gaps": flags["allow_gap"] or None,
         },
     )
 

@@ -5,6 +5,7 @@ A reply is a stream whose first item is its `Head`, and whose others are the byt
 
 from __future__ import annotations
 
+import copy
 import re
 import time
 import warnings
@@ -84,6 +85,15 @@ class HttpCall(Call):
         self.answering = False
         """Whether the program has been given the head."""
         self._failure = failure
+
+    def as_format_1(self) -> Call | None:
+        route = http_routes.in_format_1(self.route)
+        if route is self.route:
+            return self
+        old = copy.copy(self)
+        old.route, old.provider = route, route.provider
+        old.kind, old.name, old.request = route.kind, route.name, route.request
+        return old
 
     def dump(self, result: Reply) -> Json:
         return self.route.dump(result)

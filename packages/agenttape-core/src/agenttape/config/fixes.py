@@ -9,6 +9,8 @@ import json
 import shlex
 from dataclasses import dataclass
 
+RERUN_WARNING = "which cannot stop a write to a file or through a native driver"
+
 
 @dataclass(frozen=True)
 class Fixes:
@@ -50,6 +52,13 @@ class Fixes:
     def allow_gaps(self, entries: list[str]) -> str:
         return f"allow_gaps={_literal(entries)}"
 
+    def untaped_tool(self, rerun: str, scripted: bool) -> list[str]:
+        """The sentences on how to close an `untaped_tool` gap. `rerun` is the spelt selector."""
+        return [
+            f"To have it served, put @agenttape.tool on its function{'' if scripted else ' and record again'}.",
+            f"If it is safe to run: {rerun}, {RERUN_WARNING}.",
+        ]
+
     def redact(self) -> str:
         return "redact="
 
@@ -86,6 +95,14 @@ class CommandFixes(Fixes):
 
     def allow_gaps(self, entries: list[str]) -> str:
         return " ".join(_flag("allow-gap", entry) for entry in entries)
+
+    def untaped_tool(self, rerun: str, scripted: bool) -> list[str]:
+        then = "add it to the script's `tools`" if scripted else "record again"
+        return [
+            f"To have it served, move it to an MCP server that is an upstream of this proxy, and {then}.",
+            "If `agenttape mcp` serves it from another cassette, this one cannot tell: accept it as below.",
+            f"If it is safe to run: {rerun}. The proxy stops only what is sent through it.",
+        ]
 
     def redact(self) -> str:
         return "--redact"

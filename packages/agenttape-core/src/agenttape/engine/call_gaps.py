@@ -6,6 +6,7 @@ import functools
 
 from agenttape.cassette.event import BODIES, Event
 from agenttape.cassette.run import Cassette
+from agenttape.config.fixes import RERUN_WARNING
 from agenttape.engine.answers import PendingCall
 from agenttape.engine.call import Call
 from agenttape.engine.tool_audit import ToolAudit, untaped_in
@@ -13,8 +14,6 @@ from agenttape.matching.wording import called, cited
 from agenttape.runtime.scope import ScopedTape
 
 __tracebackhide__ = True
-
-_RERUN_WARNING = "which cannot stop a write to a file or through a native driver"
 
 
 class CallGaps:
@@ -90,9 +89,7 @@ class CallGaps:
                 "untaped_tool",
                 f"tool:{name}",
                 f"the model's call of {name} is answered {where} with no tool event, so its body runs in replay",
-                "To have it served, put @agenttape.tool on its function"
-                + ("." if options.mode == "script" else " and record again."),
-                f"If it is safe to run: {self._rerun('tool', name)}, {_RERUN_WARNING}.",
+                *options.fixes.untaped_tool(self._rerun("tool", name), options.mode == "script"),
             )
 
     def _unchecked(self, body: Event, what: str) -> None:
@@ -101,7 +98,7 @@ class CallGaps:
             f"{body.kind}:{body.name}",
             f"{called(body)} {what}, so a change to its prompts or its model passes",
             "To run its body offline and compare them, put @agenttape.tool on whatever in it has a side effect, "
-            f"and pass {self._rerun(body.kind, body.name)}, {_RERUN_WARNING}.",
+            f"and pass {self._rerun(body.kind, body.name)}, {RERUN_WARNING}.",
         )
 
     def _rerun(self, kind: str, name: str) -> str:

@@ -20,14 +20,18 @@ def classify(request: Request) -> Route:
     if request.method == "POST" and rpc.is_call(payload):
         return (McpToolRoute if mcp.is_tool_call(payload) else RpcRoute)(request, payload)
     codec = wire.find(request.method, path, payload)
-    # Other services have an /embeddings or a /responses too.
-    if (
-        codec
-        and payload
-        and ({"model", "messages"} & payload.keys() or "/v1/" in path or "/deployments/" in path)
-    ):
-        return ModelRoute(request, payload, codec, path)
+    if codec and wire.is_model_call(path, payload):
+        return ModelRoute(request, payload, codec)
     return Route(request, body)
+
+
+def in_format_1(route: Route) -> Route:
+    """Format 1 also took another service's `/responses` or `/embeddings` for a model's, anywhere beneath `/v1/`."""
+    path, payload = urlsplit(route.sent.url).path, route.request.get("json")
+    codec = wire.find(route.sent.method, path, payload) if route.kind == "http" else None
+    if codec and payload and ("/v1/" in path or "/deployments/" in path):
+        return ModelRoute(route.sent, payload, codec)
+    return route
 
 
 class Route:
@@ -163,9 +167,16 @@ class McpToolRoute(RpcRoute):
 class ModelRoute(Route):
     """Translates a request to a model's API through the codec of that API."""
 
-    def __init__(self, sent: Request, payload: Json, codec: wire.Codec, path: str) -> None:
+    def __init__(self, sent: Request, payload: Json, codec: wire.Codec) -> None:
         self.sent, self.payload, self.codec, self.provider = sent, payload, codec, codec.provider
-        self.kind, self.name, self.request = codec.dump_request(payload, path)
+        url = urlsplit(sent.url)
+        target = f"{url.path}?{url.query}" if url.query else url.path
+        self.kind, self.name, self.request = codec.dump_request(payload, target, http.by_name(sent.headers))
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether the body is so far from its API's shape that the codec stored it as it is."""
+        return any(part is self.payload for part in self.request.get("native", {}).values())
 
     def streams(self, head: Head) -> bool:
         return self.kind == "llm" and head.status == 200 and http.media_type(head.headers) == EVENTS

@@ -10,6 +10,7 @@ from aiohttp import HttpVersion11, web
 from aiohttp.http_exceptions import HttpProcessingError
 
 from agenttape.protocols.http import Head, Headers, Reply
+from agenttape.proxy.addresses import Addresses
 
 # They concern one connection, and are never passed on.
 _HOP_BY_HOP = frozenset(
@@ -36,9 +37,8 @@ class Client:
         self._request = request
         self.method = request.method
         self.response: web.StreamResponse | None = None
-        self.bases: list[str] = []
-        """The upstream's URLs. A redirect to one of them is turned back to the proxy, at `own_base`."""
-        self.own_base = ""
+        self.addresses: Addresses | None = None
+        """Turns the upstream's addresses in a reply back to the proxy, once the upstream is known."""
         self.on_answer: Callable[[], None] = lambda: None
         """Called before each part of the reply goes out."""
 
@@ -135,15 +135,7 @@ class Client:
 
     def _passed_on(self, head: Head, keep_length: bool) -> list[tuple[str, str]]:
         return [
-            (name, self._redirected(value) if lower == "location" else value)
+            (name, self.addresses.header(lower, value) if self.addresses else value)
             for name, value in head.headers
             if (lower := name.lower()) not in _HOP_BY_HOP and (keep_length or lower != "content-length")
         ]
-
-    def _redirected(self, location: str) -> str:
-        for base in self.bases:
-            path = "/".join(["", *base.split("/")[3:]])
-            for start in (base, path) if re.match(r"/(?!/)", location) else (base,):
-                if location.startswith(start) and location[len(start) :][:1] in ("", "/", "?", "#"):
-                    return self.own_base + location[len(start) :]
-        return location

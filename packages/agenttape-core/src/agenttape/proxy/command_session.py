@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import logging
 import signal
 import sys
 import warnings
@@ -21,6 +22,16 @@ from agenttape.redaction import notes
 from agenttape.text import printable
 
 
+class _Printer(logging.Handler):
+    """Prints the tape's log, which has each gap once, like the command's other messages."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+_PRINTER = _Printer()
+
+
 class CommandSession:
     """An open tape. It covers the whole process, so that in replay the network guard does too."""
 
@@ -31,6 +42,7 @@ class CommandSession:
 
             source = read_script(script)
         given = checked({**arguments, "freeze": False})
+        logging.getLogger("agenttape").addHandler(_PRINTER)
         self._session = Session(cassette, given, script=source, fixes=CommandFixes)
         self.tape = self._session.tape
         self._printed = ""

@@ -14,11 +14,13 @@ from aiohttp import web
 
 from agenttape import wire
 from agenttape.adapter import Exchange, Json, asettle
+from agenttape.cassette.event import Event
 from agenttape.clients.http_call import HttpCall, Playback, Refusal, trouble
 from agenttape.errors import TapeError, UsageError
 from agenttape.protocols import http, http_json, rpc
 from agenttape.protocols.http import Reply
-from agenttape.protocols.http_routes import RpcRoute
+from agenttape.protocols.http_routes import ModelRoute, RpcRoute
+from agenttape.proxy.addresses import Addresses
 from agenttape.proxy.client import BadRequest, Client
 from agenttape.proxy.command_session import CommandSession, say
 from agenttape.proxy.mcp_server_requests import WaitingServerRequests, is_client_response, is_server_request
@@ -84,10 +86,13 @@ class Gateway:
                 _url_of(each)
         gets = (event.head for event in recorded if event.head.get("method") == "GET")
         self._gets = Counter(_stream(head, head.get("headers") or {}) for head in gets)
+        # The provider would refuse such a request and carry on. Where none was recorded, so does the proxy.
+        self._refuses_unreadable = session.tape.sealed and not any(map(_is_unreadable, recorded))
         self._relay = Relay(session, max_body)
         self._order = Order(session)
         self._server_requests = WaitingServerRequests()
         self._handlers: set[asyncio.Task[Any]] = set()
+        self._escapes: set[str] = set()
         self._own: tuple[str, ...] = ()
         self.url = ""
 
@@ -153,7 +158,7 @@ class Gateway:
             raise TapeError(f"a WebSocket to {name} cannot be recorded or replayed, so it was not opened")
         body = await client.body(self._limit)
         base = self._upstreams.base(upstream, path)
-        client.bases, client.own_base = [base, upstream.url or base], f"{self.url}/{name}"
+        client.addresses = self._addresses(upstream, base)
         call = _Call(http.Request(client.method, base + path + query, client.headers(), body), upstream)
         if _is_malformed(call, path):
             message = self._session.warn(f"the body of {client.method} /{name}{path} is not valid JSON")
@@ -163,10 +168,28 @@ class Gateway:
                 if is_rpc
                 else refusal(None, 400, message)
             )
+        elif isinstance(call.route, ModelRoute) and call.route.is_unreadable and self._refuses_unreadable:
+            message = f"the body of {client.method} /{name}{path} is not in the shape that this API takes"
+            client.reply(refusal(call.route, 400, self._session.warn(message)))
         elif call.in_background and self._session.tape.options.offline and not self._take_stream(call):
             client.reply(refusal(None, 405, "the cassette has no stream of the server's own messages"))
         else:
             await self._call(client, call, upstream, path + query)
+
+    def _addresses(self, upstream: Upstream, base: str) -> Addresses:
+        routes = [(base, f"{self.url}/{upstream.name}")]
+        for each in (upstream, *self.upstreams):
+            routes += [(url, f"{self.url}/{each.name}") for url in (each.url, each.recorded_as) if url]
+        return Addresses(routes, self._warn_of_escape)
+
+    def _warn_of_escape(self, link: str) -> None:
+        origin = "/".join(link.split("/")[:3])
+        if origin not in self._escapes:
+            self._escapes.add(origin)
+            self._session.warn(
+                f"a reply links to {link.partition('?')[0]}, which is beneath no upstream. A client that follows "
+                f"it leaves the proxy, in replay too. To record it as well: --upstream NAME={origin}"
+            )
 
     def _take_stream(self, call: _Call) -> bool:
         """Whether the recorded client got round to opening this stream. MCP lets a server offer none."""
@@ -239,6 +262,10 @@ def _url_of(upstream: Upstream) -> str:
 def _stream(request: Json, headers: Mapping[str, Any]) -> tuple[str, str]:
     """Its URL without the query, where a key may have been redacted, and the event at which it resumes."""
     return str(request.get("url")).partition("?")[0], str(headers.get("last-event-id", ""))
+
+
+def _is_unreadable(event: Event) -> bool:
+    return event.kind in ("llm", "embedding") and not (event.turn or event.head.get("texts"))
 
 
 def _is_malformed(call: HttpCall, path: str) -> bool:
