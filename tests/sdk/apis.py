@@ -14,6 +14,21 @@ def http_library(sdk):
     return getattr(sdk._base_client, "httpx2", None) or sdk._base_client.httpx
 
 
+def own_transport(http, handler):
+    """A transport of the program's own, sync and async. Unlike a mock, it stands for the provider."""
+
+    class Transport(http.BaseTransport, http.AsyncBaseTransport):
+        def handle_request(self, request):
+            request.read()
+            return handler(request)
+
+        async def handle_async_request(self, request):
+            await request.aread()
+            return handler(request)
+
+    return Transport()
+
+
 async def settled(value):
     return await value if inspect.isawaitable(value) else value
 

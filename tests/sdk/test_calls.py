@@ -11,7 +11,17 @@ from pydantic import BaseModel
 import agenttape
 from agenttape import wire
 from agenttape.wire import sse
-from tests.sdk.apis import APIS, BetaMessages, Chat, Messages, drained, http_library, settled, within
+from tests.sdk.apis import (
+    APIS,
+    BetaMessages,
+    Chat,
+    Messages,
+    drained,
+    http_library,
+    own_transport,
+    settled,
+    within,
+)
 from tests.sdk.traffic import seen
 from tests.support.process import run_python
 from tests.support.server import Calls
@@ -214,7 +224,7 @@ def test_a_compressed_stream_from_a_transport_of_the_programs_own(buffered, path
     for mode, handler in (("record", answer), ("replay", None)):
         api = Chat(
             api_key="made-up",
-            http_client=http_library(openai).Client(transport=http_library(openai).MockTransport(handler)),
+            http_client=http_library(openai).Client(transport=own_transport(http_library(openai), handler)),
         )
         with agenttape.use_cassette(path, mode=mode):
             assert list(filter(None, map(api.piece, api.create(stream=True)))) == ["In ", "pieces."]

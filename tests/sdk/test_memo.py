@@ -10,7 +10,7 @@ import agenttape
 from agenttape import wire
 from agenttape.clients import sdk_memo
 from agenttape.clients.sdk_memo import Memo
-from tests.sdk.apis import APIS, Chat, Responses, http_library, settled
+from tests.sdk.apis import APIS, Chat, Responses, http_library, own_transport, settled
 
 
 class Role(enum.StrEnum):
@@ -52,7 +52,7 @@ async def test_requests_are_those_of_a_run_with_no_tape(Api, asynchronous, path)
             sent.append(request.content)
             return http.Response(200, json={})
 
-        client = (http.AsyncClient if asynchronous else http.Client)(transport=http.MockTransport(handler))
+        client = (http.AsyncClient if asynchronous else http.Client)(transport=own_transport(http, handler))
         api = Api(asynchronous, api_key="made-up", http_client=client)
         seen = []
         for messages in conversations(Api):

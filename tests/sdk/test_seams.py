@@ -25,6 +25,10 @@ def installed():
     for package in ("openai", "anthropic", "httpx", "httpx2", "requests", "aiohttp"):
         with contextlib.suppress(ImportError):
             found[package] = importlib.import_module(package)
+    with contextlib.suppress(ImportError):
+        importlib.import_module(
+            "openai.lib.beta.agents"
+        )  # Some of its modules cannot be the first to be imported.
     return found
 
 

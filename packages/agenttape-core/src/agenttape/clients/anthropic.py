@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from agenttape.adapter import Hook, Needs, Patches, Seams
-from agenttape.clients import sdk, sdk_memo
+from agenttape.clients import sdk, sdk_anthropic_tools, sdk_memo
 from agenttape.clients.sdk_call import SdkCall
 from agenttape.clients.versions import since
 
 _NEWER = (2, 25)
 _PREPARE = "anthropic._base_client:SyncAPIClient._copy_and_prepare"
 _CONNECTION_ERROR = "anthropic._base_client:BaseClient._make_connection_error"
+_ATTEMPTS = {
+    "anthropic._base_client:SyncAPIClient._attempt_request": sdk.beneath_middleware,
+    "anthropic._base_client:AsyncAPIClient._attempt_request": sdk.beneath_async_middleware,
+}
 _NEWER_NAMES = (_PREPARE, "anthropic._streaming:APIConnectionError")
 
 
@@ -36,11 +41,16 @@ class AnthropicCall(SdkCall):
 
 
 def seams() -> Seams:
-    memo = sdk_memo.Memo()
+    calls = sdk.Calls(AnthropicCall)
     converts_in_request = since(_NEWER, _PREPARE)()
     return Seams(
-        sdk.seams(AnthropicCall, memo),
-        [] if converts_in_request else sdk_memo.seams("anthropic", memo),
+        sdk.seams(calls),
+        [
+            Hook(target, partial(make, calls=calls), when=since(_NEWER, target))
+            for target, make in _ATTEMPTS.items()
+        ],
+        sdk_anthropic_tools.seams(_NEWER),
+        [] if converts_in_request else sdk_memo.seams("anthropic", calls.memo),
         Hook(_CONNECTION_ERROR, sdk.not_after_a_miss, when=since(_NEWER, _CONNECTION_ERROR)),
         [Needs(target, when=since(_NEWER, target)) for target in _NEWER_NAMES],
         Needs("anthropic._base_client:openapi_dumps"),

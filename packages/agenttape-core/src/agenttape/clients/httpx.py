@@ -7,9 +7,10 @@ import sys
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from agenttape.adapter import Exchange, Hook, Json, Patches, Seams, begin, is_taping
+from agenttape.adapter import Exchange, Hook, Json, Needs, Patches, Seams, begin, is_taping
 from agenttape.clients.http_call import HttpCall, client_error, is_wanted
 from agenttape.clients.http_relay import Body, arelay, relay
+from agenttape.clients.mocks import respx_answers
 from agenttape.protocols.http import Head, Request
 
 __tracebackhide__ = True
@@ -20,6 +21,8 @@ def seams(package: str) -> Seams:
     return Seams(
         Hook(f"{package}:HTTPTransport.handle_request", functools.partial(_handler, httpx)),
         Hook(f"{package}:AsyncHTTPTransport.handle_async_request", functools.partial(_async_handler, httpx)),
+        # By this the hooks on the SDKs find a mock transport.
+        [Needs(f"{package}:{client}._transport_for_url") for client in ("Client", "AsyncClient")],
     )
 
 
@@ -89,6 +92,8 @@ def _is_wanted(httpx: Any, request: Any) -> bool:
 
 
 def _begin(httpx: Any, request: Any) -> Exchange | None:
+    if respx_answers(httpx, request):
+        return None
 
     # The stream, not `content`: an auth flow or a redirect may have replaced it.
     body = b"".join(request.stream) if isinstance(request.stream, httpx.ByteStream) else request.content

@@ -9,9 +9,9 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from agenttape.adapter import Call, Json, credentials_of
+from agenttape.adapter import Call, Json
+from agenttape.clients import sdk_base
 from agenttape.clients.sdk_memo import Described, Memo
-from agenttape.redaction import credentials
 from agenttape.wire import Codec, patch, sse
 from agenttape.wire.settings import settings_of
 
@@ -79,27 +79,14 @@ class SdkCall(Call):
 
     @cached_property
     def credentials(self) -> list[str]:  # type: ignore[override]
-        http_client = self.client._client
-        jar = [("cookie", f"{cookie.name}={cookie.value}") for cookie in http_client.cookies.jar]
-        headers = [*http_client.headers.items(), *jar, *self._headers().items()]
-        return [*credentials_of(self.client), *credentials(headers, str(self.client.base_url))]
+        return sdk_base.secrets_of(self.client, self._headers())
 
     @cached_property
     def http(self) -> Any:
-        """The client's HTTP library: `httpx` in older releases, and either in some."""
-        packages = [cls.__module__.partition(".")[0] for cls in type(self.client._client).__mro__]
-        return sys.modules["httpx" if "httpx" in packages else "httpx2"]
+        return sdk_base.http_library(self.client)
 
     def _headers(self) -> dict[str, str]:
         return {name: value for name, value in (self.options.headers or {}).items() if isinstance(value, str)}
-
-    def live_options(self) -> Any:
-        """Options under which the real call gives its response unparsed."""
-        if self.raw:
-            return self.options
-        options = self.base.model_copy(self.options)
-        options.headers = {**(options.headers or {}), self.base.RAW_RESPONSE_HEADER: "raw"}
-        return options
 
     def reply(self, status: int, headers: Mapping[str, str], **body: Any) -> Any:
         """An HTTP response to this call. Its request has no credentials, so none are fetched."""

@@ -104,7 +104,8 @@ def _is_event(error: Json | None) -> bool:
 
 
 @functools.cache
-def _for_library(cls: type, http: Any) -> Any:
+def for_library(cls: type, http: Any) -> Any:
+    """The class as a byte stream of this HTTP library, sync and async."""
     return type(cls.__name__, (cls, http.SyncByteStream, http.AsyncByteStream), {})
 
 
@@ -121,7 +122,7 @@ def relay(exchange: Exchange, call: SdkCall, response: Any) -> None:
         200, headers=call.reply_headers, stream=response.stream, request=response.request
     )
     response.headers.pop("content-encoding", None)
-    response.stream = _for_library(_Relay, call.http)(exchange, call, source)
+    response.stream = for_library(_Relay, call.http)(exchange, call, source)
 
 
 def opens(exchange: Exchange) -> bool:
@@ -138,4 +139,4 @@ def served(exchange: Exchange, call: SdkCall) -> Any:
     with exchange.serving():
         headers = call.codec.load_headers(answer.response or (answer.error or {}).get("partial") or {})
     headers["content-type"] = "text/event-stream; charset=utf-8"
-    return call.reply(200, headers, stream=_for_library(_Served, call.http)(exchange, call))
+    return call.reply(200, headers, stream=for_library(_Served, call.http)(exchange, call))
