@@ -49,6 +49,8 @@ class Call:
     """The user has marked this tool with `rerun=True`, so its body runs in replay, offline."""
     rerun_by_default = False
     """The framework ships this tool or retriever, and it touches nothing outside the process, so it is rerun."""
+    may_rerun = True
+    """False for a tool whose body is in another process, where nothing is served. `rerun` passes it over."""
     safe_tools: Container[str] = ()
     """On a model call: the tools whose calls the framework answers by itself, or always through a hook."""
     signals: tuple[type[BaseException], ...] = ()

@@ -215,7 +215,7 @@ class Engine(scope.ScopedTape):
 
     def _reruns(self, call: Call, by_default: bool = True) -> bool:
         """Whether a call's body is a part of the program. `live` wins over that."""
-        if call.kind not in BODIES or self.options.live.picks(call.kind, call.name):
+        if call.kind not in BODIES or not call.may_rerun or self.options.live.picks(call.kind, call.name):
             return False
         asked = call.rerun or self.options.rerun.picks(call.kind, call.name)
         return asked or (by_default and call.rerun_by_default)
