@@ -146,6 +146,10 @@ def test_objects_that_hold_each_other_are_read_once():
         (library(a=1)(), library(a=2)(), False),
         (library(a=None)(), library(a=2)(), False),
         (library(a=False)(), library(a=True)(), False),
+        (library(a=2)(), library(a=None)(), False),
+        (library(a="one")(), library(a="two")(), False),
+        (library(a=1)(), library(a=2)(a=1), True),
+        (library(a=1)(a=2), library(a=2)(), True),
         # The library has gained a field.
         (library(a=1)(), library(a=1, b=2, c=None)(), True),
         (library(a=1)(), library(a=1, b=2)(b=3), False),

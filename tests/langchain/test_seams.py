@@ -38,6 +38,7 @@ def test_the_source_uses_no_private_name_that_is_not_declared():
         "__arg1",  # The cassette's name for an argument that has none.
         "__pregel_scratchpad",  # The values of two declared constants, in releases that lack them.
         "__pregel_resume_map",
+        "_use_responses_api",  # A model without it has its `use_responses_api` field compared.
     }
     assert undeclared(agenttape_langchain, install, allowed) == []
 

@@ -150,7 +150,10 @@ def test_the_cassette_is_neutral_and_holds_no_key(path):
 
 
 def test_a_cumulative_stream_is_stored_in_linear_size_and_in_one_piece(path):
-    llm = Parrot(answer=" ".join(f"word{number}" for number in range(600)))
+    class Wordy(Parrot):
+        answer: str = " ".join(f"word{number}" for number in range(600))
+
+    llm = Wordy()
     chunks = twice(path, None, lambda: ask(llm, "stream_complete"))
     assert len(chunks) > 900
     assert path.read_text().count("word") == 600
@@ -238,7 +241,7 @@ def test_a_secret_across_two_chunks_is_not_written(path):
         ask(Parrot(answer=f"Use {secret} now."), "stream_complete")
     assert not any(secret[at : at + 5] in path.read_text() for at in range(len(secret) - 5))
     with agenttape.use_cassette(path):
-        assert ask(Parrot(), "stream_complete")[-1].text == "Use <redacted:1> now."
+        assert ask(Parrot(answer=f"Use {secret} now."), "stream_complete")[-1].text == "Use <redacted:1> now."
 
 
 def test_an_llm_made_of_others_falls_back_for_real():

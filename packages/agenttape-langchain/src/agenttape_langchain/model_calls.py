@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections.abc import Iterable
 from typing import Any, cast
@@ -10,8 +11,9 @@ from langchain_core.language_models import BaseChatModel, BaseLLM, chat_models
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult, GenerationChunk, LLMResult
 
-from agenttape.adapter import Call, Json, credentials_of, split
+from agenttape.adapter import Call, Json, add_settings, credentials_of, headers_of, split
 from agenttape_langchain import settings, tokens, versions
+from agenttape_langchain.generated_names import GeneratedNames
 from agenttape_langchain.messages import neutral_messages
 from agenttape_langchain.templates import ReplyCodec, native_of, records
 from agenttape_langchain.templates.records import copied
@@ -44,10 +46,25 @@ class ModelCall(Call):
         self.credentials = credentials_of(model, kwargs)
         name, request = settings.describe(model, stop, kwargs)
         super().__init__("llm", name, request | {"messages": self._messages(messages)})
+        # Only the API that is used counts, however the model came to choose it.
+        responses = settings.uses_responses_api(model, kwargs)
+        if responses:
+            self.request["settings"] = {"use_responses_api": True}
+        add_settings(self, model, kwargs, skip=() if responses is None else ("use_responses_api",))
+        self.headers = headers_of(model, kwargs)
+        self._names = GeneratedNames(self.request)
+        self._real_request, self.request = self.request, self._names.numbered(self.request)
         self._codec = ReplyCodec(name, self._style(), kwargs.get("response_format"))
         self._run_manager = run_manager
         self._listener: tokens.TokenListener | None = None
         self._served: Json | None = None
+
+    def as_format_1(self) -> Call:
+        if not self._names.found:
+            return self
+        old = copy.copy(self)
+        old.request = self._real_request
+        return old
 
     def _messages(self, given: Any) -> list[Json]:
         raise NotImplementedError
@@ -89,7 +106,7 @@ class ModelCall(Call):
         )
         if heard and all(isinstance(token, str) for token in heard) and "".join(heard) == text:
             response["chunks"] = [len(token) for token in heard]
-        return response
+        return self._names.numbered(response)
 
     def keep(self, chunk: Chunk) -> tuple[Json, Chunk]:
         return records.record_of(chunk), chunk
@@ -108,9 +125,8 @@ class ModelCall(Call):
                 and (_KEEPS_STREAM_IDS or not given.startswith(RUN_PREFIX))
             ):
                 record["id"] = given
-        return self._codec.dump(
-            copies, True, tokens=self._listener and self._listener.callback_style(len(kept))
-        )
+        style = self._listener and self._listener.callback_style(len(kept))
+        return self._names.numbered(self._codec.dump(copies, True, tokens=style))
 
     def load_stream(self, response: Json) -> Iterable[Chunk]:
         return self._chunks(response, whole=True)
@@ -119,7 +135,7 @@ class ModelCall(Call):
         return self._chunks(response, whole=False)
 
     def _chunks(self, response: Json, whole: bool) -> Iterable[Chunk]:
-        self._served = response
+        self._served = response = self._names.real(response)
         return map(self._chunk, self._codec.stream(response, whole))
 
     def load_error(self, error: Json) -> BaseException:
@@ -164,9 +180,10 @@ class ChatCall(ModelCall):
         if "stream" in native:
             chunks = cast("Iterable[ChatGenerationChunk]", self.load_stream(response))
             return chat_models.generate_from_stream(iter(chunks))
-        self._served = response
+        self._served = response = self._names.real(response)
         first = self._codec.whole(response)
-        generations = [records.chat_generation(record) for record in (first, *native.get("more", ()))]
+        more = native_of(response).get("more", ())
+        generations = [records.chat_generation(record) for record in (first, *more)]
         return ChatResult(generations=generations, llm_output=first.get("llm_output"))
 
 

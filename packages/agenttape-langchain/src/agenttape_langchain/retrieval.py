@@ -10,7 +10,17 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.retrievers import BaseRetriever
 
 from agenttape import adapter
-from agenttape.adapter import Call, InvalidCall, Json, Seam, Seams, credentials_of, unkeepable_in_format_1
+from agenttape.adapter import (
+    Call,
+    InvalidCall,
+    Json,
+    Seam,
+    Seams,
+    add_settings,
+    credentials_of,
+    headers_of,
+    unkeepable_in_format_1,
+)
 from agenttape_langchain import settings
 from agenttape_langchain.targets import EMBEDDINGS, RETRIEVER, async_name
 from agenttape_langchain.templates import native_of
@@ -77,6 +87,8 @@ class EmbeddingCall(Call):
         self.credentials = credentials_of(model, kwargs)
         request = {**self._texts(given), **({"params": params} if params else {})}
         super().__init__("embedding", settings.name_of(model, options), request)
+        add_settings(self, model, options, skip={"chunk_size"})  # It is the size of a batch.
+        self.headers = headers_of(model, kwargs)
 
     def _texts(self, given: Any) -> Json:
         try:

@@ -80,6 +80,17 @@ def describe(model: BaseChatModel | BaseLLM, stop: list[str] | None, kwargs: Jso
     return name_of(model, given), request
 
 
+def uses_responses_api(model: BaseChatModel | BaseLLM, kwargs: Json) -> bool | None:
+    """Whether an OpenAI chat model sends this call to the Responses API. It is None if a model cannot say."""
+    decide = getattr(model, "_use_responses_api", None)
+    if decide is None:
+        return None
+    payload = {**getattr(model, "model_kwargs", {}), **kwargs}
+    # LangChain looks into each tool, which it expects to be a mapping.
+    payload["tools"] = [tool for tool in payload.get("tools") or () if isinstance(tool, dict)]
+    return bool(decide(payload))
+
+
 def wrapped(model: object) -> Json:
     """The models that a model holds. Their calls lie beneath its own, so they are part of its request."""
     found: Json = {}

@@ -9,7 +9,7 @@ from typing import Any
 from llama_index.core.base.embeddings.base import BaseEmbedding
 from llama_index.core.base.embeddings.base_sparse import BaseSparseEmbedding
 
-from agenttape.adapter import Call, Json, Needs, Seams
+from agenttape.adapter import Call, Json, Needs, Seams, add_settings
 from agenttape_llamaindex import requests
 from agenttape_llamaindex.hooks import HookedMethod, beneath_callbacks, with_async
 from agenttape_llamaindex.versions import needs_of
@@ -54,6 +54,8 @@ class _EmbeddingCall(Call):
         super().__init__("embedding", requests.model_name(model), request)
         self.provider = "openai" if openai else None
         self.credentials = requests.secrets_of(model)
+        self.headers = requests.headers_in(model)
+        add_settings(self, model)
 
     def dump(self, result: Any) -> Json:
         vectors = result if self._batch else [result]

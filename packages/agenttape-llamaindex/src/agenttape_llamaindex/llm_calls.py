@@ -11,7 +11,7 @@ from llama_index.core.base.llms.generic_utils import image_node_to_image_block
 from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock, ThinkingBlock
 
 from agenttape import wire
-from agenttape.adapter import Call, Json
+from agenttape.adapter import Call, Json, add_settings
 from agenttape.wire import patch
 from agenttape_llamaindex import react, requests, streams, templates
 from agenttape_llamaindex.model_types import AnyLLM, Response
@@ -71,6 +71,8 @@ class ModelCall(Call):
         super().__init__("llm", name, request)
         self.provider = "openai" if api else "anthropic" if ".anthropic" in type(llm).__module__ else None
         self.credentials = requests.secrets_of(llm, self.settings)
+        self.headers = requests.headers_in(llm, self.settings)
+        add_settings(self, llm, kwargs, skip=requests.said_elsewhere(llm, request))
 
     def attach(self, images: Iterable[Any]) -> None:
         """Add the images that a `MultiModalLLM` takes beside its prompt."""

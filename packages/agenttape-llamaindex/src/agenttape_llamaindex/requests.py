@@ -22,12 +22,12 @@ from llama_index.core.tools import BaseTool
 from pydantic import BaseModel
 
 from agenttape import wire
-from agenttape.adapter import Json, credentials_of, unkeepable_in_format_1
+from agenttape.adapter import Json, credentials_of, headers_of, unkeepable_in_format_1
 from agenttape.adapter.routers import fields_of
 from agenttape_llamaindex.model_types import AnyLLM
 from agenttape_llamaindex.versions import needs_of
 
-# An LLM's other fields hold its key, its address and its client, so only these are read.
+# These fields stand in a request's `params`. Every other that is not transport stands in its `settings`.
 _SETTINGS = (
     *("temperature", "top_p", "top_k", "seed", "stop", "stop_sequences", "max_tokens", "max_new_tokens"),
     *("max_output_tokens", "frequency_penalty", "presence_penalty", "repetition_penalty", "json_mode"),
@@ -71,6 +71,32 @@ def secrets_of(component: object, settings: Json | None = None) -> list[str]:
     fields = fields_of(component)
     holders = (fields.get(name) for name in ("_client", "_aclient", "additional_kwargs"))
     return credentials_of(fields, *holders, settings)
+
+
+def headers_in(model: object, settings: Json | None = None) -> dict[str, str]:
+    """The headers that a model adds to its requests, and those in one call's settings."""
+    fields = fields_of(model)
+    return headers_of(fields.get("_client"), fields, settings)
+
+
+def said_elsewhere(llm: AnyLLM, request: Json) -> set[str]:
+    """The fields of an LLM whose effect the request shows in another place."""
+    # The first two act before and after the call. The last changes with each reply, and is in `params`.
+    names = {"pydantic_program_mode", "output_parser", "previous_response_id"}
+    if "max_completion_tokens" in request["params"] or "max_output_tokens" in request["params"]:
+        names.add("max_tokens")
+    if request["tools"]:
+        names.add("built_in_tools")
+    first = request["messages"][0].get("content") if request["messages"] else None
+    for name in ("system_prompt", "instructions"):
+        text = getattr(llm, name, None)
+        if text and isinstance(text, str) and isinstance(first, str) and first.startswith(text):
+            names.add(name)
+    for name in ("messages_to_prompt", "completion_to_prompt"):
+        # LlamaIndex fills these in itself when the program gives none.
+        if str(getattr(getattr(llm, name, None), "__module__", "")).startswith("llama_index.core."):
+            names.add(name)
+    return names
 
 
 def params_of(settings: Json) -> Json:

@@ -13,7 +13,7 @@ from openai import AsyncOpenAI, OpenAI
 from openai.types.responses import Response, ResponseOutputItem, ResponseStreamEvent, ResponseUsage
 
 from agenttape import wire
-from agenttape.adapter import Json, Needs, credentials_of, openai_object
+from agenttape.adapter import Json, Needs, add_settings, credentials_of, headers_of, openai_object
 from agenttape_openai_agents.llm_call import (
     SENT_SETTINGS,
     LlmCall,
@@ -51,6 +51,8 @@ class ModelCall(LlmCall):
         settings = given.get("model_settings")
         clients = [each for each in vars(model).values() if isinstance(each, OpenAI | AsyncOpenAI)]
         self.credentials = credentials_of(model, settings, getattr(settings, "extra_args", None), *clients)
+        self.headers = headers_of(*clients, model, settings, getattr(settings, "extra_args", None))
+        add_settings(self, model)
 
     def dump(self, result: ModelResponse) -> Json:
         body = {

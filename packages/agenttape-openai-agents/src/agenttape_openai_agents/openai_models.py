@@ -14,7 +14,18 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response, ResponseStreamEvent
 
 from agenttape import wire
-from agenttape.adapter import Hook, Json, Needs, acall, aiterate, credentials_of, openai_object, refuse
+from agenttape.adapter import (
+    Hook,
+    Json,
+    Needs,
+    acall,
+    add_settings,
+    aiterate,
+    credentials_of,
+    headers_of,
+    openai_object,
+    refuse,
+)
 from agenttape_openai_agents.llm_call import (
     LlmCall,
     StreamEvent,
@@ -42,6 +53,9 @@ class _ApiCall(LlmCall):
         # Read as attributes too, for a client that only forwards to another.
         forwarded = {name: getattr(client, name, None) for name in ("api_key", "_custom_headers")}
         self.credentials = credentials_of(client, forwarded, arguments)
+        self.headers = headers_of(forwarded, arguments)
+        # The body shows all that the model object chose. Only an Azure deployment lies in the address.
+        add_settings(self, SimpleNamespace(base_url=str(getattr(client, "base_url", ""))))
 
     def dump(self, result: ChatCompletion | Response) -> Json:
         self.request_id = getattr(result, "_request_id", None)

@@ -35,7 +35,8 @@ def add_settings(
         if field is None or field.name in skip or _is_said(field, value, call.name, params):
             continue
         if field.default is fields.NO_DEFAULT:
-            is_default = value is None or _is_from_factory(component, attribute)
+            starts_empty = value is None or (not value and not field.is_argument)
+            is_default = starts_empty or _is_from_factory(component, attribute)
         else:
             is_default = fields.is_default(field, value)
         is_hidden = value is None and attributes.get(attribute) is not None
@@ -103,9 +104,14 @@ def _is_said(field: fields.Field, value: Any, name: str, params: Json) -> bool:
         if key in params:
             # Of an object, `params` may hold only the name of its class.
             return not (isinstance(value, dict) and isinstance(params[key], str))
-    if field.name.endswith("kwargs") and isinstance(value, dict) and value:
-        return all(key in params for key in value)
-    return False
+    return bool(value) and _is_spread(field.name, value, params)
+
+
+def _is_spread(name: str, value: Any, params: Json) -> bool:
+    """Whether a field is a bundle of keywords, each of which stands in `params` by itself."""
+    if not isinstance(value, dict) or not name.endswith(("kwargs", "extra_body")):
+        return False
+    return all(key in params or _is_spread(key, item, params) for key, item in value.items())
 
 
 def _is_from_factory(component: object, attribute: str) -> bool:

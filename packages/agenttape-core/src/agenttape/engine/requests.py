@@ -5,8 +5,10 @@ from __future__ import annotations
 import copy
 from collections import defaultdict
 
-from agenttape.cassette.event import FORMAT_2_KEYS, Json
+from agenttape.cassette.event import FORMAT_2_KEYS, Event, Json
 from agenttape.cassette.run import Cassette
+from agenttape.cassette.text import canonical, digest
+from agenttape.cassette.values import encode
 from agenttape.engine.call import Call
 from agenttape.matching.match import Match
 
@@ -16,21 +18,19 @@ class RequestFilter:
 
     def __init__(self, match: Match, recorded: Cassette | None) -> None:
         self._headers = match.compared_headers
-        self._replaying = recorded is not None
         events = recorded.events if recorded else []
         self.all_format_1 = recorded is not None and recorded.format == 1
         self.has_format_1 = self.all_format_1 or any(event.format == 1 for event in events)
-        # The settings that the cassette knows, for each kind and name, and for each kind as a whole.
-        self._settings: dict[tuple[str, str | None], set[str]] = defaultdict(set)
+        # What the cassette knows of settings, for each kind and name, and for each kind as a whole.
+        self._recorded: dict[tuple[str, str | None], _RecordedSettings] = defaultdict(_RecordedSettings)
         for event in events:
             if event.format > 1:
-                settings = event.head.get("settings") or {}
                 for name in (event.name, None):
-                    self._settings[event.kind, name].update(settings, event.unset)
+                    self._recorded[event.kind, name].add(event)
 
     def has_format_2(self, call: Call) -> bool:
         """Whether the cassette holds a format 2 event of this call's kind and name."""
-        return (call.kind, call.name) in self._settings
+        return (call.kind, call.name) in self._recorded
 
     def current(self, call: Call) -> Call:
         """The call as it is stored and compared."""
@@ -41,19 +41,62 @@ class RequestFilter:
             }
             if named:
                 request = {**request, "headers": dict(sorted(named.items()))}
-        if self._replaying and call.default_settings:
-            # A field that the recording's library did not have matches at its default.
-            known = self._settings[call.kind, call.name if self.has_format_2(call) else None]
-            if newer := set(call.default_settings) - known:
-                settings = {k: v for k, v in request.get("settings", {}).items() if k not in newer}
-                request = {**request, "settings": settings}
-        return _with_request(call, request)
+        if not (call.default_settings or call.unset_settings or request.get("settings")):
+            return _with_request(call, request)
+        key = (call.kind, call.name if self.has_format_2(call) else None)
+        settings, unset = self._recorded.get(key, _RecordedSettings()).split(call)
+        request = {**request, "settings": settings}
+        if not settings:
+            del request["settings"]
+        changed = _with_request(call, request)
+        changed.unset_settings = unset
+        return changed
 
     def format_1(self, call: Call) -> Call:
         """The call without what format 1 never stored."""
         if call.request.keys().isdisjoint(FORMAT_2_KEYS):
             return call
         return _with_request(call, {k: v for k, v in call.request.items() if k not in FORMAT_2_KEYS})
+
+
+class _RecordedSettings:
+    """The settings that a cassette's program chose, and the defaults that its library had for the others."""
+
+    def __init__(self) -> None:
+        self._chosen: set[str] = set()
+        self._defaults: dict[str, set[str]] = {}
+
+    def add(self, event: Event) -> None:
+        self._chosen.update(event.head.get("settings") or ())
+        for entry in event.unset:
+            self._defaults.setdefault(entry.partition("=")[0], set()).add(entry)
+
+    def split(self, call: Call) -> tuple[Json, tuple[str, ...]]:
+        """Returns the settings that a call's request holds, and the entries for its event's `unset`."""
+        settings, unset = {}, []
+        for name, value in (dict.fromkeys(call.unset_settings) | call.request.get("settings", {})).items():
+            is_blank = name in call.unset_settings and name not in call.request.get("settings", {})
+            entry, defaults = name if is_blank else _entry(name, value), self._defaults.get(name, ())
+            if not (is_blank or name in call.default_settings):
+                # The program may have begun to pass the value that was the default.
+                is_unset = entry in defaults and name not in self._chosen
+            elif defaults:
+                is_unset = entry in defaults  # If not, the library has changed this default.
+            else:
+                # A field that the recording's library did not have matches at its default.
+                is_unset = is_blank or name not in self._chosen
+            if is_unset:
+                unset.append(entry)
+            else:
+                settings[name] = value
+        return settings, tuple(sorted(unset))
+
+
+def _entry(name: str, default: object) -> str:
+    """A field with its default, in one word. Only numbers stand in full, since a text may be long or secret."""
+    if isinstance(default, int | float):
+        return f"{name}={default}".removesuffix(".0")
+    return f"{name}=#{digest(canonical(encode(default)), 4).hex()}"
 
 
 def _with_request(call: Call, request: Json) -> Call:

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from agenttape.cassette.event import Event, Json, Turn
+from agenttape.cassette.event import FORMAT_2_KEYS, Event, Json, Turn
 from agenttape.cassette.render import STYLES, render
 from agenttape.cassette.values import TAG
 from agenttape.drift.masks import Masks
@@ -55,6 +55,7 @@ def transcript(events: list[Event]) -> list[Entry]:
     """One entry for each event, with nested calls right below the call that made them."""
     steps = Steps(events, Reducer(Match()), Masks(()))
     seen: set[int] = set()
+    configured: dict[str, Json] = {}
     entries: list[Entry] = []
     clocks: dict[int, float] = {}
     stack: list[tuple[Step, Entry | None]] = [(step, None) for step in reversed(steps.top)]
@@ -66,7 +67,10 @@ def transcript(events: list[Event]) -> list[Entry]:
         start = follows if event.started_ms is None else event.started_ms
         entry = Entry(event, parent.depth + 1 if parent else 0, start, step.failure is not None)
         clocks[id(parent)] = max(follows, entry.end_ms)
-        entry.sent = _prompt(step, steps, seen) if event.kind == "llm" else _request(event)
+        if event.kind == "llm":
+            entry.sent = _configuration(event, configured) + _prompt(step, steps, seen)
+        else:
+            entry.sent = _request(event)
         entry.received = _outcome(event)
         entries.append(entry)
         stack += [(child, entry) for child in reversed(step.children)]
@@ -98,6 +102,13 @@ def _calls(message: Json) -> list[Part]:
         Part("calls", f"{call.get('name')} {part('', call.get('arguments', {})).text}", True)
         for call in calls
     ]
+
+
+def _configuration(event: Event, configured: dict[str, Json]) -> list[Part]:
+    """A model's settings and headers, at its first call and wherever they change."""
+    before = configured.get(event.name, {})
+    now = configured[event.name] = {key: event.head[key] for key in FORMAT_2_KEYS if event.head.get(key)}
+    return [part(key, now.get(key, {})) for key in FORMAT_2_KEYS if now.get(key) != before.get(key)]
 
 
 def _prompt(step: Step, steps: Steps, seen: set[int]) -> list[Part]:

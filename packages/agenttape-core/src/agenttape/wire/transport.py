@@ -41,8 +41,6 @@ OF_OBJECT = (OF_CLIENT - USAGE_SWITCHES) | {
     # Who watches, and what is kept on this machine.
     *("callbacks", "callback_manager", "logger", "show_progress", "show_progress_bar"),
     *("cache", "embeddings_cache", "cache_dir", "cache_folder"),
-    # Hints for the provider's cache.
-    *("prompt_cache_options", "prompt_cache_retention"),
 }
 """Fields of a model, embeddings or retriever object that are transport. `is_transport` knows more by their form."""
 
