@@ -138,3 +138,15 @@ def test_each_fix_closes_the_gap(path, flag):
 def test_a_wrong_flag(path, flag):
     done = command("run", typed(path), flag, "--", "true")
     assert done.returncode == 2 and flag.partition("=")[2] in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_tool_on_a_server_is_never_rerun(site, path):
+    site.on("/mcp", {"jsonrpc": "2.0", "id": 1, "result": {"content": [{"type": "text", "text": "Sent."}]}})
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "mail"}}
+    for mode in ("record", "replay"):
+        with Proxy(path, f"--mode={mode}", f"--upstream=shop={site.url}", "--rerun=tool:*") as proxy:
+            assert b"Sent." in proxy.ask("/shop/mcp", call).body
+        assert proxy.status == 0
+    with agenttape.use_cassette(path, rerun=["tool:*"]):
+        assert "Sent." in httpx.post(f"{site.url}/mcp", json=call).text
+    assert site.hits == 1

@@ -71,6 +71,8 @@ class Refusal(Exception):
 class HttpCall(Call):
     """A request of any of the three routes. Hand its exchange to a `Recorder` or a `Playback`."""
 
+    may_rerun = False  # An MCP tool runs on its server, out of the guard's reach.
+
     def __init__(self, request: Request, failure: Failure | None = None) -> None:
         self.route = route = http_routes.classify(request)
         super().__init__(route.kind, route.name, route.request)

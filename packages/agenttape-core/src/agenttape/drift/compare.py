@@ -133,10 +133,11 @@ class Comparison:
                 self._prompts.learn(render(found.old), render(found.new))
 
 
-def _comparable_heads(old: Step, new: Step) -> list[Json]:
+def _comparable_heads(old: Step, new: Step) -> tuple[Json, Json]:
     """What format 1 never stored is no change."""
     unstored = () if old.event.format == new.event.format else FORMAT_2_KEYS
-    return [{key: item for key, item in step.head.items() if key not in unstored} for step in (old, new)]
+    before, after = ({k: v for k, v in step.head.items() if k not in unstored} for step in (old, new))
+    return before, after
 
 
 def _requested_call_changes(old: list[RequestedCall], new: list[RequestedCall]) -> Iterator[Change]:

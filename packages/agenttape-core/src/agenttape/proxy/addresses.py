@@ -16,6 +16,7 @@ _RELATIVE = {
     "refresh": re.compile(r"(?i)(?:(?<=url=)|(?<=url=['\"]))[^\s'\"]+"),
 }
 _COOKIE_DOMAIN = re.compile(r"(?i); *domain=[^;]*")
+_FOR_THE_WHOLE_HOST = re.compile(r"(?i); *path=/ *(?:;|$)")
 _COOKIE_PATH = re.compile(r"(?i)(?<=;) *path=([^;]*)")
 
 
@@ -71,8 +72,7 @@ class Addresses:
                 return f" Path={own}{rest}"
             return f" Path={own}" if _beneath(base, path) is not None else found[0]
 
-        # Browsers and some libraries refuse such a cookie with any path but the root.
-        if cookie.startswith("__Host-"):
+        if _FOR_THE_WHOLE_HOST.search(cookie) and not _COOKIE_DOMAIN.search(cookie):
             return cookie
         return _COOKIE_PATH.sub(moved, _COOKIE_DOMAIN.sub("", cookie))
 

@@ -21,6 +21,8 @@ class StdioCall(Call):
     `subscriptions` are the ids of the client's subscriptions so far. A cassette has their numbers instead.
     """
 
+    may_rerun = False  # An MCP tool runs on its server, out of the guard's reach.
+
     def __init__(self, payload: Any, subscriptions: list[Any]) -> None:
         self.payload, self._subscriptions = payload, subscriptions
         if mcp.is_tool_call(payload):

@@ -158,10 +158,12 @@ class TapePlugin:
         if error := verdicts.tape_error_in(raised):
             return error
         tapes = [self._session.tape] if self._session else []
-        tapes += [each.tape for each in self._way_ins[-1] if not each.tape.closed and each.unreported()]
         if verdicts.is_unittests_expected_failure(item, raised):
             tapes += self._closed  # unittest does not say what the test raised.
-        return next((tape.error for tape in tapes if verdicts.must_show(tape)), None)
+        errors = [tape.error for tape in tapes if verdicts.must_show(tape)]
+        open_ways = (each for each in self._way_ins[-1] if each.tape.error and not each.tape.closed)
+        errors += [verdicts.tape_error_in(each.unreported()) for each in open_ways]
+        return next(filter(None, errors), None)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
