@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from agenttape.adapter import Needs, Seams
-from agenttape_langchain import handler_runs, models, overrides, retrieval, tools, versions
+from agenttape_langchain import handler_runs, models, overrides, retrieval, stores, tools, versions
 from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL, TOOL
 from agenttape_langchain.versions import since
 
@@ -69,6 +69,7 @@ _OPTIONAL = [
         "langgraph.prebuilt.tool_node",
         *("ToolNode._tools_by_name", "ToolRuntime.context", "ToolRuntime.state"),
     ),
+    _optional(since("langchain-chroma", "0.1"), "langchain_chroma.vectorstores", "Chroma._client"),
     _optional(since("langchain-openai", "0.3.35"), _OPENAI, "_handle_openai_bad_request"),
     _optional(since("langchain-openai", "1.1.9"), _OPENAI, "_handle_openai_api_error"),
     _optional(since("langchain-anthropic", "0.3.22"), _ANTHROPIC, "_handle_anthropic_bad_request"),
@@ -77,5 +78,12 @@ _OPTIONAL = [
 
 # Of two hooks on one method, the later is the outer one. A run must be on its tape before a call is described.
 install = Seams(
-    _CORE, _OPTIONAL, models.SEAMS, tools.SEAMS, retrieval.SEAMS, overrides.SEAMS, handler_runs.SEAMS
+    _CORE,
+    _OPTIONAL,
+    models.SEAMS,
+    tools.SEAMS,
+    retrieval.SEAMS,
+    stores.SEAMS,
+    overrides.SEAMS,
+    handler_runs.SEAMS,
 )

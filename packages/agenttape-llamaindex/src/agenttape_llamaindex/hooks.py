@@ -71,6 +71,20 @@ def beneath_callbacks(
     return Seams((Needs(f"{base}.{name}") for name in names), Subclasses(base, visit))
 
 
+def public_methods(base: str, on_tape: OnTape, skip: Callable[[type, str], bool]) -> Seams:
+    """Declares hooks on every public method of every subclass, apart from pydantic's and Python's own."""
+
+    def visit(patches: Patches, base: type, owner: type) -> None:
+        if owner.__module__.partition(".")[0] in ("builtins", "abc", "typing", "pydantic"):
+            return
+        for name, found in list(vars(owner).items()):
+            is_method = inspect.isfunction(found) and not isinstance(found, staticmethod | classmethod)
+            if is_method and not name.startswith(("_", "model_")) and not skip(owner, name):
+                _hook(patches, base, owner, name, on_tape)
+
+    return Seams(Subclasses(base, visit))
+
+
 def with_async(*names: str) -> list[str]:
     """These names, and the names of their async twins: `achat` for `chat`, `_aretrieve` for `_retrieve`."""
     return [*names, *(f"_a{name[1:]}" if name.startswith("_") else f"a{name}" for name in names)]

@@ -17,7 +17,7 @@ from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.vector_stores.types import BasePydanticVectorStore
 
 from agenttape import CassetteError
-from agenttape.adapter import Call, Hook, Json, Needs, Seams, current_tape, is_made_of
+from agenttape.adapter import Call, Hook, Json, Needs, Seams, add_settings, current_tape, is_made_of
 from agenttape.adapter.routers import fields_of
 from agenttape_llamaindex import requests, templates
 from agenttape_llamaindex.hooks import Function, HookedMethod, beneath_callbacks, set_during, with_async
@@ -34,6 +34,7 @@ _PARTS = (*_SOURCES, BaseNodePostprocessor, BaseLLM, BaseEmbedding)
 _SETTINGS = ("top_n", "top_k", "similarity_top_k", "k", "filters", "alpha")
 # Any other number may be a counter, which replay does not advance.
 _NUMERIC_SETTING = re.compile(r"(^|_)(threshold|cutoff|limit|top_k|top_n|weight)$|^(min|max)_")
+_NOT_SETTINGS = frozenset({"callback_manager", "object_map", "verbose"})
 _NEUTRAL_FIELDS = ("id_", "text", "text_resource", "metadata", "relationships")
 
 _reranking: ContextVar[_RerankCall | None] = ContextVar("agenttape_llamaindex_rerank", default=None)
@@ -50,6 +51,14 @@ def _noting_reranking(original: Function) -> Function:
 
 def _is_local(owner: type, name: str) -> bool:
     return owner.__module__.startswith(_LOCAL) and owner.__name__ not in _WITH_A_MODEL
+
+
+def is_served(component: BaseRetriever | BaseNodePostprocessor) -> bool:
+    """Whether a retriever or a postprocessor is an event, so that none of its own code runs in replay."""
+    is_retriever = BaseRetriever in type(component).__mro__
+    name = "_retrieve" if is_retriever else "_postprocess_nodes"
+    owner = next(cls for cls in type(component).__mro__ if name in vars(cls))
+    return not (_is_local(owner, name) or is_made_of(component, _SOURCES if is_retriever else _PARTS))
 
 
 def _params(component: BaseRetriever | BaseNodePostprocessor) -> Json:
@@ -85,6 +94,7 @@ class _RetrievalCall(Call):
         }
         super().__init__("retrieval", type(component).__name__, without_empty(request))
         self.credentials = requests.secrets_of(component)
+        add_settings(self, component, skip=_NOT_SETTINGS)
 
     def dump(self, result: list[NodeWithScore]) -> Json:
         return {"documents": [dump_node(each.node, each.score) for each in result]}

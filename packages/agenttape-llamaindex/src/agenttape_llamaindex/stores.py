@@ -1,169 +1,146 @@
-"""The hooks on vector stores. In replay, nothing is read from one or written to it.
-
-The in-memory `SimpleVectorStore` is not hooked: it searches for real, over the replayed embeddings.
-"""
+"""The hooks on stores. The core has the rule; this module says which of LlamaIndex's stores live in memory."""
 
 from __future__ import annotations
 
-import array
-import hashlib
-import inspect
-import weakref
+from collections.abc import Callable
 from typing import Any
 
-from llama_index.core.schema import BaseNode
-from llama_index.core.vector_stores.types import (
-    BasePydanticVectorStore,
-    VectorStoreQuery,
-    VectorStoreQueryResult,
-)
+from llama_index.core import StorageContext
+from llama_index.core.storage.storage_context import DEFAULT_PERSIST_DIR
 
-from agenttape.adapter import Call, InvalidCall, Json, current_tape
-from agenttape_llamaindex import requests
-from agenttape_llamaindex.hooks import HookedMethod, beneath_callbacks, in_core
-from agenttape_llamaindex.native import native_of, with_native, without_empty
-from agenttape_llamaindex.nodes import dump_node, load_node, number
+from agenttape.adapter import Call, Hook, Needs, Seams, is_taping
+from agenttape.adapter.store_calls import StoreCall, with_lists
+from agenttape.adapter.store_clients import is_memory_client
+from agenttape.adapter.stores import StoreUse, report_unserved, saving_together, use_store
+from agenttape_llamaindex.hooks import (
+    Function,
+    HookedMethod,
+    OnTape,
+    beneath_callbacks,
+    in_core,
+    public_methods,
+)
+from agenttape_llamaindex.vector_calls import describe_vector_call
+from agenttape_llamaindex.versions import needs_of
 
 __tracebackhide__ = True
 
-_VERBS = ("query", "add", "get_nodes", "delete", "delete_nodes", "clear")
-_METHODS = {**{verb: verb for verb in _VERBS}, **{f"a{verb}": verb for verb in _VERBS}, "async_add": "add"}
-
-# LlamaIndex draws each node's id anew in every run. For each tape: the recorded ids, and this run's.
-_ids: weakref.WeakKeyDictionary[Any, dict[str, str]] = weakref.WeakKeyDictionary()
-
-
-def _on_tape(
-    method: HookedMethod, store: BasePydanticVectorStore, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Any:
-    def describe() -> Call:
-        try:
-            bound = inspect.signature(method.function).bind(store, *args, **kwargs)
-        except TypeError as error:
-            raise InvalidCall from error
-        given = dict(list(bound.arguments.items())[1:])
-        for name, parameter in bound.signature.parameters.items():
-            if parameter.kind is parameter.VAR_KEYWORD:
-                given.update(given.pop(name, {}))
-        verb = _METHODS[method.name]
-        return {"query": _Query, "add": _Add, "get_nodes": _Get}.get(verb, _StoreCall)(store, verb, given)
-
-    return method.drive(describe, store, *args, **kwargs)
+_IN_MEMORY = frozenset(
+    {
+        *("SimpleVectorStore", "FaissVectorStore", "FaissMapVectorStore"),
+        *("SimpleKVStore", "MutableMappingKVStore", "SimpleChatStore"),
+        *("SimpleGraphStore", "SimplePropertyGraphStore"),
+    }
+)
+_CLIENTS = {
+    "QdrantVectorStore": ("_client", "_aclient"),
+    "ChromaVectorStore": ("_collection",),
+    "SQLDatabase": ("engine",),
+}
+# The methods of these only hand on to a subclass's, or do nothing.
+_ABSTRACT = (
+    *(
+        "llama_index.core.schema",
+        "llama_index.core.vector_stores.types",
+        "llama_index.core.graph_stores.types",
+    ),
+    *("llama_index.core.storage.chat_store.base", "llama_index.core.storage.chat_store.base_db"),
+)
 
 
-class _StoreCall(Call):
-    """Translates a call of a vector store, and maps recorded node ids to this run's. It returns nothing."""
-
-    def __init__(self, store: BasePydanticVectorStore, verb: str, given: Json, **request: Any) -> None:
-        self.ids = _ids.setdefault(current_tape(), {})
-        recorded = {now: then for then, now in self.ids.items()} if given else {}
-        given = {name: _renamed(requests.plain(value), recorded) for name, value in given.items()}
-        request["params"] = requests.params_of(given | {"show_progress": None})
-        name = type(store).__name__ + ("" if verb == "query" else f".{verb}")
-        super().__init__("retrieval", name, without_empty(request))
-        self.credentials = requests.secrets_of(store, given)
-
-    def dump(self, result: Any) -> Json:
-        return {"documents": []}
-
-    def load(self, response: Json) -> Any:
-        return None
-
-    def node(self, document: Json) -> BaseNode:
-        node = load_node(document)
-        node.id_ = self.ids.get(node.id_, node.id_)
-        for related in node.relationships.values():
-            for each in related if isinstance(related, list) else [related]:
-                each.node_id = self.ids.get(each.node_id, each.node_id)
-        return node
+def in_memory(store: Any) -> bool:
+    """Whether a store is known to keep its data in this process. A subclass of the user's may not."""
+    name = type(store).__name__ if type(store).__module__.startswith("llama_index.") else None
+    if name == "SQLAlchemyChatStore":
+        engine = store._async_engine
+        return is_memory_client(engine) if engine else bool(store._is_in_memory_uri(store.async_database_uri))
+    if name in _CLIENTS:
+        clients = [client for field in _CLIENTS[name] if (client := getattr(store, field, None)) is not None]
+        return bool(clients) and all(map(is_memory_client, clients))
+    return name in _IN_MEMORY
 
 
-def _renamed(value: Any, ids: dict[str, str]) -> Any:
-    if isinstance(value, list):
-        return [_renamed(each, ids) for each in value]
-    return ids.get(value, value) if isinstance(value, str) else value
+def _use(method: HookedMethod, store: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> StoreUse:
+    plain = method.name.removeprefix("async_") if method.name.startswith("async_") else method.name[1:]
+    verb = plain if method.awaited and method.name[0] == "a" and hasattr(store, plain) else method.name
+    name = type(store).__name__ + ("" if verb == "query" else f".{verb}")
+    return StoreUse(store, verb, in_memory(store), method.function, (store, *args), kwargs, name)
 
 
-class _Add(_StoreCall):
-    """Stores the id that each added node got, so that later calls can refer to it."""
+def _served(describe: Callable[[StoreUse], Call]) -> OnTape:
+    def on_tape(method: HookedMethod, store: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        use = with_lists(_use(method, store, args, kwargs))
+        return use_store(use, lambda: describe(use), method.driver)
 
-    def __init__(self, store: BasePydanticVectorStore, verb: str, given: Json) -> None:
-        self._nodes = list(given.pop(next(iter(given))))
-        super().__init__(store, verb, given, documents=[node.get_content() for node in self._nodes])
-
-    def dump(self, result: Any) -> Json:
-        documents = []
-        for index, (node, given) in enumerate(zip(self._nodes, result or (), strict=False)):
-            native = {"node": node.node_id if node.node_id != given else None, "source": node.ref_doc_id}
-            documents.append(with_native({"index": index, "id": given}, without_empty(native)))
-        return {"documents": documents}
-
-    def load(self, response: Json) -> Any:
-        documents = response.get("documents")
-        for document in documents or ():
-            node = self._nodes[document["index"]]
-            native = native_of(document)
-            self.ids[native.get("node", document["id"])] = node.node_id
-            if native.get("source") and node.ref_doc_id:
-                self.ids[native["source"]] = node.ref_doc_id
-        if not documents:
-            return [node.node_id for node in self._nodes]
-        return [self.ids.get(document["id"], document["id"]) for document in documents]
+    return on_tape
 
 
-class _Get(_StoreCall):
-    """Stores the nodes that were fetched by id or by filter."""
-
-    def dump(self, result: Any) -> Json:
-        return {"documents": [dump_node(node) for node in result]}
-
-    def load(self, response: Json) -> Any:
-        return [self.node(document) for document in response.get("documents", ())]
-
-
-class _Query(_StoreCall):
-    """Stores a search by its text, or by a hash of its vector if it has no text."""
-
-    def __init__(self, store: BasePydanticVectorStore, verb: str, given: Json) -> None:
-        query = given.pop(next(iter(given)))
-        defaults = vars(VectorStoreQuery(similarity_top_k=0))
-        fields = {name: value for name, value in vars(query).items() if name != "query_embedding"}
-        fields = {name: value for name, value in fields.items() if value != defaults.get(name)}
-        text = fields.pop("query_str", None)
-        if not text and query.query_embedding is not None:
-            text = "vector sha256:" + hashlib.sha256(array.array("d", query.query_embedding)).hexdigest()[:16]
-        super().__init__(store, verb, fields | given, query=requests.plain(text))
-
-    def dump(self, result: Any) -> Json:
-        nodes, ids = result.nodes, None if result.ids is None else list(result.ids)
-        scores = () if result.similarities is None else result.similarities
-        documents = [dump_node(node) for node in nodes] if nodes else [{"id": each} for each in ids or ()]
-        for document, score in zip(documents, scores, strict=False):
-            document["score"] = number(score)
-        native = {} if ids == [document["id"] for document in documents] else {"ids": ids}
-        return with_native({"documents": documents}, native)
-
-    def load(self, response: Json) -> Any:
-        documents = response.get("documents", [])
-        native = native_of(response)
-        nodes = (
-            [self.node(each) for each in documents] if all("content" in each for each in documents) else None
-        )
-        ids = (
-            [node.node_id for node in nodes] if nodes is not None else [each.get("id") for each in documents]
-        )
-        scored = all("score" in each for each in documents)
-        return VectorStoreQueryResult(
-            nodes=nodes,
-            similarities=[each["score"] for each in documents] if scored else None,
-            ids=_renamed(native.get("ids", ids), self.ids),
-        )
+def _reported(method: HookedMethod, store: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """For the stores whose keys and values are full of node ids, so that no request would ever match again."""
+    use = _use(method, store, args, kwargs)
+    if use.in_memory:
+        return use_store(use, lambda: StoreCall(use), method.driver)
+    report_unserved(store)
+    return use.run()
 
 
-SEAMS = beneath_callbacks(
-    "llama_index.core.vector_stores.types:BasePydanticVectorStore",
-    [name for name in _METHODS if name != "aadd"],
-    _on_tape,
-    in_core,
-    also=["aadd"],
+class _ChatStoreCall(StoreCall):
+    """Compares a message by what it says. The rest is the provider's remarks, and the session's id."""
+
+    def plain(self, value: Any) -> Any:
+        if hasattr(value, "role") and hasattr(value, "blocks"):
+            return {"role": value.role.value, "content": value.content}
+        return super().plain(value)
+
+
+def _is_abstract(owner: type, name: str) -> bool:
+    return owner.__module__ in _ABSTRACT
+
+
+def _saving_all_or_none(original: Function) -> Function:
+    """The files in a storage folder refer to each other, so a replay replaces all of them or none."""
+
+    def persist(context: StorageContext, /, *args: Any, **kwargs: Any) -> Any:
+        if not is_taping():
+            return original(context, *args, **kwargs)
+        tables = [getattr(each, "_kvstore", each) for each in (context.docstore, context.index_store)]
+        stores = [*tables, *context.vector_stores.values(), context.graph_store, context.property_graph_store]
+        folder = args[0] if args else kwargs.get("persist_dir", DEFAULT_PERSIST_DIR)
+        with saving_together(stores, folder):
+            return original(context, *args, **kwargs)
+
+    return persist
+
+
+_STORAGE = "llama_index.core.storage"
+_VECTOR_STORE = "llama_index.core.vector_stores.types:BasePydanticVectorStore"
+_SQL_CHAT_STORE = f"{_STORAGE}.chat_store.sql:SQLAlchemyChatStore"
+
+SEAMS = Seams(
+    (Needs(f"{_VECTOR_STORE}.{name}") for name in ("query", "add", "get_nodes", "delete", "persist")),
+    public_methods(_VECTOR_STORE, _served(describe_vector_call), _is_abstract),
+    public_methods(f"{_STORAGE}.chat_store.base:BaseChatStore", _served(_ChatStoreCall), _is_abstract),
+    public_methods(f"{_STORAGE}.chat_store.base_db:AsyncDBChatStore", _served(_ChatStoreCall), _is_abstract),
+    (Needs(f"{_SQL_CHAT_STORE}.{name}") for name in ("_async_engine", "_is_in_memory_uri")),
+    beneath_callbacks("llama_index.core:SQLDatabase", ("run_sql", "insert_into_table"), _served(StoreCall)),
+    public_methods(f"{_STORAGE}.kvstore.types:BaseKVStore", _reported, _is_abstract),
+    # The core's document and index stores keep everything in a key-value store.
+    public_methods(f"{_STORAGE}.docstore.types:BaseDocumentStore", _reported, in_core),
+    public_methods(f"{_STORAGE}.index_store.types:BaseIndexStore", _reported, in_core),
+    public_methods("llama_index.core.graph_stores.types:GraphStore", _reported, _is_abstract),
+    public_methods("llama_index.core.graph_stores.types:PropertyGraphStore", _reported, _is_abstract),
+    Hook("llama_index.core:StorageContext.persist", _saving_all_or_none),
+    Needs(f"{_STORAGE}.docstore.keyval_docstore:KVDocumentStore._kvstore"),
+    Needs(f"{_STORAGE}.index_store.keyval_index_store:KVIndexStore._kvstore"),
+    needs_of(
+        "llama-index-vector-stores-qdrant",
+        *(
+            f"llama_index.vector_stores.qdrant.base:QdrantVectorStore.{name}"
+            for name in ("_client", "_aclient")
+        ),
+    ),
+    needs_of(
+        "llama-index-vector-stores-chroma",
+        "llama_index.vector_stores.chroma.base:ChromaVectorStore._collection",
+    ),
 )

@@ -11,11 +11,12 @@ from llama_index.core.base.llms.types import TextBlock
 from llama_index.core.tools import BaseTool, FunctionTool, ToolOutput, ToolSelection
 from llama_index.core.workflow import Context
 
-from agenttape.adapter import Call, Hook, Json, Needs, Seams, unkeepable
+from agenttape.adapter import Call, Hook, Json, Needs, Seams, asks_rerun, unkeepable
 from agenttape.wire import patch
 from agenttape_llamaindex import context, templates
 from agenttape_llamaindex.hooks import Function, HookedMethod, beneath_callbacks, set_during
 from agenttape_llamaindex.versions import needs_of
+from agenttape_llamaindex.wrappers import only_wraps_others
 
 __tracebackhide__ = True
 
@@ -80,6 +81,8 @@ def _run(
     if ctx is None:
         ctx = next((each for each in (*args, *kwargs.values()) if isinstance(each, Context)), None)
     described = kind(tool, _request(tool, args, kwargs, ctx), ctx)
+    described.rerun = asks_rerun(getattr(tool, "real_fn", None))
+    described.rerun_by_default = only_wraps_others(tool)
     if awaited:
         return described.arun(real)
     return described.run(real)
