@@ -284,3 +284,12 @@ def test_edited_reasoning_that_is_sent_back_matches_once_it_is_ignored(path):
         run()
     with agenttape.use_cassette(path, match=agenttape.Match(ignore=["messages[*].echoed"])):
         assert run() == "Aha."
+
+
+@pytest.mark.parametrize(("wait", "seconds", "ms"), [(0.5, "1", "500"), (2e6, "2000000", "2000000000")])
+def test_an_injected_rate_limit_has_valid_headers(wait, seconds, ms, provider):
+    fault = agenttape.Fault("llm", "rate_limit", retry_after=wait)
+    with agenttape.use_script(["ok"], faults=[fault]), pytest.raises(Chat.sdk.RateLimitError) as raised:
+        Chat().create()
+    headers = raised.value.response.headers
+    assert (headers["retry-after"], headers["retry-after-ms"]) == (seconds, ms)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ class Fault:
     times: int | None = 1
     rate: float | None = None
     retry_after: float = 1
-    """The seconds in a rate limit's Retry-After header."""
+    """The seconds in a rate limit's Retry-After header, which is rounded up, and its `retry-after-ms`."""
 
     def __post_init__(self) -> None:
         if not Selectors(self.target):
@@ -40,7 +41,7 @@ class Fault:
         for name, value in (("nth", self.nth), ("times", 1 if self.times is None else self.times)):
             if type(value) is not int or value < 1:
                 raise UsageError(f"a fault's {name} must be a whole number, 1 or more, not {value!r}")
-        if not (isinstance(self.retry_after, int | float) and self.retry_after >= 0):
+        if not (isinstance(self.retry_after, int | float) and 0 <= self.retry_after < math.inf):
             raise UsageError(f"a fault's retry_after must be a number of seconds, not {self.retry_after!r}")
         if self.rate is not None and not (isinstance(self.rate, int | float) and 0 <= self.rate <= 1):
             raise UsageError(f"a fault's rate must lie between 0 and 1, not {self.rate!r}")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event
 from agenttape.cassette.text import brief
 from agenttape.config.fixes import Fixes
-from agenttape.config.limits import Limits
+from agenttape.config.limits import Limits, has_default_repeats
 from agenttape.errors import LoopError
 from agenttape.matching.keys import Reduced, Round
 from agenttape.matching.wording import gist
@@ -17,7 +17,16 @@ from agenttape.matching.wording import gist
 __tracebackhide__ = True
 
 _LONGEST_CYCLE = 16
+_SAMPLES = 100
+"""How often one prompt may get the same answer, unless the user has set `repeats`."""
 _NOT_PROGRESS = ("usage", "chunks", "native", "headers", "model", "tool_calls")
+
+
+class _Gained(NamedTuple):
+    """What a growing prompt has gained since the call before."""
+
+    model: str
+    text: str
 
 
 class Watchdog:
@@ -40,7 +49,7 @@ class Watchdog:
         if repeats is None or event.kind == "embedding":
             return
         history, identity = self._lanes[lane], self._identity(event, reduced, lane)
-        cycle = _lane_cycle(history, identity, repeats)
+        cycle, rounds = self._lane_cycle(history, identity, repeats)
         if event.kind == "llm":
             # A history that was only handed in is no loop of this run.
             if not cycle and self._model_calls >= repeats:
@@ -50,11 +59,30 @@ class Watchdog:
             steps = "".join(f"\n    {step}" for step in cycle)
             raise LoopError(
                 f"the run is in a loop that makes no progress\n\n"
-                f"  This cycle has repeated {repeats} times, with the same results:{steps}\n\n"
+                f"  This cycle has repeated {rounds} times, with the same results:{steps}\n\n"
                 f"  Call {number} did not run. If the repeats are intended: "
-                f"{self._fixes.limit('repeats', repeats * 10)}"
+                f"{self._fixes.limit('repeats', rounds * 10)}"
             )
         history.append((identity, event))
+
+    def _lane_cycle(
+        self, history: list[tuple[Any, Event]], identity: Any, repeats: int
+    ) -> tuple[list[str], int]:
+        """The steps of a cycle that this call would send round once too often, and how often it has gone round."""
+        for length in range(1, min(_LONGEST_CYCLE, len(history) // repeats) + 1):
+            if history[-length][0] != identity:
+                continue
+            rounds = (
+                _default_rounds(history[-length:], repeats) if has_default_repeats(self._limits) else repeats
+            )
+            if rounds is None or len(history) < length * rounds:
+                continue
+            if all(
+                _alike(history[-back], history[-back - length])
+                for back in range(1, length * (rounds - 1) + 1)
+            ):
+                return [gist(event) for _, event in history[-length:]], rounds
+        return [], repeats
 
     def _identity(self, event: Event, reduced: Reduced, lane: Hashable) -> Any:
         """The request; but for a prompt that grows, as a ReAct agent's does, only what it has gained."""
@@ -63,16 +91,17 @@ class Watchdog:
             return reduced.key
         before, self._prompts[lane] = self._prompts.get(lane, ""), prompt
         grown = before and len(prompt) >= len(before) + 20 and prompt.startswith(before)
-        return (event.name, prompt[len(before) :]) if grown else reduced.key
+        return _Gained(event.name, prompt[len(before) :]) if grown else reduced.key
 
 
-def _lane_cycle(history: list[tuple[Any, Event]], identity: Any, repeats: int) -> list[str]:
-    for length in range(1, min(_LONGEST_CYCLE, len(history) // repeats) + 1):
-        if history[-length][0] == identity and all(
-            _alike(history[-back], history[-back - length]) for back in range(1, length * (repeats - 1) + 1)
-        ):
-            return [gist(event) for _, event in history[-length:]]
-    return []
+def _default_rounds(cycle: list[tuple[Any, Event]], repeats: int) -> int | None:
+    """How often a cycle may go round by default. Polling has no limit, and sampling one prompt a high one."""
+    steps = [(identity, event) for identity, event in cycle if event.kind != "http"]
+    if not steps:
+        return None
+    identity, event = steps[0]
+    is_prompt = event.kind == "llm" and not isinstance(identity, _Gained)
+    return _SAMPLES if is_prompt and all(other == identity for other, _ in steps) else repeats
 
 
 def _alike(one: tuple[Any, Event], other: tuple[Any, Event]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import json
+import math
 import random
 import sys
 from collections import Counter
@@ -109,7 +110,12 @@ def _refusal(fault: Fault, provider: str | None) -> Json:
         code = "rate_limit_exceeded" if limited else None
         body = {"error": {"message": text, "type": "requests" if limited else "server_error", "code": code}}
     error: Json = {"message": f"Error code: {status} - {body}", "status": status, "body": body}
-    return error | {"headers": {"retry-after": f"{fault.retry_after:g}"}} if limited else error
+    # Retry-After takes only whole seconds, so providers give the exact time in a header of their own.
+    wait = {
+        "retry-after": str(math.ceil(fault.retry_after)),
+        "retry-after-ms": str(round(fault.retry_after * 1000)),
+    }
+    return error | {"headers": wait} if limited else error
 
 
 def _first_half(response: Json) -> Json:
