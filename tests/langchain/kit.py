@@ -132,3 +132,30 @@ class Log(BaseCallbackHandler):
 
     def on_retriever_end(self, documents, **kwargs):
         self.seen.append(("documents", documents))
+
+
+def calls_in_turn(*turns):
+    """A model that makes these replies, one for each of its turns since the user spoke, and then ends."""
+
+    def respond(request):
+        roles = [each["role"] for each in request.body["messages"]]
+        done = roles[len(roles) - roles[::-1].index("user") :].count("assistant")
+        return turns[done] if done < len(turns) else "Done."
+
+    return respond
+
+
+def clean(path, provider, run, **replay):
+    """As `twice`, where a gap in either pass is an error."""
+    with agenttape.use_cassette(path, mode="record", gaps="error", **replay):
+        live = finish(run())
+    before = provider.hits, len(bodies)
+    with agenttape.use_cassette(path, mode="replay", gaps="error", **replay) as tape:
+        assert finish(run()) == live
+    assert (provider.hits, len(bodies)) == before
+    return live, tape
+
+
+def said(state):
+    """The text of each message."""
+    return [each.text for each in state["messages"]]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import sys
-from typing import Any
+from typing import Any, TypeGuard
 
 from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 from langchain_core.messages.tool import ToolOutputMixin
@@ -69,7 +69,10 @@ def load(around: Any, content: Any, call_id: str | None, injected: list[Any]) ->
             case {"$replace": [at, message]}:
                 return message.model_copy(update={"id": history[at].id})
             case {"$command": fields}:
-                return sys.modules["langgraph.types"].Command(**built(fields))
+                command, fields = sys.modules["langgraph.types"].Command, built(fields)
+                if fields.get("graph") == command.PARENT:  # `ToolNode` tests for it by identity.
+                    fields["graph"] = command.PARENT
+                return command(**fields)
             case {"$send": [node, argument]}:
                 return sys.modules["langgraph.types"].Send(node, built(argument))
         return _mapped(value, built)
@@ -88,10 +91,10 @@ def _history(injected: list[Any]) -> list[BaseMessage]:
     for value in injected:
         state: Json | Any = getattr(value, "state", value)
         messages = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", state)
-        if (
-            isinstance(messages, list)
-            and messages
-            and all(isinstance(each, BaseMessage) for each in messages)
-        ):
+        if is_conversation(messages):
             return messages
     return []
+
+
+def is_conversation(value: Any) -> TypeGuard[list[BaseMessage]]:
+    return isinstance(value, list) and bool(value) and all(isinstance(each, BaseMessage) for each in value)

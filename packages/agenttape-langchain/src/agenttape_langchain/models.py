@@ -18,7 +18,9 @@ from agenttape.adapter.seams import Function
 from agenttape.adapter.subclasses import Substitute
 from agenttape_langchain import versions
 from agenttape_langchain.model_calls import RUN_PREFIX, ChatCall, Chunk, Model, ModelCall, TextCall
+from agenttape_langchain.safe_tools import SafeTools
 from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL
+from agenttape_langchain.templates import provisional_ids
 
 __tracebackhide__ = True
 
@@ -41,6 +43,7 @@ class ProviderCall:
         cls = ChatCall if isinstance(self._model, BaseChatModel) else TextCall
         given = self.input if prompt is None else prompt
         self.call = cls(self._model, given, self._stop, self.run_manager, self._options)
+        self.call.safe_tools = SafeTools()
         return self.call
 
     def real(self, prompts: list[str] | None = None) -> Any:
@@ -224,7 +227,12 @@ def _event_stream(model: Model, value: Any, caller: FrameType) -> Any:
 
 def _keeping_run_ids(original: Function) -> Function:
     """A served stream has the recorded run's id. The chunk with which LangChain closes it must have it too."""
-    return lambda id: id if id and id.startswith(RUN_PREFIX) and adapter.is_taping() else original(id)
+
+    def provider_message_id(id: str | None) -> Any:
+        is_kept = id and id.startswith(RUN_PREFIX) and id not in provisional_ids and adapter.is_taping()
+        return id if is_kept else original(id)
+
+    return provider_message_id
 
 
 SEAMS = Seams(

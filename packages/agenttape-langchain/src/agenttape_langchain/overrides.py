@@ -19,11 +19,14 @@ from agenttape.adapter import Attribute, Call, InvalidCall, Json, Seams
 from agenttape.adapter.kinds import driven
 from agenttape.adapter.seams import Function, method
 from agenttape.adapter.subclasses import Substitute
+from agenttape_langchain import agents
 from agenttape_langchain.interrupts import Interrupts
 from agenttape_langchain.model_calls import ChatCall, TextCall
 from agenttape_langchain.retrieval import RetrievalCall
+from agenttape_langchain.safe_tools import SafeTools
 from agenttape_langchain.targets import CHAT_MODEL, RETRIEVER, TEXT_MODEL, TOOL, async_name
-from agenttape_langchain.tools import ToolInput, ToolRunCall
+from agenttape_langchain.tool_inputs import ToolInput
+from agenttape_langchain.tools import ToolRunCall
 
 # `EnsembleRetriever.invoke` only asks its retrievers and ranks what they return, so it runs for real.
 _FRAMEWORK = ("langchain_core.", "langchain_classic.retrievers.ensemble", "langchain.retrievers.ensemble")
@@ -61,7 +64,9 @@ def _invocation(model: BaseChatModel | BaseLLM, /, *args: Any, **kwargs: Any) ->
     except (ValueError, NotImplementedError) as error:
         raise InvalidCall from error
     if isinstance(model, BaseChatModel):
-        return _ChatInvocation(model, prompt.to_messages(), kwargs.get("stop"), None, options)
+        call = _ChatInvocation(model, prompt.to_messages(), kwargs.get("stop"), None, options)
+        call.safe_tools = SafeTools()
+        return call
     return _TextInvocation(model, prompt.to_string(), kwargs.get("stop"), None, options)
 
 
@@ -138,6 +143,7 @@ def _refused(model: Any, value: Any, caller: FrameType) -> Any:
 
 
 SEAMS = Seams(
+    agents.SEAMS,
     [_recorded(model, "invoke", _invocation, _bypasses) for model in (CHAT_MODEL, TEXT_MODEL)],
     [
         Attribute(f"{model}.{name}", _where(_bypasses, _refused))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from contextvars import ContextVar, Token
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, Tool
@@ -12,27 +13,17 @@ from langchain_core.tools import BaseTool, Tool
 from agenttape import adapter
 from agenttape.adapter import Call, Hook, Json, Seams
 from agenttape.adapter.seams import Function
-from agenttape_langchain import commands, versions
+from agenttape_langchain import commands, graph_tasks, reruns, tool_inputs, versions
 from agenttape_langchain.interrupts import Interrupts
 from agenttape_langchain.targets import TOOL
 from agenttape_langchain.templates import native_of
+from agenttape_langchain.tool_inputs import ToolInput
 
 __tracebackhide__ = True
 
 # AgentExecutor's own replies to an unknown tool and to output that it cannot parse.
 _EXECUTOR_TOOLS = ("InvalidTool", "ExceptionTool")
 _HANDED_IN = ("run_manager", "callbacks", "config")
-
-
-class ToolInput(NamedTuple):
-    """What a tool was given, before validation converted it and filled in defaults."""
-
-    tool: BaseTool
-    value: Any
-    call_id: str | None
-
-
-_input: ContextVar[ToolInput | None] = ContextVar("agenttape_langchain_tool_input", default=None)
 
 
 class ToolRunCall(Call):
@@ -50,8 +41,20 @@ class ToolRunCall(Call):
         self._call_id, self._interrupts, self._paired = given.call_id, interrupts, paired
         fields = given.value if isinstance(given.value, dict) else {}
         self._injected = [value for name, value in fields.items() if name not in arguments]
-        runtimes = [value for value in self._injected if type(value).__name__ == "ToolRuntime"]
-        self.state = runtimes[0].context if runtimes else None
+        runtimes = [value for value in self._injected if _is_runtime(value)]
+        self.given, self.runtime = given, runtimes[0] if runtimes else None
+        self._functions = reruns.functions_of(given.tool)
+        self.rerun = any(map(adapter.asks_rerun, self._functions))
+        self.rerun_by_default = reruns.by_default(given.tool)
+        if not self.rerun_by_default:
+            graph_runtime = self.runtime or graph_tasks.runtime()
+            self.state = graph_runtime.context if graph_runtime else None
+            if changeable := _changeable({k: v for k, v in fields.items() if k not in arguments}):
+                self.more_state = {"state": changeable}
+
+    def hands_on_to(self, call: Call) -> bool:
+        names = {self.name, *(getattr(each, "__name__", None) for each in self._functions)}
+        return call.kind == "tool" and call.name in names and not isinstance(call, ToolRunCall)
 
     def dump(self, result: Any) -> Json:
         native: Json = {}
@@ -92,7 +95,30 @@ def _arguments(tool: BaseTool, value: Any) -> Json:
         names = [] if isinstance(tool, Tool) and tool.args_schema is None else list(tool.args)
         return {names[0] if names else "__arg1": value}
     hidden = _injected_names(tool, value)
-    return {name: item for name, item in value.items() if name not in hidden}
+    # `ToolNode` also injects its runtime into any parameter that is called so.
+    return {name: item for name, item in value.items() if name not in hidden and not _is_runtime(item)}
+
+
+def _is_runtime(value: Any) -> bool:
+    return type(value).__name__ == "ToolRuntime"
+
+
+def _changeable(injected: Json) -> Json:
+    """The lists, dicts and sets of the graph's state that a tool was handed, but for the conversation."""
+    found: Json = {}
+    for name, value in injected.items():
+        state = value.state if _is_runtime(value) else value
+        is_whole_state = _is_runtime(value) or (isinstance(state, dict) and "messages" in state)
+        found |= (
+            (state if isinstance(state, dict) else getattr(state, "__dict__", {}))
+            if is_whole_state
+            else {name: value}
+        )
+    return {
+        name: value
+        for name, value in found.items()
+        if type(value) in (list, dict, set) and name != "messages" and not commands.is_conversation(value)
+    }
 
 
 def _injected_names(tool: Any, value: Json) -> set[str]:
@@ -107,38 +133,50 @@ def _injected_names(tool: Any, value: Json) -> set[str]:
     return set(declared) - set(shown)
 
 
-def _note(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Token[ToolInput | None]:
-    return _input.set(
-        ToolInput(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id"))
-    )
+@contextlib.contextmanager
+def _noted(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Iterator[None]:
+    given = ToolInput(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id"))
+    token = tool_inputs.current.set(given)
+    try:
+        yield
+    finally:
+        tool_inputs.current.reset(token)
 
 
 def _noting(run: Function) -> Function:
     """Wraps `BaseTool.run`, the last place where the input is as the model sent it."""
 
     def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
-        token = _note(tool, args, kwargs)
-        try:
+        with _noted(tool, args, kwargs):
             return run(tool, *args, **kwargs)
-        finally:
-            _input.reset(token)
 
     return noted
 
 
 def _anoting(arun: Function) -> Function:
     async def noted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
-        token = _note(tool, args, kwargs)
-        try:
+        with _noted(tool, args, kwargs):
             return await arun(tool, *args, **kwargs)
-        finally:
-            _input.reset(token)
 
     return noted
 
 
+def _validating(convert: Function) -> Function:
+    """Arguments that are rejected never reach the body, so the call has no event."""
+
+    def converted(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return convert(tool, *args, **kwargs)
+        except Exception:
+            if given := tool_inputs.current.get():
+                adapter.plumbing(given.call_id)
+            raise
+
+    return converted
+
+
 def _describe(tool: BaseTool, args: tuple[Any, ...], kwargs: Json, interrupts: Interrupts) -> Call:
-    given = _input.get()
+    given = tool_inputs.current.get()
     if given is None or given.tool is not tool:
         named = dict(zip(tool.args, args, strict=False)) | kwargs
         given = ToolInput(
@@ -181,6 +219,7 @@ def _arunning(function: Function) -> Function:
 SEAMS = Seams(
     Hook(f"{TOOL}.run", _noting),
     Hook(f"{TOOL}.arun", _anoting),
+    Hook(f"{TOOL}._to_args_and_kwargs", _validating, instances=True),
     Hook(f"{TOOL}._run", _running, instances=True),
     Hook(f"{TOOL}._arun", _arunning, instances=True),
 )

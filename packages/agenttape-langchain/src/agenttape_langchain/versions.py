@@ -6,6 +6,7 @@ import functools
 import re
 from collections.abc import Callable
 from importlib import metadata
+from importlib.util import find_spec
 
 
 def since(distribution: str, first: str, before: str | None = None) -> Callable[[], bool]:
@@ -35,3 +36,9 @@ CORE_0 = since("langchain-core", "0", before="1")
 FILTERS_INJECTED = since("langchain-core", "1.0.2")
 STREAMS_EVENTS = since("langchain-core", "1.3.2")
 PICKS_STREAM_ID = since("langchain-core", "1.8.5")
+LANGGRAPH = since("langgraph", "0.6.3")
+
+
+def has_decisions() -> bool:
+    """Whether langchain-core has decision models."""
+    return find_spec("langchain_core.decisions") is not None

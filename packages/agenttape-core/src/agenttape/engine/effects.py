@@ -4,16 +4,34 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Awaitable, Callable, Iterator
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Protocol, cast
 
 from agenttape.cassette.event import BODIES, Event, Json
 from agenttape.cassette.values import BadValue, encode_outcome
+from agenttape.engine.answers import PendingCall
 from agenttape.engine.call import Call
 from agenttape.runtime import scope
 from agenttape.text import suggest
 
-if TYPE_CHECKING:
-    from agenttape.engine.exchange import Exchange
+_KINDS = (*BODIES, "rpc")
+
+
+class Body(Protocol):
+    """What this module needs of an `Exchange`."""
+
+    tape: scope.ScopedTape
+    pending: PendingCall
+    call: Call
+    effects: list[Json]
+    ended: bool
+    rerun: bool
+
+    @property
+    def outer(self) -> scope.Body | None: ...
+
+    @property
+    def outer_rerun(self) -> scope.Body | None: ...
+
 
 _declared: dict[str, Effect] = {}
 inner_call_listeners: list[Callable[[Call, list[Event]], None]] = []
@@ -72,19 +90,19 @@ def on_inner_calls(listener: Callable[[Call, list[Event]], None]) -> None:
     inner_call_listeners.append(listener)
 
 
-def _bodies() -> Iterator[Exchange]:
+def _bodies() -> Iterator[Body]:
     """The running bodies that the caller is in, and that a replay may serve."""
     frame = scope.variable.get()
     for innermost in (frame.inside, frame.rerun) if frame else ():
-        body = cast("Exchange | None", innermost)
+        body = cast("Body | None", innermost)
         while body:
             if (
-                body.call.kind in BODIES
+                body.call.kind in _KINDS
                 and not body.ended
                 and not (body.rerun and body.call.rerun_by_default)
             ):
                 yield body
-            body = body.outer_rerun if body.rerun else cast("Exchange | None", body.outer)
+            body = cast("Body | None", body.outer_rerun if body.rerun else body.outer)
 
 
 def declared(name: str) -> Effect | None:
@@ -97,7 +115,7 @@ def declared(name: str) -> Effect | None:
     return None
 
 
-def warn_of_unkept(body: Exchange, entry: Json) -> None:
+def warn_of_unkept(body: Body, entry: Json) -> None:
     logging.getLogger("agenttape").warning(
         "%s: a %s of %s %s does not happen in replay, because its value cannot be recorded: %s. "
         "Use plain data, or teach the type with agenttape.register_codec.",

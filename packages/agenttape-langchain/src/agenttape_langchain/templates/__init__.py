@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakValueDictionary
 
 from agenttape.adapter import Json, RejectedReply
 from agenttape_langchain.messages import neutral_calls
@@ -11,6 +12,9 @@ from agenttape_langchain.templates import base_templates, marks, synthetic_strea
 from agenttape_langchain.templates.extract import TemplateExtractor
 from agenttape_langchain.templates.records import call_fields, text_of
 from agenttape_langchain.templates.render import TemplateRenderer
+
+provisional_ids: WeakValueDictionary[str, ReplyCodec] = WeakValueDictionary()
+"""The ids on the first chunks of served streams in which the provider's own id comes later."""
 
 
 def native_of(response: Json) -> Json:
@@ -31,11 +35,15 @@ class ReplyCodec:
         entries = base_templates.stored(self._style, extracted.templates)
         native: Json = {"style": self._style} if self._style != "plain" else {}
         native |= {key: value for key, value in (extracted.extras | extras).items() if value}
+        calls = extracted.response.get("tool_calls") or ()
+        if without_id := [number for number, call in enumerate(calls) if "id" not in call]:
+            native["without_id"] = without_id
         native |= {"stream": entries} if streamed else {"message": entries[0]}
         return extracted.response | {"native": {"langchain": native}}
 
     def whole(self, response: Json) -> Json:
         """The record of the whole message, for a response that was not recorded as a stream."""
+        response = _without_made_up_ids(response)
         native = native_of(response)
         if "message" in native:
             run = base_templates.run(native.get("style", "plain"), native["message"])
@@ -57,6 +65,7 @@ class ReplyCodec:
 
     def stream(self, response: Json, whole: bool = True) -> Iterator[Json]:
         """The records of the chunks, for any response. One that is not `whole` was cut short."""
+        response = _without_made_up_ids(response)
         native = native_of(response)
         if "stream" in native:
             yield from self._recorded_stream(response, native)
@@ -84,6 +93,9 @@ class ReplyCodec:
         except RejectedReply:  # Edited content does not fit the schema: the text arrives, then the error.
             yield from records
             raise
+        ids = [record["id"] for record in records if record.get("id")]
+        if ids and not all(id.startswith(("lc_", "run-")) for id in ids):
+            provisional_ids[ids[0]] = self
         # What was added by hand has no place in the recorded chunks, so it gets chunks of its own.
         blocks = any(isinstance(record["content"], list) for record in records)
         added: list[Json] = []
@@ -108,6 +120,18 @@ class ReplyCodec:
             last.setdefault("additional_kwargs", {})["parsed"] = marks.parsed(
                 response["content"], self._schema
             )
+
+
+def _without_made_up_ids(response: Json) -> Json:
+    """A loaded cassette gives every tool call an id, also one that the model sent without."""
+    numbers = native_of(response).get("without_id")
+    if not numbers:
+        return response
+    calls = [
+        {key: value for key, value in call.items() if key != "id" or number not in numbers}
+        for number, call in enumerate(response.get("tool_calls") or ())
+    ]
+    return {**response, "tool_calls": calls}
 
 
 def _add_arguments(records: list[Json], call: Json, text: str) -> None:

@@ -1,0 +1,19 @@
+"""What the running tool was given, as the model sent it."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from langchain_core.tools import BaseTool
+
+
+class ToolInput(NamedTuple):
+    """What a tool was given, before validation converted it and filled in defaults."""
+
+    tool: BaseTool
+    value: Any
+    call_id: str | None
+
+
+current: ContextVar[ToolInput | None] = ContextVar("agenttape_langchain_tool_input", default=None)
