@@ -103,7 +103,7 @@ class Event:
     plumbing: tuple[str, ...] = ()
     """The ids of this reply's tool calls that the framework answered by itself, such as a handoff."""
     unset: tuple[str, ...] = ()
-    """The fields of the model object that had no value. With `settings`, they are those that its library had."""
+    """The fields of the model object that were at their default, as `name` or `name=default`."""
     wrote: tuple[str, ...] = ()
     """The classes of the in-memory stores that its body wrote to. Where it is served, they lack those writes."""
 

@@ -40,7 +40,7 @@ class Call:
     headers: Mapping[str, str] | None = None
     """All of the request's headers. The engine stores and compares those that `Match` says count."""
     default_settings: Collection[str] = ()
-    """The keys of the request's `settings` that are at their default. A recording may lack these."""
+    """The keys of the request's `settings` that are at their default. The engine stores these as `unset`."""
     unset_settings: tuple[str, ...] = ()
     """The object's fields that have no value. Their names are stored, so that a changed default is noticed."""
     watch: FieldWatch | None = None
