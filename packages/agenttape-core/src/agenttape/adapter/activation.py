@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 from agenttape.errors import TapeError, TapeWarning
-from agenttape.runtime import guard, propagation, scope, timeouts
+from agenttape.runtime import guard, propagation, scope, timeouts, workers
 from agenttape.runtime.freeze import hooks as freeze_hooks
 from agenttape.runtime.patches import Patches
 
@@ -75,7 +75,7 @@ def release() -> None:
     global _holders
     with _lock:
         _holders -= 1
-        if not _holders and not propagation.has_live_workers():
+        if not _holders and not workers.any_alive():
             _undo()
 
 

@@ -16,7 +16,7 @@ from agenttape.engine.answers import Source
 from agenttape.engine.engine import Abort, Engine
 from agenttape.errors import TapeError
 from agenttape.redaction import notes
-from agenttape.runtime import guard, scope
+from agenttape.runtime import adoption, guard, scope
 from agenttape.runtime.freeze import hooks as freeze_hooks
 from agenttape.storage.cassettes import cassette_path
 
@@ -40,8 +40,8 @@ class Session:
         defer_errors: bool = False,
         fixes: type[Fixes] = Fixes,
     ) -> None:
-        frame, outer = scope.variable.get(), scope.own_tape()
-        inside_replay = bool(frame and outer and outer.options.offline)
+        outer = scope.own_tape()
+        inside_replay = bool(outer and outer.options.offline)
         options = decide(None if script else cassette_path(path or ""), arguments, inside_replay, fixes)
         self.tape = tape = Engine(options, outer, script and script(options))
         if tape.error and not defer_errors:
@@ -52,7 +52,7 @@ class Session:
             stack.callback(activation.release)
             if options.mode not in ("record", "passthrough"):
                 stack.callback(placeholder_keys.withdraw, placeholder_keys.supply())
-            if options.offline:
+            if options.mode != "passthrough":
                 guard.arm()
             if ambient:
                 scope.register(tape)
@@ -89,6 +89,7 @@ class Session:
         """Save, and undo what was put in place. Raises only if the recording cannot be written."""
         if self.tape.closed:
             return
+        adoption.release_caller(self.tape)
         with self._stack:
             try:
                 self.tape.close(raised=raised, failed=failed)

@@ -17,7 +17,7 @@ from agenttape.conformance.server import HANG, Server
 from agenttape.conformance.stage import KEY, Stage, functions_of
 from agenttape.engine.fakes.replies import ToolCall
 from agenttape.errors import MismatchError, UnplayedError
-from agenttape.runtime import propagation
+from agenttape.runtime import workers
 
 Tools = list[Callable[..., str]]
 
@@ -276,7 +276,7 @@ class AdapterSuite:
         stage.server.replies.extend([LOOKUP, ANSWER] * 3)
         with env(OPENAI_API_KEY=KEY):
             self._pieces(stage, "arun_agent")  # So that all which it imports late is imported.
-            if propagation.has_live_workers():
+            if workers.any_alive():
                 pytest.skip(
                     "a thread from an earlier replay is alive, and the hooks stay for as long as it is"
                 )

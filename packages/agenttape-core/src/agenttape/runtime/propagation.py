@@ -10,21 +10,16 @@ import inspect
 import sys
 import threading
 import warnings
-import weakref
 from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from agenttape.errors import TapeError, TapeWarning
-from agenttape.runtime import lanes, scope, timeouts
+from agenttape.runtime import adoption, event_loops, lanes, scope, timeouts, workers
 from agenttape.runtime.freeze.task_paths import TaskPaths
 from agenttape.runtime.patches import Patches
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-# Threads, jobs and tasks begun in a replay. While one lives, the hooks stay, so that it can be refused.
-_workers: weakref.WeakSet[Any] = weakref.WeakSet()
-_workers_lock = threading.RLock()
 
 
 def bind(function: F) -> F:
@@ -32,7 +27,8 @@ def bind(function: F) -> F:
 
     Each call of the result counts as one pool job.
     """
-    return carrying(function, scope.current() or scope.OUTSIDE)
+    frame = scope.current()
+    return carrying(function, scope.Frame(*frame) if frame else scope.OUTSIDE)
 
 
 def carrying(function: F, frame: scope.Frame | None) -> F:
@@ -55,17 +51,9 @@ def _bound(function: F, frame: scope.Frame | None) -> F:
     return cast("F", job)
 
 
-def has_live_workers() -> bool:
-    """Whether a thread, job or task that a replay began is still running."""
-    with _workers_lock:
-        workers = list(_workers)
-    return any(each.is_alive() if isinstance(each, threading.Thread) else not each.done() for each in workers)
-
-
 def _watch(worker: Any, frame: scope.Frame | None) -> None:
     if frame and frame.tape and frame.tape.options.offline:
-        with _workers_lock:
-            _workers.add(worker)
+        workers.watch(worker)
 
 
 def _task_paths() -> TaskPaths | None:
@@ -84,6 +72,7 @@ def _note_threads(threads: Iterable[threading.Thread], frame: scope.Frame | None
 
 
 def install(patches: Patches) -> None:
+    event_loops.install(patches)
     patches.wrap(threading.Thread, "start", _start_thread)
     patches.when_imported("concurrent.futures.thread", lambda module: _pools(patches, module))
     patches.when_imported(
@@ -117,15 +106,30 @@ def _start_thread(start: Any) -> Any:
             vars(thread)["run"] = once
             _note_threads([thread], frame)
             _watch(thread, frame)
+        elif frame is None and not _is_pool_worker(thread):
+            if tape := scope.tied_replay():
+                adoption.tie(thread, tape)
+            elif tape := scope.adopting_replay():
+                adoption.note_thread(thread, tape)
         return start(thread)
 
     return carry
 
 
+def _is_pool_worker(thread: threading.Thread) -> bool:
+    """A pool's worker serves every tape, and each of its jobs carries its own."""
+    home = getattr(getattr(thread, "_target", None) or type(thread), "__module__", None)
+    return str(home).startswith(("concurrent.futures.", "anyio.", "multiprocessing."))
+
+
 def _pools(patches: Patches, module: ModuleType) -> None:
     def make(submit: Any) -> Any:
         def carry(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-            frame = scope.variable.get()
+            if _is_an_interpreter_pool(pool):
+                _report_interpreter()
+                with scope.Entered(None):
+                    return submit(pool, function, *args, **kwargs)
+            frame = scope.for_job()
             if paths := _task_paths():
                 function = paths.job(function)
             # A worker that this job causes to start belongs to no tape: it will serve other jobs too.
@@ -156,7 +160,7 @@ def _anyio(patches: Patches, module: ModuleType) -> None:
     run = backend.run_sync_in_worker_thread
 
     async def carry(function: Any, *args: Any, **kwargs: Any) -> Any:
-        job = _bound(function, scope.variable.get())
+        job = _bound(function, scope.for_job())
         try:
             with scope.Entered(None):
                 return await run(job, *args, **kwargs)
@@ -170,11 +174,10 @@ def _anyio(patches: Patches, module: ModuleType) -> None:
 def _create_task(create_task: Any) -> Any:
     def noting(*args: Any, **kwargs: Any) -> Any:
         task = create_task(*args, **kwargs)
-        if frame := scope.variable.get():
+        if scope.variable.get():
             lanes.note_birth(task)
             if paths := _task_paths():
                 paths.note_task(task)
-            _watch(task, frame)
         return task
 
     return noting
@@ -186,7 +189,7 @@ def _multiprocessing_pools(patches: Patches, module: ModuleType) -> None:
             if not isinstance(pool, module.ThreadPool):
                 _refuse_process()
                 return original(pool, func, *args, **kwargs)
-            return original(pool, _bound(func, scope.variable.get()), *args, **kwargs)
+            return original(pool, _bound(func, scope.for_job()), *args, **kwargs)
 
         return carry
 
@@ -216,3 +219,20 @@ def _refuse_process() -> None:
     if tape.mode != "record":
         raise tape.stick(TapeError(message))
     warnings.warn(message, TapeWarning, stacklevel=3)
+
+
+def _report_interpreter() -> None:
+    tape = scope.responsible()
+    if tape and tape.options.offline:
+        tape.report_gap(
+            "process",
+            "process:InterpreterPoolExecutor",
+            "a job is handed to another interpreter, where its tools and requests run for real",
+            "To have it served, use threads, or submit it inside an @agenttape.tool.",
+        )
+
+
+def _is_an_interpreter_pool(pool: Any) -> bool:
+    """Python 3.14 has a thread pool whose jobs leave this interpreter, and so its hooks."""
+    module = sys.modules.get("concurrent.futures.interpreter")
+    return module is not None and isinstance(pool, module.InterpreterPoolExecutor)

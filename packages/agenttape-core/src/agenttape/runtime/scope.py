@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import logging
+import os
 import threading
 import weakref
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 from agenttape.config.gaps import Gap, entry_for
 from agenttape.config.options import Options
 from agenttape.errors import GapError, TapeError
+from agenttape.runtime import adoption, workers
 from agenttape.runtime.freeze.draws import Draws
 from agenttape.runtime.give_ups import GiveUps
 from agenttape.runtime.trial import trial
@@ -36,6 +38,10 @@ class ScopedTape(Tape):
         self.trial = trial.get()
         self.calls = 0
         """How many calls the run has begun."""
+        self.process_id = os.getpid()
+        self.older_threads = weakref.WeakSet(threading.enumerate())
+        """The threads that were running when the tape opened, apart from the one that opened it."""
+        self.older_threads.discard(threading.current_thread())
 
     def stick(self, error: TapeError) -> TapeError:
         with self.lock:
@@ -86,6 +92,12 @@ class Frame(NamedTuple):
     """The call whose body is running as a part of the program. To every hook, that is code like any other."""
 
 
+class Adopted(Frame):
+    """The frame of code that carries no tape, and has been given the only open one."""
+
+    __slots__ = ()
+
+
 OUTSIDE = Frame(None)
 
 variable: ContextVar[Frame | None] = ContextVar("agenttape", default=None)
@@ -112,23 +124,84 @@ def candidates() -> list[ScopedTape]:
     return [tape for tape in tapes if not any(other.outer is tape for other in tapes)]
 
 
+def possible_tapes() -> list[ScopedTape]:
+    """The tapes that the caller may belong to. A replay that has ended is one for as long as its code runs."""
+    frame = variable.get()
+    if frame is not None:
+        tape = frame.tape
+        if tape is None or (tape.closed and not (tape.options.offline and workers.any_alive())):
+            return []
+        return [tape]
+    tapes = [tape for tape in candidates() if not tape.closed]
+    tied = cast("ScopedTape | None", adoption.tape_of_caller(tapes))
+    return [tied] if tied and tied.closed else tapes
+
+
 def current() -> Frame | None:
-    """The caller's tape, or None. A caller that might belong to several is refused, and fails them all."""
+    """The caller's tape, or None. A caller that might belong to several is refused, unless all are recording."""
     frame = variable.get()
     if frame is not None:
         return frame if frame.tape is not None else None
-    if not ambient:
+    tapes = possible_tapes()
+    if len(tapes) > 1:
+        report_stray_call(tapes)
+    if len(tapes) != 1:
         return None
-    tapes = candidates()
-    if len(tapes) < 2:
-        return Frame(tapes[0]) if tapes else None
-    error = TapeError(
-        f"a call came from the thread {threading.current_thread().name}, which belongs to none of the "
-        f"{len(tapes)} open tapes, and did not run. Hand that thread agenttape.bind(function)."
-    )
+    if not tapes[0].closed:
+        adoption.adopt(tapes[0])
+    return Adopted(tapes[0])
+
+
+def report_stray_call(tapes: list[ScopedTape]) -> None:
+    """Tells each tape of a call that might be any one's. Raises, and fails them all, if the call must not run."""
+    thread = threading.current_thread().name
+    may_run = all(tape.mode in ("record", "passthrough") for tape in tapes)
+    what = f"a call came from the thread {thread}, which belongs to none of the {len(tapes)} open tapes, and "
+    what += "is not recorded" if may_run else "did not run"
+    fix = "Hand that thread agenttape.bind(function)."
+    caveat = "Such a call can run only while all open tapes are recording."
+    refusal: TapeError | None = None
     for tape in tapes:
-        tape.stick(error)
-    raise error
+        try:
+            tape.report_gap("stray_call", f"thread {thread}", what, fix, caveat)
+        except TapeError as error:
+            refusal = refusal or error
+    if not may_run:
+        refusal = refusal or TapeError(f"{what}. {fix}")
+    if refusal:
+        for tape in tapes:
+            tape.stick(refusal)
+        raise refusal
+
+
+def adopting_replay() -> ScopedTape | None:
+    """The replay on whose behalf a caller that carries no tape starts a task or job."""
+    tapes = possible_tapes()
+    return tapes[0] if len(tapes) == 1 and tapes[0].options.offline else None
+
+
+def tied_replay() -> ScopedTape | None:
+    """The replay that a caller which carries no tape is tied to."""
+    return cast("ScopedTape | None", adoption.tape_of_caller(candidates()))
+
+
+def for_job() -> Frame | None:
+    """The frame in which to run a job that the caller hands to a pool."""
+    frame = variable.get()
+    if frame is None and (tape := adopting_replay()):
+        return Adopted(tape)
+    return frame
+
+
+def is_background(frame: Frame) -> bool:
+    """Whether the caller is on an older thread that its tape has only adopted, as a heartbeat is."""
+    return _is_only_adopted(frame) and bool(
+        frame.tape and threading.current_thread() in frame.tape.older_threads
+    )
+
+
+def _is_only_adopted(frame: Frame | None) -> bool:
+    return isinstance(frame, Adopted) and not (frame.inside or frame.rerun)
 
 
 def responsible() -> ScopedTape | None:
@@ -147,7 +220,9 @@ def enclosing(inside: Body | None) -> Body | None:
 def own_tape() -> ScopedTape | None:
     """The open tape that the caller carries."""
     frame = variable.get()
-    return frame.tape if frame and frame.tape and not frame.tape.closed else None
+    if frame is None or frame.tape is None or frame.tape.closed or _is_only_adopted(frame):
+        return None
+    return frame.tape
 
 
 def draws() -> Draws | None:
@@ -155,7 +230,7 @@ def draws() -> Draws | None:
     frame = variable.get()
     if frame is None or frame.tape is None or (frame.inside and frame.inside.lingers()):
         return None
-    return frame.tape.draws
+    return None if _is_only_adopted(frame) else frame.tape.draws
 
 
 class Entered:

@@ -61,6 +61,11 @@ def site_of(frame: FrameType | None) -> str | None:
     return None
 
 
+def is_the_users(frame: FrameType) -> bool:
+    """Whether a frame runs the user's own code, and not a library's."""
+    return isinstance(_module(frame.f_globals), str)
+
+
 def given(frame: FrameType | None) -> str | None:
     """A digest of the nearest plain arguments that the user's code was given in this task or thread."""
     while frame is not None and frame.f_globals.get("__name__") != "asyncio.events":
