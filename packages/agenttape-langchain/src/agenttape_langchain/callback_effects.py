@@ -121,6 +121,6 @@ SEAMS = Seams(
         "langgraph.prebuilt.tool_node:ToolRuntime.emit_output_delta",
         _noting_delta,
         lazy=True,
-        when=since("langgraph-prebuilt", "1.1"),
+        when=since("langgraph-prebuilt", "1.2"),
     ),
 )

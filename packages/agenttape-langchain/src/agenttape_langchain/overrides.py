@@ -19,7 +19,6 @@ from agenttape.adapter import Attribute, Call, InvalidCall, Json, Seams
 from agenttape.adapter.kinds import driven
 from agenttape.adapter.seams import Function, method
 from agenttape.adapter.subclasses import Substitute
-from agenttape_langchain import agents
 from agenttape_langchain.interrupts import Interrupts
 from agenttape_langchain.model_calls import ChatCall, TextCall
 from agenttape_langchain.retrieval import RetrievalCall
@@ -143,7 +142,6 @@ def _refused(model: Any, value: Any, caller: FrameType) -> Any:
 
 
 SEAMS = Seams(
-    agents.SEAMS,
     [_recorded(model, "invoke", _invocation, _bypasses) for model in (CHAT_MODEL, TEXT_MODEL)],
     [
         Attribute(f"{model}.{name}", _where(_bypasses, _refused))

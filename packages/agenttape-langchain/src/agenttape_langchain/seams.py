@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from agenttape.adapter import Needs, Seams
-from agenttape_langchain import handler_runs, models, overrides, retrieval, stores, tools, versions
+from agenttape_langchain import agents, handler_runs, models, overrides, retrieval, stores, tools, versions
 from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL, TOOL
 from agenttape_langchain.versions import since
 
@@ -45,7 +45,6 @@ def _classic(when: Callable[[], bool], package: str) -> list[list[Needs]]:
     ]
 
 
-_LANGGRAPH = since("langgraph", "0.6.3")
 _OPENAI, _ANTHROPIC = "langchain_openai.chat_models.base", "langchain_anthropic.chat_models"
 _OPTIONAL = [
     _classic(since("langchain-classic", "1"), "langchain_classic"),
@@ -55,15 +54,17 @@ _OPTIONAL = [
         "langchain.agents.factory",
         *(f"create_agent.{name}" for name in ("model", "system_message", "default_tools")),
     ),
-    _optional(_LANGGRAPH, "langgraph._internal._constants", "CONFIG_KEY_SCRATCHPAD", "CONFIG_KEY_RESUME_MAP"),
     _optional(
-        _LANGGRAPH,
+        versions.LANGGRAPH, "langgraph._internal._constants", "CONFIG_KEY_SCRATCHPAD", "CONFIG_KEY_RESUME_MAP"
+    ),
+    _optional(
+        versions.LANGGRAPH,
         "langgraph._internal._scratchpad",
         *(f"PregelScratchpad.{name}" for name in ("resume", "get_null_resume", "interrupt_counter")),
     ),
-    _optional(_LANGGRAPH, "langgraph.errors", "GraphInterrupt", "ParentCommand"),
-    _optional(_LANGGRAPH, "langgraph.pregel", "Pregel"),
-    _optional(_LANGGRAPH, "langgraph.types", "Command", "Interrupt.id", "Send", "interrupt"),
+    _optional(versions.LANGGRAPH, "langgraph.errors", "GraphInterrupt", "ParentCommand"),
+    _optional(versions.LANGGRAPH, "langgraph.pregel", "Pregel"),
+    _optional(versions.LANGGRAPH, "langgraph.types", "Command", "Interrupt.id", "Send", "interrupt"),
     _optional(
         since("langgraph-prebuilt", "1.0.2"),
         "langgraph.prebuilt.tool_node",
@@ -82,6 +83,7 @@ install = Seams(
     _OPTIONAL,
     models.SEAMS,
     tools.SEAMS,
+    agents.SEAMS,
     retrieval.SEAMS,
     stores.SEAMS,
     overrides.SEAMS,
