@@ -102,7 +102,7 @@ def field_of(cls: type, attribute: str) -> Field | None:
     on_class = inspect.getattr_static(cls, attribute, NO_DEFAULT)
     if isinstance(on_class, functools.cached_property) or inspect.isfunction(on_class):
         return None  # It is made on first use, or it is a method that a tracer has wrapped.
-    if declared := getattr(cls, "__pydantic_fields__", {}).get(attribute):
+    if declared := getattr(cls, "model_fields", {}).get(attribute):
         default = NO_DEFAULT if declared.is_required() else declared.default
         if declared.default_factory is not None:
             # Any other factory may read the environment or do work.
@@ -205,7 +205,7 @@ def _object(value: object, parents: tuple[int, ...]) -> Any:
         return None
     if len(parents) > _MAX_DEPTH:
         return cls.__name__
-    is_record = hasattr(cls, "__pydantic_fields__") or dataclasses.is_dataclass(cls)
+    is_record = hasattr(cls, "model_fields") or dataclasses.is_dataclass(cls)
     is_record = is_record or cls.__name__ == "SimpleNamespace"
     found: Json = {}
     watch = FieldWatch.existing(value)
@@ -230,7 +230,7 @@ def _is_client(cls: type) -> bool:
     if cls.__name__ in ("SecretStr", "SecretBytes"):
         return True
     # A model object may be named like its provider's client.
-    return not hasattr(cls, "__pydantic_fields__") and _CLIENT_CLASS.search(cls.__name__) is not None
+    return not hasattr(cls, "model_fields") and _CLIENT_CLASS.search(cls.__name__) is not None
 
 
 def is_default(field: Field, value: Any) -> bool:

@@ -42,6 +42,9 @@ def gist(event: Event) -> str:
 def compare(old: Json, new: Json) -> list[Difference]:
     """The differences of two reduced requests, whose placeholders are numbered apart."""
     old, new = unnumbered(old), unnumbered(new)
+    if "settings" in old or "settings" in new:
+        # Each setting gets a line of its own, even if one side has none.
+        old, new = ({"settings": {}, **side} for side in (old, new))
     return list(differences(old, new))
 
 
