@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.retrievers import BaseRetriever
 
@@ -22,8 +21,9 @@ from agenttape.adapter import (
     unkeepable_in_format_1,
 )
 from agenttape_langchain import settings
+from agenttape_langchain.documents import dump_document, load_document
 from agenttape_langchain.targets import EMBEDDINGS, RETRIEVER, async_name
-from agenttape_langchain.templates import native_of
+from agenttape_langchain.wrappers import set_rerun
 
 __tracebackhide__ = True
 
@@ -44,32 +44,13 @@ class RetrievalCall(Call):
         super().__init__(
             "retrieval", retriever.get_name(), {"query": query, **({"params": params} if params else {})}
         )
+        set_rerun(self, retriever)
 
     def dump(self, result: Any) -> Json:
-        return {"documents": [_stored(document) for document in result]}
+        return {"documents": [dump_document(document) for document in result]}
 
     def load(self, response: Json) -> list[Any]:
-        return [_document(stored) for stored in response.get("documents", ())]
-
-
-def _stored(document: Any) -> Json:
-    if not isinstance(document, Document):
-        return {"content": document, "native": {"langchain": {"bare": True}}}
-    stored = {"id": document.id, "metadata": document.metadata}
-    if type(document) is not Document:
-        blank = document.model_copy(update={"page_content": "", "id": None, "metadata": {}})
-        stored["native"] = {"langchain": {"like": blank}}
-    return {"content": document.page_content, **{key: value for key, value in stored.items() if value}}
-
-
-def _document(stored: Json) -> Any:
-    native = native_of(stored)
-    if "bare" in native:
-        return stored.get("content")
-    id = stored.get("id")
-    fields: Json = {"page_content": stored.get("content") or "", "metadata": stored.get("metadata") or {}}
-    fields |= {} if id is None else {"id": str(id)}
-    return native["like"].model_copy(update=fields) if "like" in native else Document(**fields)
+        return [load_document(stored) for stored in response.get("documents", ())]
 
 
 class EmbeddingCall(Call):

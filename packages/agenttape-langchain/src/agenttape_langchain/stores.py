@@ -16,7 +16,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.messages import BaseMessage
 
 from agenttape import adapter
-from agenttape.adapter import Json, Patches, Seams, Subclasses
+from agenttape.adapter import Call, Json, Patches, Seams, Subclasses, add_settings
 from agenttape.adapter.adapter_errors import sticking
 from agenttape.adapter.kinds import driver_for
 from agenttape.adapter.store_calls import StoreCall, arguments_of, with_lists
@@ -85,11 +85,23 @@ def _makes_in_memory(use: StoreUse) -> bool:
 class _StoreCall(StoreCall):
     """Shows the documents that are written and found as a retriever's event does."""
 
+    def __init__(self, use: StoreUse) -> None:
+        super().__init__(use)
+        # The store embeds for itself, so that call lies beneath this one and nothing else would compare it.
+        held = {} if isinstance(use.store, type) else vars(use.store)
+        models = {name.lstrip("_"): each for name, each in held.items() if isinstance(each, Embeddings)}
+        if models:
+            self.request["settings"] = self.request.get("settings", {}) | self.plain(models)
+
     def plain(self, value: Any) -> Any:
         if isinstance(value, Document):
             return super().plain(dump_document(value))
         if isinstance(value, Embeddings):
-            return settings.name_of(value, {})
+            name = settings.name_of(value, {})
+            model = Call("embedding", name, {})
+            add_settings(model, value)
+            fields = model.request.get("settings", {})
+            return {"name": name} | {k: v for k, v in fields.items() if k not in model.default_settings}
         if isinstance(value, BaseMessage):
             # Its id is drawn anew in every run, and the rest is the provider's remarks.
             shown = {
