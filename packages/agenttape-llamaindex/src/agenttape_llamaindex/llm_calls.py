@@ -66,6 +66,8 @@ class ModelCall(Call):
             "tools": requests.tools_of(settings.get("tools")),
             "messages": messages,
         }
+        if api:
+            request = wire.with_shape(request, api.form.of_tools(requests.plain(settings.get("tools"))))
         name = settings.get("model")
         name = requests.plain(name) if name and isinstance(name, str) else requests.model_name(llm)
         super().__init__("llm", name, request)

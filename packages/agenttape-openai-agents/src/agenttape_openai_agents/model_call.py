@@ -14,6 +14,7 @@ from openai.types.responses import Response, ResponseOutputItem, ResponseStreamE
 
 from agenttape import wire
 from agenttape.adapter import Json, Needs, add_settings, credentials_of, headers_of, openai_object
+from agenttape_openai_agents.litellm_errors import litellm_error
 from agenttape_openai_agents.llm_call import (
     SENT_SETTINGS,
     LlmCall,
@@ -47,6 +48,7 @@ class ModelCall(LlmCall):
         given = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
         super().__init__(wire.RESPONSES, _body(model, given))
         self.span = ModelSpan(self.name, given.get("tracing"), self.request_body["input"])
+        self._model = model
         self._stream_extras: Json = {}
         settings = given.get("model_settings")
         clients = [each for each in vars(model).values() if isinstance(each, OpenAI | AsyncOpenAI)]
@@ -118,7 +120,7 @@ class ModelCall(LlmCall):
 
     def load_error(self, error: Json) -> BaseException:
         self.span.open(adapter_native(error).get("span"))
-        return super().load_error(error)
+        return litellm_error(self._model, error) or super().load_error(error)
 
     def _with_span(self, stored: Json, own: Json) -> Json:
         span = self.span.dump()

@@ -22,6 +22,7 @@ from agenttape.wire.messages import anthropic_messages, chat_messages, responses
 from agenttape.wire.messages_api.codec import Messages
 from agenttape.wire.neutral import neutral_call, neutral_content, neutral_params, neutral_tool
 from agenttape.wire.responses_api.codec import Responses
+from agenttape.wire.shape import with_shape
 
 __all__ = [
     "CHAT",
@@ -45,6 +46,7 @@ __all__ = [
     "spelling_of",
     "sse",
     "transport",
+    "with_shape",
 ]
 
 CHAT: Codec = Chat()
