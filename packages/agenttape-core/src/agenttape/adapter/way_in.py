@@ -15,11 +15,14 @@ from agenttape.config import pytest_run
 from agenttape.config.options import Arguments, checked
 from agenttape.errors import TapeError
 from agenttape.runtime import scope
+from agenttape.storage import cassettes
 from agenttape.tape import Tape
 
 T = TypeVar("T")
 
 __tracebackhide__ = True
+
+_FEW_CALLS = 16
 
 _open: list[WayIn] = []
 
@@ -36,6 +39,7 @@ class WayIn:
     ) -> None:
         self._session = Session(path, checked(arguments), ambient=ambient)
         self._raised = False
+        self._saved_calls, self._saved_state = 0, (False, False)
         self._reported: TapeError | None = None
         if not _open:
             atexit.unregister(_close_all)
@@ -68,10 +72,32 @@ class WayIn:
         if self.tape.closed:
             return
         self._raised |= raised is not None and not isinstance(raised, GeneratorExit)
-        self._session.tape.save(raised=self._raised)
+        self._save_if_cheap()
         self._reported = self.tape.error
         if self.tape.error and (error := self._session.judge(raised)):
             raise error
+
+    def _save_if_cheap(self) -> None:
+        """A save costs as much as all runs so far, so a long cassette is saved only as it grows by a quarter.
+
+        The journal holds the runs in between, and reading the cassette in this process saves them first.
+        """
+        tape = self._session.tape
+        is_due = tape.calls <= _FEW_CALLS or tape.calls >= self._saved_calls * 1.25
+        if tape.path is None or is_due or self._state() != self._saved_state:
+            self._save()
+        elif not tape.sealed:
+            cassettes.unsaved[tape.path] = self._save
+
+    def _save(self) -> None:
+        tape = self._session.tape
+        if not tape.closed:
+            self._saved_calls, self._saved_state = tape.calls, self._state()
+            tape.save(raised=self._raised)
+
+    def _state(self) -> tuple[bool, bool]:
+        """What decides which file gets the runs."""
+        return self._raised, self.tape.error is not None
 
     @contextlib.contextmanager
     def run(self) -> Iterator[None]:
@@ -116,6 +142,8 @@ class WayIn:
         if self.tape.closed:
             return
         _open.remove(self)
+        if self.tape.path and cassettes.unsaved.get(self.tape.path) == self._save:
+            del cassettes.unsaved[self.tape.path]
         self._session.close(raised=self._raised, failed=failed)
         if not failed and (error := self.unreported()):
             raise error

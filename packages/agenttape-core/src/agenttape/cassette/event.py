@@ -137,6 +137,10 @@ class Event:
     def succeeded(self) -> bool:
         return self.error is None and self.response is not None
 
+    @property
+    def has_ended(self) -> bool:
+        return self.response is not None or self.error is not None or self.abandoned is not None
+
     def __repr__(self) -> str:
         return f"<Event {self.seq}: {self.kind} {self.name}>"
 

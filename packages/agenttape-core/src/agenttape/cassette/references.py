@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
+from agenttape.cassette import verbatim
 from agenttape.cassette.event import Event, Json, Turn, reply_message
 from agenttape.cassette.quotes import Quotes
 from agenttape.cassette.render import STYLES, render
@@ -92,7 +93,7 @@ class References:
         tail: list[Turn] = []
         turn, bases = event.turn, None
         while turn and not bases:
-            if turn.message.get("role") == "assistant":
+            if turn.message.get("role") == "assistant" and verbatim.is_usual(turn.message):
                 bases = self.continuable.get((self.chain(turn.before), self._reply_text(turn.message)))
             if not bases:
                 tail.append(turn)
@@ -123,6 +124,8 @@ class References:
         return request, causes
 
     def _share(self, seq: int, key: str, value: object) -> object:
+        if key == "tools" and isinstance(value, list):
+            value = verbatim.wrap_tools(value)
         text = canonical(value)
         if key == "native" or len(text) < _WORTH_SHARING:
             return value
@@ -154,6 +157,8 @@ class References:
 
     def _message(self, seq: int, turn: Turn, text: str, causes: set[int]) -> Json:
         message = turn.message
+        if not (verbatim.is_usual(message) and message["role"]):
+            return {verbatim.KEY: message}
         if message.get("role") == "assistant" and (source := self.replies.get(self._reply_text(message))):
             return {"response_of": source, **{k: v for k, v in message.items() if k not in _REPLY_KEYS}}
         if message.get("role") == "tool" and (reference := self._result(message, causes)):

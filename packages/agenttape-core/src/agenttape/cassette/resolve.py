@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
+from agenttape.cassette import verbatim
 from agenttape.cassette.event import FORMAT_2_KEYS, Event, Fields, Json, Turn, reply_message
 from agenttape.cassette.render import AnyStyle, render
-from agenttape.cassette.text import brief
+from agenttape.cassette.text import brief, canonical
 from agenttape.cassette.validate import Invalid, Path
 
 MAX_MESSAGES = 20_000_000
 MAX_CHARACTERS = 256_000_000
+MAX_GROWN_CHARACTERS = 2_000_000_000
 
 _REFERENCE_KEYS = ("response_of", "result_of", "as", "parts", "messages_of", "first", "count")
 
@@ -30,7 +33,7 @@ class _Resolver:
         self.above: dict[int, Event] = {}
         self.asked: dict[str, Json] = {}
         self.last: dict[int | None, int] = {}
-        self.messages = self.characters = 0
+        self.messages = self.characters = self.grown = 0
 
     def events(self) -> list[Event]:
         spare = max(self.labels, default=0)
@@ -137,6 +140,8 @@ class _Resolver:
                 if key != "native" and isinstance(value, dict) and list(value) == ["same_as"]:
                     seq = value["same_as"] if type(value["same_as"]) is int else -1
                     value = self.target(seq, (*path, key, "same_as"), "llm").head.get(key)
+                elif key == "tools" and value:
+                    value = verbatim.unwrap_tools(value)
                 head = {**head, key: value}
         for index, message in enumerate(request.get("messages") or ()):
             where = (*path, "messages", index)
@@ -164,6 +169,8 @@ class _Resolver:
         return Turn.extend(turn, source.messages()[first:])
 
     def message(self, stored: Json, path: Path) -> Json:
+        if stored.get(verbatim.KEY) is not None:
+            return dict(stored[verbatim.KEY])
         message = {key: value for key, value in stored.items() if key not in _REFERENCE_KEYS}
         if (seq := stored.get("response_of")) is not None:
             return reply_message(self.response(seq, (*path, "response_of"), "llm")) | message
@@ -177,6 +184,8 @@ class _Resolver:
             parts = []
             for index, part in enumerate(stored["parts"]):
                 parts.append(part if isinstance(part, str) else self.part(part, (*path, "parts", index)))
+                if index == 0 and isinstance(part, dict) and "prompt_of" in part and self.is_growth(parts[0]):
+                    continue
                 self.spend(parts[-1], path)
             message["content"] = "".join(parts)
         if not message.get("role"):
@@ -201,6 +210,15 @@ class _Resolver:
         if not isinstance(text, str):
             raise Invalid(path, f"event {seq} has no plain text to refer to")
         return text
+
+    def is_growth(self, prompt: str) -> bool:
+        """Whether a prompt that the next one extends, as a scratchpad is, fits the larger allowance for those."""
+        self.grown += len(prompt)
+        return self.grown <= MAX_GROWN_CHARACTERS and (len(prompt) < 10_000 or len(prompt) <= 2 * self.size)
+
+    @functools.cached_property
+    def size(self) -> int:
+        return len(canonical(self.stored))
 
     def spend(self, text: str, path: Path) -> None:
         self.characters += len(text)

@@ -41,6 +41,10 @@ class ToolDefinition(Model):
     native: Any = None
 
 
+class Verbatim(Model):
+    verbatim: Any
+
+
 class Part(Model):
     prompt_of: int | None = None
     content_of: int | None = None
@@ -57,6 +61,7 @@ class Message(Model):
     name: str | None = None
     echoed: list[str] | None = None
     native: Any = None
+    verbatim: Mapping | None = None
     response_of: int | None = None
     result_of: int | None = None
     style: Style | None = Field(None, alias="as")
@@ -81,7 +86,7 @@ class LlmRequest(Request):
     continues: int | None = None
     reply: Message | None = None
     params: Mapping | None = None
-    tools: list[ToolDefinition] | SameAs | None = None
+    tools: list[ToolDefinition | Verbatim] | SameAs | None = None
     messages: list[Message] | None = None
 
 

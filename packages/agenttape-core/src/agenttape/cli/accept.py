@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, progress, say, say_json
-from agenttape.drift.files import baseline_of, candidates_in
+from agenttape.drift.files import candidates_in
 from agenttape.errors import CassetteError, file_error, shown
-from agenttape.storage.cassettes import accept, cassette_path, load, new_path
+from agenttape.storage.cassettes import accept, baseline_of, cassette_path, load, new_path
 from agenttape.text import printable
 
 
@@ -24,12 +24,12 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> None:
     """
     cassettes = list(dict.fromkeys(cassette for path in paths for cassette in _cassettes(path)))
     accepted, refused, exit_code = [], [], 0
-    for cassette in progress(cassettes, "Accepting"):
+    for cassette, candidate in progress(cassettes, "Accepting"):
         try:
-            accept(cassette, force)
+            accept(cassette, force, candidate)
             accepted.append(shown(cassette))
         except CassetteError as error:
-            conflict = error.__cause__ is None and _loads(new_path(cassette))
+            conflict = error.__cause__ is None and _loads(candidate)
             message = f"{error}, or give --force" if conflict else str(error)
             refused.append({"path": shown(cassette), "message": message})
             exit_code = max(exit_code, FINDING if conflict else WRONG_CALL)
@@ -43,15 +43,21 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> None:
         raise SystemExit(exit_code)
 
 
-def _cassettes(path: str) -> list[Path]:
+def _cassettes(path: str) -> list[tuple[Path, Path]]:
+    """Each cassette with the file that is to replace it."""
     if path and Path(path).is_dir():
-        return [cassette for cassette, _ in candidates_in(Path(path).absolute())]
-    cassette = cassette_path(path)
-    if not new_path(cassette).exists():
-        cassette = baseline_of(cassette) or cassette
-    if not new_path(cassette).exists():
-        raise file_error(new_path(cassette), None, "the file does not exist, so there is nothing to accept")
-    return [cassette]
+        # A numbered run is accepted only by its name.
+        pairs = candidates_in(Path(path).absolute())
+        return [(old, new) for old, new in pairs if new == new_path(old)]
+    given = cassette_path(path)
+    if new_path(given).exists():
+        return [(given, new_path(given))]
+    baseline = baseline_of(given)
+    if baseline and given.exists():
+        return [(baseline, given)]
+    raise file_error(
+        new_path(baseline or given), None, "the file does not exist, so there is nothing to accept"
+    )
 
 
 def _loads(path: Path) -> bool:

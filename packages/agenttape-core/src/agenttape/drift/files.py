@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from agenttape.storage.cassettes import baseline_of
 from agenttape.storage.documents import SUFFIXES
 
 _FOREIGN = ("node_modules", "site-packages", "__pycache__")
@@ -41,12 +42,6 @@ def documents_in(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _FOREIGN]
         found += [Path(parent, name) for name in names if name.lower().endswith(SUFFIXES)]
     return sorted(found)
-
-
-def baseline_of(path: Path) -> Path | None:
-    """For `NAME.new.yaml`, `NAME.yaml`."""
-    name = path.stem.removesuffix(".new")
-    return path.with_name(name + path.suffix) if name and name != path.stem else None
 
 
 def candidates_in(folder: Path) -> list[tuple[Path, Path]]:

@@ -12,14 +12,14 @@ from agenttape.cassette.event import Event, Json
 from agenttape.cassette.run import Cassette
 from agenttape.drift.change import Change
 from agenttape.drift.compare import Comparison
-from agenttape.drift.files import baseline_of, candidates_in, documents_in, is_cassette
+from agenttape.drift.files import candidates_in, documents_in, is_cassette
 from agenttape.drift.masks import Masks
 from agenttape.drift.report import Diff, Totals
 from agenttape.drift.steps import Steps
 from agenttape.errors import UsageError, file_error, shown
 from agenttape.matching.keys import Reducer
 from agenttape.matching.match import Match
-from agenttape.storage.cassettes import cassette_path, load, new_path
+from agenttape.storage.cassettes import baseline_of, cassette_path, load, new_path
 
 
 class _HasEvents(Protocol):

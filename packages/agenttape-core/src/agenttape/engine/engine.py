@@ -107,6 +107,7 @@ class Engine(scope.ScopedTape):
         )
         self.call_gaps = CallGaps(self, recorded)
         self._ledger = Ledger(self, self.log, self._source, schedule, self.call_gaps)
+        self.recording.start_journal(self._ledger)
         self._requests = RequestFilter(options.match, recorded)
         self._watchdog = Watchdog(options.limits, options.fixes)
         self._running: list[Exchange] = []
@@ -149,13 +150,16 @@ class Engine(scope.ScopedTape):
                 return None
             try:
                 return self._begin(self._pending(call, parent, lane), frame, lane)
-            except BadValue as error:
-                if self.mode == "passthrough":
-                    return None
-                raise self._ledger.unrecordable(call, error, "request") from None
+            except NotYet:
+                raise
             except TapeError as error:
                 self.stick(error)
                 raise
+            except Exception as error:
+                if self.mode == "passthrough":
+                    return None
+                cause = None if isinstance(error, BadValue) else error
+                raise self._ledger.unrecordable(call, error, "request") from cause
 
     def _begin(self, pending: PendingCall, frame: scope.Frame, lane: Hashable) -> Exchange:
         call, event = pending.call, pending.event
@@ -195,6 +199,8 @@ class Engine(scope.ScopedTape):
             else:
                 event.rerun = False
             self.log.add(event, lane, answer, injected)
+        if self._ledger.journal:
+            self._ledger.journal.scrub()
         exchange = Exchange(self._ledger, pending, answer, frame, fault)
         if exchange.live:
             self._note_running(exchange)
@@ -336,6 +342,8 @@ class Engine(scope.ScopedTape):
                 self.recording.tidy()
             finally:
                 self.closed = True
+                if self._ledger.journal:
+                    self._ledger.journal.release()
                 self.draws.close()
         if not (raised or self.error):
             for idle in self._idle_arguments():

@@ -9,6 +9,7 @@ from agenttape.cassette.values import BadValue
 from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.call import Call
 from agenttape.engine.call_gaps import CallGaps
+from agenttape.engine.journal import Journal
 from agenttape.engine.log import Log
 from agenttape.engine.replay.schedule import Schedule
 from agenttape.engine.timing import Timing
@@ -31,6 +32,7 @@ class Ledger:
         self.versions: dict[Any, int] = {}
         """For each field of a context, the latest of the parallel changes that replay has made to it."""
         self._version = 0
+        self.journal: Journal | None = None
 
     def ended(self, pending: PendingCall) -> None:
         """A real call has ended. The caller holds the tape's lock."""
@@ -39,6 +41,8 @@ class Ledger:
         self.timing.tick(pending.event)
         self.gaps.replied(pending)
         self.source.observe(pending)
+        if self.journal and self.log.live and not self.tape.closed:
+            self.journal.write()
 
     def forget(self, pending: PendingCall) -> None:
         """A real call is to leave no event."""

@@ -28,6 +28,8 @@ class Log:
 
     def __init__(self, recorded: Cassette | None, in_recorded_order: bool) -> None:
         self._events: list[Event] = []
+        self.added: list[Event] = []
+        """Every event in the order of its beginning, with those that were taken back."""
         self._began = time.perf_counter()
         self._last: dict[Hashable, Event] = {}
         self._numbered = 0
@@ -66,6 +68,7 @@ class Log:
     def add(self, event: Event, lane: Hashable, answer: Answer | None, injected: bool) -> None:
         event.started_ms = (time.perf_counter() - self._began) * 1000
         self._events.append(event)
+        self.added.append(event)
         if injected:
             self.injected.add(event)
             return
@@ -102,6 +105,7 @@ class Log:
             )
             renumbered[child.seq] = copy.seq
             self._events.append(copy)
+            self.added.append(copy)
             self.totals.tokens_saved += Usage.of([child]).total_tokens
             self._adopt(copy, child)
 

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import datetime as dt
+import logging
 import os
 import re
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agenttape.cassette.event import Event, Fields, Turn
+from agenttape.cassette.event import Event
 from agenttape.cassette.run import Cassette
 from agenttape.config import pytest_run
 from agenttape.config.options import Options
+from agenttape.engine import recovery
+from agenttape.engine.bad_recordings import refused_models, succeeded
+from agenttape.engine.joining import joined
+from agenttape.engine.journal import Journal
 from agenttape.engine.ledger import Ledger
+from agenttape.engine.redacting import EventRedactor, redacted_draws
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
-from agenttape.redaction import Redactor
 from agenttape.storage import blobs, cassettes
 from agenttape.storage.documents import check_writable, write_bytes
+from agenttape.text import printable
 
 if TYPE_CHECKING:
     from agenttape.drift import Diff
@@ -38,6 +43,8 @@ class Recording:
         self.first_placeholder = 1
         self.diverted: Path | None = None
         """`NAME.new.yaml`, if that is where the run went."""
+        self.notice: str | None = None
+        """Says that an earlier run of the cassette was killed, and can be recovered."""
         self._reason = ""
         self._swept: dict[str, bytes] = {}
 
@@ -46,6 +53,10 @@ class Recording:
         path, mode = self._options.path, self._options.mode
         if path is None or mode == "passthrough":
             return None
+        cassettes.catch_up(path)
+        if notice := recovery.notice(path):
+            self.notice = notice
+            logging.getLogger("agenttape").warning("%s", notice)
         self._original = self._written = cassettes.content_of(path)
         if mode == "record":
             check_writable(path)  # Now, before the run has cost anything.
@@ -53,7 +64,7 @@ class Recording:
             return None
         if self._original is None:
             new = cassettes.new_path(path)
-            hint = ""
+            hint = f"\n{self.notice}" if self.notice else ""
             if os.path.exists(new):
                 hint = f" A failed run left {shown(new)}, which `agenttape accept` promotes."
             raise file_error(
@@ -63,6 +74,12 @@ class Recording:
         numbers = re.findall(rb"redacted[:-](\d{1,8})[>_]", self._original.replace(b"\0", b""))
         self.first_placeholder = 1 + max(map(int, numbers), default=0)
         return self._recorded
+
+    def start_journal(self, ledger: Ledger) -> None:
+        """Gives a journal to a run that may make real calls and save them."""
+        path, mode = self._options.path, self._options.mode
+        if path and mode != "passthrough" and not ledger.tape.sealed:
+            ledger.journal = Journal(path, ledger.tape, ledger.log, self._original)
 
     def drift(self, ledger: Ledger) -> Diff:
         from agenttape.drift import diff
@@ -74,16 +91,19 @@ class Recording:
         path, mode = self._options.path, self._options.mode
         if path is None or mode == "passthrough" or os.getpid() != self._process:
             return
-        if mode == "replay":
-            if self._options.live and self._recorded and ledger.log.live and self.drift(ledger):
-                self._divert(path, self._cassette(ledger, self._run(ledger)), "")
-            return
-        if not ledger.log.live and (raised or failed or (mode == "extend" and self._recorded)):
-            return
-        with cassettes.locked(path):
-            self._write(path, ledger, raised, failed)
+        left_out = None
+        with cassettes.locked(path) if ledger.log.live or mode != "replay" else contextlib.nullcontext():
+            if mode == "replay":
+                if self._options.live and self._recorded and ledger.log.live and self.drift(ledger):
+                    left_out = self._divert(path, self._cassette(ledger, self._run(ledger)), "")
+            elif ledger.log.live or not (raised or failed or (mode == "extend" and self._recorded)):
+                left_out = self._write(path, ledger, raised, failed)
+        if ledger.journal:
+            ledger.journal.start_over(self._written)
+        if left_out:
+            raise ledger.tape.stick(left_out)
 
-    def _write(self, path: Path, ledger: Ledger, raised: bool, failed: bool) -> None:
+    def _write(self, path: Path, ledger: Ledger, raised: bool, failed: bool) -> CassetteError | None:
         current = cassettes.content_of(path)
         moved = current != self._written
         shared = self._options.match.unplayed == "allow" and current is not None
@@ -91,29 +111,36 @@ class Recording:
         if shared and (moved or (first_save and _recorded_in_this_run(path))):
             self._others, self._original, moved = cassettes.parse(path, current), current, False
         cassette = self._cassette(ledger, self._events(ledger))
-        replacing = self._original is not None
-        reason = ""
-        if failed:
-            reason = "the run failed"
-        elif replacing and raised:
-            reason = "its block raised"
-        elif (
-            replacing
-            and not any(map(_succeeded, ledger.log.live))
-            and (ledger.log.live or self._had_events())
-        ):
-            reason = "none of its calls succeeded"
-        elif moved:
+        reason = "the run failed" if failed else self._why_worse(ledger, raised)
+        if moved and not reason:
             reason = "another run wrote the cassette meanwhile"
         if not reason:
-            cassettes.save(path, cassette)
-            self._written, self.diverted = cassettes.content_of(path), None
-            cassettes.new_path(path).unlink(missing_ok=True)
-            return
+            rendered = cassettes.render(path, cassette)
+            if not rendered.left_out:
+                cassettes.write(path, rendered)
+                self._written, self.diverted = rendered.content, None
+                if cassettes.is_candidate(cassettes.new_path(path)):
+                    cassettes.new_path(path).unlink(missing_ok=True)
+                return None
         if not moved and current != self._original:
             # An earlier run of the same handler has saved already.
             self._restore(path)
-        self._divert(path, cassette, reason)
+        return self._divert(path, cassette, reason)
+
+    def _why_worse(self, ledger: Ledger, raised: bool) -> str:
+        """Why this run must not replace the cassette, if there is one."""
+        if self._original is None:
+            return ""
+        if raised:
+            return "its block raised"
+        live = [event for event in ledger.tape.events if event in ledger.log.live]
+        if not any(map(succeeded, live)) and (live or self._had_events()):
+            return "none of its calls succeeded"
+        if refused := refused_models(live):
+            baseline = self._baseline()
+            if newly := sorted(refused - refused_models(baseline.events if baseline else ())):
+                return f"{printable(newly[0])} refused a call over credentials or quota"
+        return ""
 
     def retract(self) -> None:
         """The test failed after its tape had closed: put the old cassette back, and the recording beside it."""
@@ -132,10 +159,14 @@ class Recording:
             write_bytes(path, self._original)
         self._written = self._original
 
-    def _divert(self, path: Path, cassette: Cassette, reason: str) -> None:
+    def _divert(self, path: Path, cassette: Cassette, reason: str) -> CassetteError | None:
+        """Writes the run beside the cassette. Returns the error to raise if some of it cannot be written."""
         cassette.replaces = cassettes.fingerprint(self._original)
-        self.diverted, self._reason = cassettes.new_path(path), reason
-        cassettes.save(self.diverted, cassette)
+        target = self.diverted or cassettes.free_new_path(path, reuse=True)
+        rendered = cassettes.render(target, cassette)
+        cassettes.write(target, rendered)
+        self.diverted, self._reason = target, reason
+        return rendered.error(target) if rendered.left_out else None
 
     def tidy(self) -> None:
         path = self._options.path
@@ -143,10 +174,11 @@ class Recording:
             with cassettes.locked(path):
                 self._swept = blobs.sweep(path)
         if path and self.diverted and self._reason:
+            name = path if self.diverted == cassettes.new_path(path) else self.diverted
             with contextlib.suppress(TapeWarning):  # Made an error, it would hide the one that caused it.
                 warnings.warn(
                     f"the recording went to {shown(self.diverted)}, because {self._reason}. "
-                    f"To keep it: agenttape accept {shown(path)}",
+                    f"To keep it: agenttape accept {shown(name)}",
                     TapeWarning,
                     stacklevel=5,
                 )
@@ -164,21 +196,18 @@ class Recording:
         return baseline is None or bool(baseline.events)
 
     def _run(self, ledger: Ledger) -> list[Event]:
-        ended = (
-            e for e in ledger.tape.events if e.response is not None or e.error is not None or e.abandoned
-        )
-        return [event for event in ended if event not in ledger.log.injected]
+        return [event for event in ledger.tape.events if event.has_ended and event not in ledger.log.injected]
 
     def _events(self, ledger: Ledger) -> list[Event]:
         """The run; and, where the cassette is extended or shared, what it held besides."""
         run = self._run(ledger)
         if self._others:
-            return _joined(self._others.events, [event for event in run if event in ledger.log.live], False)
+            return joined(self._others.events, [event for event in run if event in ledger.log.live], False)
         if self._options.mode != "extend" or self._recorded is None:
             return run
         played = {origin.seq for origin in ledger.log.origins.values()}
         rest = [event for event in self._recorded.events if event.seq not in played]
-        return _joined(rest, run, optional=self._options.match.unplayed == "error")
+        return joined(rest, run, optional=self._options.match.unplayed == "error")
 
     def _cassette(self, ledger: Ledger, events: list[Event]) -> Cassette:
         draws, offset = ledger.tape.draws.export()
@@ -187,68 +216,14 @@ class Recording:
         has_note = re.search(rb'(?m)^\s{0,2}"?note"?:', self._original or b"")
         baseline = self._baseline() if has_note else None
         return Cassette(
-            _redacted(events, ledger.tape.redactor),
+            list(map(EventRedactor(ledger.tape.redactor).event, events)),
             recorded_at=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
             note=ledger.tape.redactor.text(baseline.note) if baseline and baseline.note else None,
             utc_offset=offset or (self._others.utc_offset if self._others else None),
-            # Site by site: a function's name, such as `refresh_token`, is no field's.
-            draws={
-                kind: {site: ledger.tape.redactor.value(values) for site, values in sites.items()}
-                for kind, sites in draws.items()
-            },
+            draws=redacted_draws(draws, ledger.tape.redactor),
         )
-
-
-def _succeeded(event: Event) -> bool:
-    return event.succeeded and (event.kind != "http" or event.outcome.get("status", 200) < 400)
 
 
 def _recorded_in_this_run(path: Path) -> bool:
     run = pytest_run.current
     return run is not None and path.stat().st_mtime >= run.started
-
-
-def _joined(old: list[Event], run: list[Event], optional: bool) -> list[Event]:
-    """Older events, then a run's. Their numbers are moved apart; saving numbers them all again."""
-    shift = max((event.seq for event in run), default=0) + 1 - min((event.seq for event in old), default=0)
-    kept = {event.seq for event in old}
-    moved = [
-        dataclasses.replace(
-            event,
-            seq=event.seq + shift,
-            parent=None if event.parent is None else event.parent + shift,
-            after=tuple(seq + shift for seq in event.after),
-            optional=event.optional or (optional and event.parent not in kept),
-            started_ms=None,
-            schedule={key: item for key, item in event.schedule.items() if key != "order"},
-        )
-        for event in old
-    ]
-    return [*run, *moved] if optional else [*moved, *run]
-
-
-def _redacted(events: list[Event], redactor: Redactor) -> list[Event]:
-    """Once more on the way out: a secret may be known only since a later call, or have been typed in."""
-    turns: dict[Turn | None, Turn | None] = {None: None}
-    heads: dict[int, dict[str, object]] = {}
-    clean = []
-    for event in events:
-        for turn in Turn.unseen(event.turn, turns):
-            turns[turn] = Turn(turns[turn.before], redactor.value(turn.message))
-        if id(event.head) not in heads:
-            heads[id(event.head)] = redactor.value(event.head)
-        response, error = (
-            None if each is None else Fields(redactor.value(each)) for each in (event.response, event.error)
-        )
-        clean.append(
-            dataclasses.replace(
-                event,
-                name=redactor.name(event.name),
-                head=heads[id(event.head)],
-                turn=turns[event.turn],
-                response=response,
-                error=error,
-                context=redactor.value(event.context),
-            )
-        )
-    return clean

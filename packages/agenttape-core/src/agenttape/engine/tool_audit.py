@@ -41,7 +41,7 @@ class ToolAudit:
 
     def note_reply(self, event: Event, skip: Container[str] = ()) -> None:
         """A model has replied. Calls of the tools named in `skip` are of no concern."""
-        offered = {tool.get("name") for tool in event.head.get("tools") or ()}
+        offered = [tool.get("name") for tool in event.head.get("tools") or ()]
         for call in event.outcome.get("tool_calls") or ():
             name = call["name"]
             # A tool that the model made up has no body.
@@ -65,7 +65,7 @@ class ToolAudit:
 
     def _take(self, turn: Turn) -> tuple[Event, Json] | None:
         """The open call that a tool message answers: by its id, or else by what the reply above it asked."""
-        call_id = turn.message.get("tool_call_id") or None
+        call_id = str(turn.message.get("tool_call_id") or "") or None
         if call_id and self._open.get(call_id):
             return self._open[call_id].pop()
         reply: Turn | None = turn

@@ -45,6 +45,8 @@ class Summary:
                 self.notes.append("  ...")
         if totals.recorded:
             self.redacted += tape.redactor.redacted
+        if tape.recording.notice and tape.recording.notice not in self.notes:
+            self.notes.append(tape.recording.notice)
         if tape.recording.diverted:
             self.diverted.append(shown(tape.recording.diverted))
 

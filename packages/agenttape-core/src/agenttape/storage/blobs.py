@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import hashlib
 import re
 from pathlib import Path
@@ -15,12 +16,13 @@ from agenttape.storage.documents import SUFFIXES, read_bytes, write_bytes
 
 _SMALLEST = 32 * 1024 * 4 // 3
 _HASH = re.compile(r"[0-9a-f]{64}")
+_CANDIDATE = re.compile(r"(?:\.run-\d+)?\.new$")
 _DATA_URL = re.compile(r"data:[\w.+/;=-]{0,200};base64,")
 
 
 def folder(cassette: Path) -> Path:
     """Shared by `NAME.yaml` and `NAME.new.yaml`, so that accepting one is a rename."""
-    return cassette.with_name(cassette.stem.removesuffix(".new") + ".blobs")
+    return cassette.with_name(_CANDIDATE.sub("", cassette.stem) + ".blobs")
 
 
 def extract(value: Any, found: dict[str, bytes]) -> Any:
@@ -81,6 +83,7 @@ def sweep(cassette: Path) -> dict[str, bytes]:
     if not place.is_dir():
         return removed
     users = [place.with_name(place.stem + new + suffix) for new in ("", ".new") for suffix in SUFFIXES]
+    users += place.parent.glob(f"{glob.escape(place.stem)}.run-*.new.*")
     # Without its NUL bytes, a file saved as UTF-16 can be searched too.
     text = b"".join(path.read_bytes() for path in users if path.is_file()).replace(b"\0", b"")
     with contextlib.suppress(OSError):

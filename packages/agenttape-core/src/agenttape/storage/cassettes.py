@@ -3,31 +3,36 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
+import itertools
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agenttape.cassette.event import FORMAT, Json
 from agenttape.cassette.pack import pack
 from agenttape.cassette.resolve import resolve
 from agenttape.cassette.run import Cassette
-from agenttape.cassette.validate import Invalid, check_typed, validate
+from agenttape.cassette.validate import Invalid, check_typed, validate, validate_event
 from agenttape.cassette.values import TAG, BadValue
-from agenttape.errors import UsageError, file_error, shown
+from agenttape.errors import CassetteError, UsageError, file_error, shown
 from agenttape.storage import blobs, syntax
 from agenttape.storage.documents import (
     SUFFIXES,
     Document,
     no_collection,
     read_bytes,
+    serialize,
     write_bytes,
-    write_document,
 )
 
 NOTHING = "nothing"
+
+_REPLACES = re.compile(rb'(?m)^(?:  ")?replaces"?: "?(?:nothing|[0-9a-f]{64})\b')
 
 
 def cassette_path(path: str | os.PathLike[str]) -> Path:
@@ -51,8 +56,39 @@ def new_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}.new{path.suffix}")
 
 
+def free_new_path(path: Path, *, reuse: bool = False) -> Path:
+    """`NAME.new.yaml`; or, if that is taken, `NAME.run-2.new.yaml`. With `reuse`, an earlier run's file is free."""
+    numbered = (path.with_name(f"{path.stem}.run-{number}.new{path.suffix}") for number in itertools.count(2))
+    names = itertools.chain([new_path(path)], numbered)
+    return next(name for name in names if not os.path.lexists(name) or (reuse and is_candidate(name)))
+
+
+def baseline_of(path: Path) -> Path | None:
+    """For `NAME.new.yaml` and `NAME.run-2.new.yaml`, `NAME.yaml`."""
+    name = blobs.folder(path).stem
+    return path.with_name(name + path.suffix) if path.stem.endswith(".new") and path.stem != ".new" else None
+
+
+def is_candidate(path: Path) -> bool:
+    """Whether a run wrote this file beside its cassette. One that only has such a name is somebody's own."""
+    try:
+        return bool(_REPLACES.search(path.read_bytes().replace(b"\0", b"")))
+    except OSError:
+        return False
+
+
+unsaved: dict[Path, Callable[[], None]] = {}
+"""For each cassette whose open tape has put off saving, what makes it save."""
+
+
+def catch_up(path: Path) -> None:
+    if save := unsaved.pop(path, None):
+        save()
+
+
 def load(path: str | os.PathLike[str]) -> Cassette:
     """Read a cassette. Anything wrong with it is a CassetteError that names the file, the line and the cause."""
+    catch_up(cassette_path(path))
     return parse(path_to_read(path))
 
 
@@ -119,20 +155,56 @@ def to_document(cassette: Cassette) -> Json:
     return document
 
 
-def save(path: Path, cassette: Cassette) -> None:
-    document = to_document(cassette)
-    try:
-        # A file that would not load again must not replace one that does.
-        validate(document)
-    except Invalid as fault:
-        where = (
-            f"event {int(fault.path[1]) + 1}: " if len(fault.path) > 1 and fault.path[0] == "events" else ""
+class Rendered(NamedTuple):
+    """A cassette's file, known to load."""
+
+    content: bytes
+    left_out: list[str]
+    """Why each event that could not be written is not in it."""
+
+    def error(self, path: Path) -> CassetteError:
+        more = f", and {len(self.left_out) - 1} more" if len(self.left_out) > 1 else ""
+        return file_error(
+            path, None, f"it holds the run, except what cannot be saved: {self.left_out[0]}{more}"
         )
-        raise file_error(path, None, f"the recording cannot be saved: {where}{fault}") from None
-    found: dict[str, bytes] = {}
-    document = blobs.extract(document, found)
-    blobs.write(path, found)
-    write_document(path, document)
+
+
+def render(path: Path, cassette: Cassette) -> Rendered:
+    """Makes the content for a file, writes its blobs, and loads it once. Events that do not load are left out."""
+    left_out: list[str] = []
+    while True:
+        found: dict[str, bytes] = {}
+        document = blobs.extract(to_document(cassette), found)
+        blobs.write(path, found)
+        content = serialize(path, document)
+        try:
+            parse(path, content)
+            return Rendered(content, left_out)
+        except CassetteError:
+            if not (faults := _faults_in(path, document["events"])):
+                raise
+        events = cassette.events
+        left_out += [
+            f"{events[at].kind} {events[at].name} (call {at + 1}): {why}" for at, why in faults.items()
+        ]
+        cassette = dataclasses.replace(
+            cassette, _events=[e for at, e in enumerate(events) if at not in faults]
+        )
+
+
+def _faults_in(path: Path, events: list[Json]) -> dict[int, str]:
+    """For the index of each stored event that does not load, the cause."""
+    faults = {}
+    for index, event in enumerate(events):
+        try:
+            validate_event(_with_blobs(Document(path, serialize(path, {"events": [event]})))["events"][0], ())
+        except (CassetteError, Invalid) as fault:
+            faults[index] = str(fault)
+    return faults
+
+
+def write(path: Path, rendered: Rendered) -> None:
+    write_bytes(path, rendered.content)
 
 
 def fingerprint(content: bytes | None) -> str:
@@ -159,9 +231,9 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def accept(path: Path, force: bool = False) -> None:
+def accept(path: Path, force: bool = False, candidate: Path | None = None) -> None:
     """Promote `NAME.new.yaml` to the cassette, unless the cassette has changed since it was written."""
-    candidate = new_path(path)
+    candidate = candidate or new_path(path)
     with locked(path):
         replaces = load(candidate).replaces
         if not force and replaces not in (None, fingerprint(content_of(path))):

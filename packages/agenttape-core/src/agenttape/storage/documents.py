@@ -80,13 +80,18 @@ def read_bytes(path: Path) -> bytes:
 
 
 def write_document(path: Path, data: dict[str, Any]) -> None:
+    write_bytes(path, serialize(path, data))
+
+
+def serialize(path: Path, data: dict[str, Any]) -> bytes:
+    """The content of a file with this name's ending."""
     text = (
         json.dumps(data, indent=2, ensure_ascii=False) + "\n" if _is_json(path) else yaml_writer.dumps(data)
     )
     content = text.encode()
     if len(content) > MAX_BYTES:
         raise file_error(path, None, f"it would be larger than the limit of {MAX_BYTES >> 20} MB")
-    write_bytes(path, content)
+    return content
 
 
 def check_writable(path: Path) -> None:

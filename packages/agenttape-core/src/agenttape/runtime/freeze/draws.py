@@ -69,6 +69,12 @@ class Draws:
         """From now on, values are real: a tape that extends its cassette has made a live call."""
         self._serving = False
 
+    @property
+    def count(self) -> int:
+        """How many values the run has drawn."""
+        with self._lock:
+            return self._counts.total()
+
     def export(self) -> tuple[Json, str | None]:
         """This run's `draws` and `utc_offset`."""
         draws: Json = {}

@@ -1,0 +1,137 @@
+"""Journalling each call as it ends, so that a run which is killed loses only the calls that were in flight."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import logging
+import os
+import re
+from pathlib import Path
+
+from agenttape.cassette.event import Event, Fields, Json
+from agenttape.cassette.text import map_text
+from agenttape.engine.journal_records import VERSION, RecordWriter
+from agenttape.engine.log import Log
+from agenttape.engine.redacting import EventRedactor, redacted_draws
+from agenttape.runtime.scope import ScopedTape
+from agenttape.storage import cassettes
+from agenttape.storage.journal import JournalFile
+
+_FEW_DRAWS = 2000
+_ENCODED = re.compile(r'"\$type": "(?:bytes|bytearray|str)"|;base64,')
+
+
+class Journal:
+    """Keeps a redacted copy on disk of all that a run has not saved yet. The caller holds the tape's lock."""
+
+    def __init__(self, path: Path, tape: ScopedTape, log: Log, cassette: bytes | None) -> None:
+        self._path, self._tape, self._log = path, tape, log
+        self._file = JournalFile(path)
+        self._process = os.getpid()
+        self._warned = False
+        self.start_over(cassette)
+
+    def start_over(self, cassette: bytes | None) -> None:
+        """Deletes the journal, since the run is saved so far. `cassette` is the content of that file now."""
+        if os.getpid() == self._process:
+            with contextlib.suppress(OSError):
+                self._file.delete()
+        self._cassette = cassette
+        self._forget()
+
+    def release(self) -> None:
+        """The run has ended without being saved, so its journal is left for `agenttape recover`."""
+        if os.getpid() == self._process:
+            self._file.release()
+
+    def _forget(self) -> None:
+        """Has the next write begin a new file."""
+        self._records: RecordWriter | None = None
+        self._redactor = EventRedactor(self._tape.redactor)
+        self._seen = self._drawn = self._learned = 0
+        self._running: list[Event] = []
+        self._begun: set[Event] = set()
+        self._texts: list[str] = []
+        self._has_binary = False
+
+    def scrub(self) -> None:
+        """Writes the journal again if a secret that was learned since may stand in it."""
+        if self._records and self._holds_new_secret():
+            self._forget()
+            self.write(replacing_secret=True)
+
+    def write(self, *, replacing_secret: bool = False) -> None:
+        """Adds the calls that have ended since the last write. A full disk is logged, and the run goes on."""
+        if os.getpid() != self._process:
+            return
+        if self._records and self._holds_new_secret():
+            self._forget()
+            replacing_secret = True
+        is_new = self._records is None
+        try:
+            text = self._new_lines()
+            if is_new:
+                self._file.replace(text)
+            else:
+                self._file.append(text)
+        except OSError as error:
+            self._failed(error, replacing_secret)
+
+    def _holds_new_secret(self) -> bool:
+        redactor, since = self._tape.redactor, self._learned
+        self._learned = redactor.learned
+        return since != redactor.learned and (self._has_binary or redactor.learned_in(self._texts, since))
+
+    def _new_lines(self) -> str:
+        records: list[Json] = []
+        self._learned = self._tape.redactor.learned
+        if self._records is None:
+            self._records = RecordWriter()
+            header = {"journal": VERSION, "cassette": self._path.name, "mode": self._tape.mode}
+            records.append(header | {"replaces": cassettes.fingerprint(self._cassette)})
+        for event in self._ended():
+            records += self._records.event(self._redactor.event(event), self._log.origins.get(event))
+        drawn = self._tape.draws.count
+        # Exporting costs as much as all draws so far, so a program that draws very many is caught up in steps.
+        if drawn > self._drawn and (drawn < _FEW_DRAWS or drawn > self._drawn * 1.25):
+            draws, utc_offset = self._tape.draws.export()
+            records += self._records.draws(redacted_draws(draws, self._tape.redactor), utc_offset)
+            self._drawn = drawn
+        text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        map_text(records, self._note_text)
+        self._texts.append(text)  # For a secret that is a key.
+        self._has_binary = self._has_binary or bool(_ENCODED.search(text))
+        return text
+
+    def _note_text(self, text: str) -> str:
+        self._texts.append(text)
+        return text
+
+    def _ended(self) -> list[Event]:
+        added = self._log.added[self._seen :]
+        self._seen += len(added)
+        ended, running = [], []
+        for event in (*self._running, *added):
+            if event.has_ended:
+                ended.append(event)
+            elif event in self._log.live or event in self._log.origins or event.rerun:
+                running.append(event)
+                if event.rerun and event not in self._begun:  # The calls inside it need their parent.
+                    self._begun.add(event)
+                    ended.append(dataclasses.replace(event, response=Fields()))
+        self._running = running
+        return [event for event in ended if event not in self._log.injected]
+
+    def _failed(self, error: OSError, holds_secret: bool) -> None:
+        if holds_secret:
+            self.start_over(self._cassette)
+        self._forget()
+        if not self._warned:
+            self._warned = True
+            logging.getLogger("agenttape").warning(
+                "%s: the journal cannot be written (%s), so a kill would lose this run's latest calls",
+                self._tape.label,
+                error.strerror or error,
+            )

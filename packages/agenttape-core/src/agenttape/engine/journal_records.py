@@ -1,0 +1,112 @@
+"""A run as the records of a journal, and back. Like a cassette, a journal holds each text once."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from agenttape.cassette.event import Event, Fields, Json, Turn
+
+VERSION = 1
+
+# The request is in records of its own, and the others are the file's.
+_NOT_COPIED = ("head", "turn", "locate", "hash")
+_FIELDS = [field for field in dataclasses.fields(Event) if field.name not in _NOT_COPIED]
+
+
+class RecordWriter:
+    """Turns events into records. It remembers what it has written, and refers to that."""
+
+    def __init__(self) -> None:
+        self._turns: dict[Turn | None, int | None] = {None: None}
+        self._heads: dict[int, tuple[Json, int]] = {}
+        self._prompt = ""
+        self._draws: Json = {}
+
+    def event(self, event: Event, origin: Event | None) -> Iterator[Json]:
+        for turn in Turn.unseen(event.turn, self._turns):
+            self._turns[turn] = len(self._turns)
+            yield self._turn(turn)
+        if id(event.head) not in self._heads:
+            self._heads[id(event.head)] = (event.head, len(self._heads))
+            yield {"head": event.head}
+        values = ((field, getattr(event, field.name)) for field in _FIELDS)
+        yield {
+            "event": {field.name: value for field, value in values if value != field.default},
+            "request": [self._heads[id(event.head)][1], self._turns[event.turn]],
+            "played": origin and origin.seq,
+        }
+
+    def _turn(self, turn: Turn) -> Json:
+        record: Json = {"message": turn.message, "before": self._turns[turn.before]}
+        content = turn.message.get("content")
+        if isinstance(content, str) and len(content) > 1000:
+            if self._prompt and content.startswith(self._prompt):  # A scratchpad that grows.
+                record |= {
+                    "message": {**turn.message, "content": content[len(self._prompt) :]},
+                    "grows": True,
+                }
+            self._prompt = content
+        return record
+
+    def draws(self, draws: Json, utc_offset: str | None) -> Iterator[Json]:
+        for kind, sites in draws.items():
+            for site, values in sites.items():
+                written = self._draws.get(kind, {}).get(site, [])
+                if values != written:
+                    pairs = zip(values, written, strict=False)
+                    kept = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+                    yield {"draws": [kind, site, kept, values[kept:]], "utc_offset": utc_offset}
+        self._draws = draws
+
+
+class RecordReader:
+    """Builds a run again from its records, in their order."""
+
+    def __init__(self) -> None:
+        self.header: Json = {}
+        self.events: dict[int, Event] = {}
+        self.played: set[int] = set()
+        """The events of the old cassette that the run was served."""
+        self.draws: Json = {}
+        self.utc_offset: str | None = None
+        self._turns: list[Any] = [None]
+        self._heads: list[Json] = []
+        self._prompt = ""
+
+    def read(self, record: Json) -> None:
+        if "journal" in record:
+            if record["journal"] != VERSION:
+                raise ValueError("a newer AgentTape wrote it")
+            self.header = record
+        elif "message" in record:
+            self._turn(record)
+        elif "head" in record:
+            self._heads.append(record["head"])
+        elif "draws" in record:
+            kind, site, kept, values = record["draws"]
+            self.draws.setdefault(kind, {}).setdefault(site, [])[kept:] = values
+            self.utc_offset = record["utc_offset"]
+        else:
+            self._event(record)
+
+    def _turn(self, record: Json) -> None:
+        message = record["message"]
+        if record.get("grows"):
+            message["content"] = self._prompt + message["content"]
+        if isinstance(content := message.get("content"), str) and len(content) > 1000:
+            self._prompt = content
+        self._turns.append(Turn(self._turns[record["before"] or 0], message))
+
+    def _event(self, record: Json) -> None:
+        fields, (head, turn) = record["event"], record["request"]
+        for field in _FIELDS:
+            if field.name in fields and isinstance(field.default, tuple):
+                fields[field.name] = tuple(fields[field.name])
+        for name in fields.keys() & {"response", "error"}:
+            fields[name] = Fields(fields[name])
+        self.events[fields["seq"]] = Event(head=self._heads[head], turn=self._turns[turn or 0], **fields)
+        if record["played"] is not None:
+            self.played.add(record["played"])
