@@ -57,5 +57,5 @@ def replays_format_1() -> bool:
     if tape is None or tape.recorded is None:
         return False
     if tape not in _has_format_1:
-        _has_format_1[tape] = any(each.format == 1 for each in (tape.recorded, *tape.recorded.events))
+        _has_format_1[tape] = 1 in {tape.recorded.format, *(event.format for event in tape.recorded.events)}
     return _has_format_1[tape]

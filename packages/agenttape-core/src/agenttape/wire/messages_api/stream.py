@@ -55,10 +55,10 @@ class MessagesGrammar(Grammar):
                 if block.get("type") == "fallback":
                     folded.body["model"] = block["to"]["model"]
             elif kind == "content_block_delta" and event.get("index") in places:
-                at, delta = places[event["index"]], event["delta"]
+                place, delta = places[event["index"]], event["delta"]
                 if delta.get("type") == "compaction_delta":
-                    _replace_compaction(folded, blocks[at], delta, at)
-                label = _add(folded, delta, at)
+                    _replace_compaction(folded, blocks[place], delta, place)
+                label = _add(folded, delta, place)
             elif kind == "content_block_stop" and event.get("index") in places:
                 label = f"stop {places[event['index']]}"
             elif kind == "message_delta":
