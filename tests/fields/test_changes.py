@@ -137,7 +137,7 @@ def test_a_response_format_with_no_title_replays(provider, path, strategy, strea
     def run(mode, schema):
         model = ChatOpenAI(model="small", base_url=provider.url, streaming=streaming)
         agent = create_agent(model, response_format=strategy(schema))
-        with agenttape.use_cassette(path, mode=mode):
+        with agenttape.use_cassette(path, mode=mode, gaps="error"):
             first = agent.invoke({"messages": ["Refund?"]})
             second = agent.invoke({"messages": [*first["messages"], "Sure?"]})
         return first["structured_response"], second["structured_response"]

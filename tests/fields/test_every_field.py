@@ -8,6 +8,7 @@ import contextlib
 import pytest
 
 import agenttape
+from agenttape import adapter
 from tests.fields.subjects import KEY, SUBJECTS
 from tests.fields.values import NEEDS, VALUES, WITHOUT_VALUE, other_value, transport_values
 
@@ -84,3 +85,24 @@ def test_each_field(subject, server, tmp_path):
             if sent != recorded and (sent or name not in transport):
                 faults.append(f"{name}: the replay passed, though the request became {sent}")
     assert not faults, "\n".join(faults)
+
+
+_WITH_A_USUAL_ADDRESS = [
+    each for each in SUBJECTS if not any(word in each.target for word in ("aws", "google", "Azure", "Like"))
+]
+
+
+@pytest.mark.parametrize("subject", _WITH_A_USUAL_ADDRESS, ids=lambda subject: subject.target)
+def test_no_setting_follows_the_address(subject, server, monkeypatch):
+    """Some classes fill in fields by whether the address is the provider's own. No call is made here."""
+
+    def settings(model):
+        call = adapter.Call("llm", "any", {})
+        adapter.add_settings(call, model)
+        return call.request.get("settings")
+
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    arguments = subject.arguments(server.url)
+    without = {name: value for name, value in arguments.items() if name not in ("base_url", "api_base")}
+    assert settings(subject.cls(**without)) == settings(subject.cls(**arguments))

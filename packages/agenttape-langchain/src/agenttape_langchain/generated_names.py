@@ -12,6 +12,11 @@ _GENERATED = re.compile(rf"\b{_PREFIX}[0-9a-f]{{4}}\b")
 _OF_ANOTHER_AGENT = f"{_PREFIX}0000"
 
 
+def is_generated(name: object) -> bool:
+    """Whether a tool's name is one of these, as LangChain made it or as it is numbered."""
+    return isinstance(name, str) and _GENERATED.fullmatch(name) is not None
+
+
 class GeneratedNames:
     """Translates between the names in one request and their numbered forms, which are as long."""
 

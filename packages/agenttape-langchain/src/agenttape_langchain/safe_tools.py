@@ -17,6 +17,7 @@ from langchain_core.tools import BaseTool
 from agenttape.adapter import Hook, Relay, Seams
 from agenttape.adapter.seams import Function
 from agenttape_langchain import graph_tasks
+from agenttape_langchain.generated_names import is_generated
 from agenttape_langchain.targets import CHAT_MODEL
 from agenttape_langchain.versions import since
 
@@ -36,6 +37,8 @@ class SafeTools:
         task = self._task
         if task is None:
             return False
+        if is_generated(name) and any(is_generated(each) for each in task.bound_tools):
+            return True
         return name in task.bound_tools or any(name in _tools_of(each.bound) for each in task.nodes.values())
 
 

@@ -32,6 +32,7 @@ USAGE_SWITCHES = frozenset({"stream_usage", "include_usage"})
 OF_OBJECT = (OF_CLIENT - USAGE_SWITCHES) | {
     # The address, and whose account it is.
     *("region", "region_name", "aws_region", "openai_organization", "validate_base_url", "transport"),
+    "openai_api_default",  # LangChain notes here whether the address is OpenAI's own.
     *("credentials_profile_name", "profile_name", "aws_access_key_id", "use_azure_ad", "username"),
     # The connection.
     *("client_options", "request_options", "http_socket_options", "async_client_running", "reuse_client"),
