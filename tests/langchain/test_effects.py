@@ -14,9 +14,11 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.tools import tool
+from pydantic import BaseModel
 
 import agenttape
-from tests.langchain.kit import agent, ask, bodies, calls_in_turn, clean, finish, model, twice
+from agenttape_langchain import AgentTapeCallbackHandler
+from tests.langchain.kit import agent, ask, bodies, calls_in_turn, clean, finish, kinds, model, twice
 from tests.support.server import Calls
 
 pytest.importorskip("langchain.agents.middleware")
@@ -140,6 +142,65 @@ def test_usage_callbacks_see_the_model_calls_in_a_served_tool(path, provider, st
         return usage.usage_metadata
 
     assert len(twice(path, provider, run)[0]) == 2
+
+
+class Verdict(BaseModel):
+    days: int
+
+
+@kinds
+def test_handlers_see_a_structured_reply_in_a_served_tool(path, provider, kind):
+    provider.respond(
+        lambda request: Calls(("Verdict", {"days": 2})) if kind == "anthropic" else '{"days": 2}'
+    )
+
+    @tool
+    def work() -> int:
+        """Works."""
+        bodies.append("work")
+        return model(kind).with_structured_output(Verdict).invoke("Hi").days
+
+    def run():
+        with get_usage_metadata_callback() as usage:
+            return work.invoke({}), usage.usage_metadata
+
+    (days, usage), _ = twice(path, provider, run)
+    assert days == 2 and usage
+
+
+def test_effects_come_back_under_the_callback_handler(path):
+    @tool
+    def work(runtime: ToolRuntime) -> str:
+        """Works."""
+        bodies.append(runtime.stream_writer("half"))
+        return "ok"
+
+    before = len(bodies)
+    for mode in ("record", "replay"):
+        handler = AgentTapeCallbackHandler(path, mode=mode, gaps="error")
+        chunks = list(agent(tools=[work]).stream(ask(), {"callbacks": [handler]}, stream_mode="custom"))
+        handler.close()
+        assert chunks == ["half"] and len(bodies) == before + 1
+
+
+def test_output_deltas_are_replayed(path, provider):
+    if not hasattr(ToolRuntime, "emit_output_delta"):
+        pytest.skip("this LangGraph has no output deltas")
+
+    @tool
+    def work(runtime: ToolRuntime) -> str:
+        """Works."""
+        bodies.append(runtime.emit_output_delta("half"))
+        return "ok"
+
+    def run():
+        return [
+            each["delta"]
+            for each in agent(tools=[work]).stream(ask(), stream_mode="tools")
+            if "delta" in each
+        ]
+
+    assert clean(path, provider, run)[0] == ["half"]
 
 
 def test_parallel_sends_to_the_parent_both_run(path, provider):
