@@ -6,7 +6,7 @@ One that holds other models is a router. It runs, and the calls that it makes ar
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any
 
@@ -15,11 +15,12 @@ from agents.models.openai_responses import OpenAIResponsesWSModel
 from openai.types.responses import ResponseStreamEvent
 
 from agenttape.adapter import Hook, Relay, acall, aiterate, is_made_of, routing
-from agenttape_openai_agents import model_call, model_spans
+from agenttape_openai_agents import model_call, model_spans, retry_advice
 from agenttape_openai_agents.model_call import ModelCall
 from agenttape_openai_agents.openai_models import refuse_conversation
 from agenttape_openai_agents.overrides import overrides
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
+from agenttape_openai_agents.retry_advice import AdvisedCall
 
 __tracebackhide__ = True
 
@@ -42,7 +43,7 @@ def _get_response(original: Any) -> Any:
         if is_made_of(model, (Model,)):
             with on_processor_tape(), routing(f"{type(model).__name__}.get_response"):
                 return await original(model, *args, **kwargs)
-        call = ModelCall(model, args, kwargs)
+        call = AdvisedCall(model, args, kwargs)
 
         async def real() -> Any:
             with call.span.watching():
@@ -63,7 +64,7 @@ def _stream_response(original: Any) -> Any:
         if is_made_of(model, (Model,)):
             name = f"{type(model).__name__}.stream_response"
             return Relay(on_processor_tape).aover(lambda: _routed_stream(name, real))
-        return _taped_stream(ModelCall(model, args, kwargs), real)
+        return _taped_stream(AdvisedCall(model, args, kwargs), real)
 
     return stream_response
 
@@ -81,11 +82,12 @@ async def _taped_stream(call: ModelCall, real: Callable[[], _Events]) -> _Events
         events = aiterate(lambda: call, real)
     with call.span:
         async with aclosing(events):
-            with call.span.watching():  # A model opens its span before its first event.
-                event = await anext(events, None)
-            while event is not None:
-                yield event
-                event = await anext(events, None)
+            with suppress(StopAsyncIteration):
+                with call.span.watching():  # A model opens its span before its first event.
+                    event = await Relay.first_pull(events)
+                while True:
+                    yield event
+                    event = await anext(events)
 
 
 SEAMS = [
@@ -93,4 +95,5 @@ SEAMS = [
     Hook("agents:Model.stream_response", _stream_response, instances=True),
     *model_call.SEAMS,
     *model_spans.SEAMS,
+    *retry_advice.SEAMS,
 ]

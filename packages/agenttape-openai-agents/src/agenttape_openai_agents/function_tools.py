@@ -17,6 +17,7 @@ from agenttape import wire
 from agenttape.adapter import Attribute, Hook, Needs, raise_stuck
 from agenttape_openai_agents import mcp_servers
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
+from agenttape_openai_agents.stand_ins import StandIn, unwrapped
 from agenttape_openai_agents.tool_invocation import ToolInvocation, invoke_taped
 
 __tracebackhide__ = True
@@ -24,18 +25,24 @@ __tracebackhide__ = True
 _INVOKER = "agents.tool:_FailureHandlingFunctionToolInvoker"
 
 _validators: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
-# The SDK compares invokers by identity, so each gets one wrapper.
-_wrappers: dict[tuple[int, str], Any] = {}
+# The SDK compares invokers by identity, so each gets one stand-in.
+_stand_ins: dict[tuple[int, str], StandIn] = {}
 
 
 def _on_invoke_tool(tool: FunctionTool, function: Any, reader: FrameType) -> Any:
-    if hasattr(function, "__agents_bind_function_tool__") or _runs_in_replay(tool) or active_tape() is None:
+    if _is_the_sdks(function) or _runs_in_replay(tool) or active_tape() is None:
         return function
+    function = unwrapped(function)
     key = (id(function), tool.name)
-    if key not in _wrappers:
-        _wrappers[key] = wrapper = _taped_function(tool.name, function)
-        _wrappers[id(wrapper), tool.name] = wrapper
-    return _wrappers[key]
+    if key not in _stand_ins:
+        _stand_ins[key] = _taped_function(tool.name, function)
+    return _stand_ins[key]
+
+
+def _is_the_sdks(invoker: Any) -> bool:
+    """Whether it is one of the SDK's own invokers, all of which lead to the one that is hooked."""
+    module = type(invoker).__call__.__module__ if hasattr(invoker, "__agents_bind_function_tool__") else ""
+    return module.startswith("agents.")
 
 
 def _runs_in_replay(tool: FunctionTool) -> bool:
@@ -43,16 +50,17 @@ def _runs_in_replay(tool: FunctionTool) -> bool:
     return tool._is_agent_tool or not tool._emit_tool_origin
 
 
-def _taped_function(name: str, function: Any) -> Any:
-    """For a `FunctionTool` that was built by hand. The SDK reads the function's annotations."""
+def _taped_function(name: str, function: Any) -> StandIn:
+    """For a `FunctionTool` that was built by hand, from a function or from an object."""
 
-    @functools.wraps(function)
     async def invoke(*args: Any, **kwargs: Any) -> Any:
         context, text, *_ = (*args, *kwargs.values())
-        real = functools.partial(function, *args, **kwargs)
-        return await invoke_taped(lambda: ToolInvocation(name, wire.parse_arguments(text), context), real)
+        return await invoke_taped(
+            lambda: ToolInvocation(name, wire.parse_arguments(text), context).of(function),
+            functools.partial(function, *args, **kwargs),
+        )
 
-    return invoke
+    return StandIn(function, invoke)
 
 
 def _invoke(original: Any) -> Any:
@@ -80,10 +88,15 @@ async def _body(invoker: Any, context: Any, text: str) -> Any:
     if validate and context._function_tool_arguments is None:
         # Arguments that the SDK rejects never reach the tool, so they are no event.
         context._function_tool_arguments = validate(text, context.tool_name)
+
+    def describe() -> ToolInvocation:
+        call = ToolInvocation(name, wire.parse_arguments(text), context).of(invoker._get_wrapped_callable())
+        # The Codex tool only drives the Codex process, which has a hook of its own.
+        call.rerun_by_default = invoker._function_tool._is_codex_tool
+        return call
+
     try:
-        return await invoke_taped(
-            lambda: ToolInvocation(name, wire.parse_arguments(text), context), body, context, text
-        )
+        return await invoke_taped(describe, body, context, text)
     finally:
         if validate:
             context._function_tool_arguments = None
@@ -106,12 +119,14 @@ SEAMS = [
     Needs(f"{_INVOKER}.__call__._invoke_tool_impl"),
     Needs(f"{_INVOKER}._invoke_tool_impl"),
     Needs(f"{_INVOKER}._function_tool"),
+    Needs(f"{_INVOKER}._get_wrapped_callable"),
     Needs(f"{_INVOKER}.prepare_arguments"),
     Needs(f"{_INVOKER}.__agents_bind_function_tool__"),
     Needs("agents.tool:function_tool.__agents_prepare_arguments__"),
     Needs("agents.tool_context:ToolContext._function_tool_arguments"),
     Needs("agents._function_tool_arguments:PreparedFunctionArguments.owner"),
     Needs("agents:FunctionTool._is_agent_tool"),
+    Needs("agents:FunctionTool._is_codex_tool"),
     Needs("agents:FunctionTool._emit_tool_origin"),
-    lambda patches: patches.on_undo(_wrappers.clear),
+    lambda patches: patches.on_undo(_stand_ins.clear),
 ]

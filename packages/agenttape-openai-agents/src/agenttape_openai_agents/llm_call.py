@@ -14,6 +14,7 @@ from openai.types.responses import ResponseStreamEvent
 from agenttape import wire
 from agenttape.adapter import Call, Json
 from agenttape_openai_agents.objects import as_sent, to_json
+from agenttape_openai_agents.tool_calls import safe_tools
 
 StreamEvent = ChatCompletionChunk | ResponseStreamEvent
 
@@ -62,6 +63,7 @@ class LlmCall(Call):
         if "params" in request:
             _normalize_params(request["params"], chat=codec is wire.CHAT)
         super().__init__(kind, name, request)
+        self.safe_tools = safe_tools()
 
     def keep(self, chunk: StreamEvent) -> Json:
         return as_sent(chunk)

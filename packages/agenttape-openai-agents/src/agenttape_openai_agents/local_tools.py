@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import inspect
+from collections.abc import Callable
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any
@@ -14,6 +14,7 @@ from agents import ApplyPatchOperation, ApplyPatchTool, CustomTool, LocalShellTo
 from agenttape.adapter import Attribute, Hook, Json, Needs, call
 from agenttape_openai_agents.objects import to_json
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
+from agenttape_openai_agents.stand_ins import StandIn, unwrapped
 from agenttape_openai_agents.tool_invocation import ToolInvocation, invoke_taped
 
 __tracebackhide__ = True
@@ -40,39 +41,24 @@ def _capture(original: Any) -> Any:
 
     def capture(tool: Any) -> Any:
         binding = original(tool)
-        while isinstance(binding.handler, _TapedHandler):
-            binding = dataclasses.replace(binding, handler=binding.handler.__wrapped__)
-        return binding
+        return dataclasses.replace(binding, handler=unwrapped(binding.handler))
 
     return capture
 
 
-class _TapedHandler:
-    """Stands for a function or an editor of the user's. Only calls differ: its own attributes show through."""
+def _taped(real: Any, describe: Callable[..., ToolInvocation]) -> StandIn:
+    """A stand-in for a function of the user's, whose calls are events."""
 
-    _describe: Any
+    def invoke(*args: Any) -> Any:
+        def described() -> ToolInvocation:
+            return describe(*args).of(real)
 
-    def __init__(self, real: Any, describe: Any = None, **methods: Any) -> None:
-        vars(self).update(methods, __wrapped__=real, _describe=describe)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(vars(self).get("__wrapped__"), name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self.__wrapped__, name, value)
-
-    def __eq__(self, other: object) -> bool:
-        return bool(self.__wrapped__ == getattr(other, "__wrapped__", other))
-
-    def __hash__(self) -> int:
-        return hash(self.__wrapped__)
-
-    def __call__(self, *args: Any) -> Any:
-        real, describe = self.__wrapped__, functools.partial(self._describe, *args)
         if _executing.get() or any(map(inspect.iscoroutinefunction, (real, type(real).__call__))):
-            return invoke_taped(describe, real, *args)
+            return invoke_taped(described, real, *args)
         with on_processor_tape():
-            return call(describe, lambda: real(*args))
+            return call(described, lambda: real(*args))
+
+    return StandIn(real, invoke)
 
 
 def _executor(tool: ShellTool | LocalShellTool, executor: Any, reader: FrameType) -> Any:
@@ -81,7 +67,7 @@ def _executor(tool: ShellTool | LocalShellTool, executor: Any, reader: FrameType
         arguments = to_json(action) if isinstance(tool, LocalShellTool) else vars(action)
         return ToolInvocation(tool.name, _without_none(arguments), request.ctx_wrapper, request.data.call_id)
 
-    return _TapedHandler(executor, describe) if executor is not None and active_tape() else executor
+    return _taped(executor, describe) if executor is not None and active_tape() else executor
 
 
 def _editor(tool: ApplyPatchTool, editor: Any, reader: FrameType) -> Any:
@@ -92,13 +78,13 @@ def _editor(tool: ApplyPatchTool, editor: Any, reader: FrameType) -> Any:
     if active_tape() is None:
         return editor
     names = [name for name in _EDITS if hasattr(editor, name)]
-    return _TapedHandler(editor, **{name: _TapedHandler(getattr(editor, name), describe) for name in names})
+    return StandIn(editor, **{name: _taped(getattr(editor, name), describe) for name in names})
 
 
 def _custom(tool: CustomTool, function: Any, reader: FrameType) -> Any:
     if active_tape() is None:
         return function
-    return _TapedHandler(function, lambda context, text: ToolInvocation(tool.name, text, context))
+    return _taped(function, lambda context, text: ToolInvocation(tool.name, text, context))
 
 
 def _without_none(arguments: Json) -> Json:

@@ -58,6 +58,8 @@ class ToolListing(McpRequest):
 class McpToolInvocation(ToolInvocation):
     """Describes a call of an MCP tool. An answer of one text is stored as that text, like any tool's."""
 
+    may_rerun = False
+
     def dump(self, result: Any) -> Json:
         rest = to_json(result)
         blocks = rest.pop("content", [])

@@ -116,14 +116,14 @@ class ModelCall(LlmCall):
         self.span.fill(lambda: reply, usage)
 
     def dump_error(self, error: BaseException) -> Json:
-        return self._with_span(super().dump_error(error), {})
+        return self._with_span(super().dump_error(error), {}, error)
 
     def load_error(self, error: Json) -> BaseException:
         self.span.open(adapter_native(error).get("span"))
         return litellm_error(self._model, error) or super().load_error(error)
 
-    def _with_span(self, stored: Json, own: Json) -> Json:
-        span = self.span.dump()
+    def _with_span(self, stored: Json, own: Json, error: BaseException | None = None) -> Json:
+        span = self.span.dump(error)
         return with_adapter_native(stored, {**own, "span": span} if span else own)
 
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from agents import ModelTracing, Span, TResponseInputItem, Usage, tracing
 from agents.usage import model_usage_to_span_usage
-from agents.util._error_tracing import model_span_errors
+from agents.util._error_tracing import REDACTED_TRACE_ERROR_MESSAGE, model_span_errors
 from openai.types.responses import Response
 
-from agenttape.adapter import Hook, Json, Needs
+from agenttape.adapter import Hook, Json, Needs, unkeepable
 
 _FIELDS = ("model", "input", "output", "response", "usage")
 GENERATION_SPAN: Json = {"type": "generation", "fields": ["model", "input", "output", "usage"]}
@@ -29,6 +29,8 @@ class ModelSpan(ExitStack):
     def __init__(self, model: str, setting: ModelTracing | None, items: list[TResponseInputItem]) -> None:
         super().__init__()
         self.live: Span[Any] | None = None
+        self.disabled = False
+        """Whether the model made its live span with `disabled=True`."""
         self._model, self._setting, self._items = model, setting or ModelTracing.DISABLED, items
         self._data: Any = None
         self._fields: list[str] = []
@@ -41,19 +43,35 @@ class ModelSpan(ExitStack):
         finally:
             _watcher.reset(token)
 
-    def dump(self) -> Json | None:
+    def dump(self, raised: BaseException | None = None) -> Json | None:
+        """What is stored of the live span. `raised` is the call's error, if it had one."""
         if self.live is None:
             return None
         data, error = self.live.span_data, self.live.error
         fields = [name for name in _FIELDS if getattr(data, name, None) is not None]
-        return {"type": data.type, "fields": fields, **({"error": error["message"]} if error else {})}
+        stored: Json = {"type": data.type, "fields": fields}
+        if self.disabled and not self._setting.is_disabled():
+            stored["disabled"] = True
+        if error and raised and error.get("data") == self._usual_data(raised):
+            stored["error"] = error["message"]
+        elif error:
+            kept = not unkeepable(error)
+            stored["own_error"] = error if kept else {"message": error["message"], "data": None}
+        return stored
+
+    def _usual_data(self, raised: BaseException) -> Json:
+        """What the SDK's helper puts in a failed call's span. It follows the error, should that be edited."""
+        return {"error": str(raised) if self._setting.include_data() else REDACTED_TRACE_ERROR_MESSAGE}
 
     def open(self, stored: Json | None) -> None:
         if self._data is not None or not stored or self._setting.is_disabled():
             return
-        span: Any = tracing.response_span() if stored.get("type") == "response" else tracing.generation_span()
+        make: Any = tracing.response_span if stored.get("type") == "response" else tracing.generation_span
+        span = make(disabled=stored.get("disabled", False))
         self._data, self._fields = self.enter_context(span).span_data, stored.get("fields", [])
-        if "error" in stored:
+        if "own_error" in stored:
+            span.set_error(stored["own_error"])
+        elif "error" in stored:
             sensitive = self._setting.include_data()
             self.enter_context(
                 model_span_errors(span, message=stored["error"], trace_include_sensitive_data=sensitive)
@@ -73,18 +91,20 @@ class ModelSpan(ExitStack):
 
 
 def _noting_spans(original: Any) -> Any:
-    def init(span: Span[Any], *args: Any, **kwargs: Any) -> None:
-        original(span, *args, **kwargs)
+    def create_span(*args: Any, **kwargs: Any) -> Any:
+        span = original(*args, **kwargs)
         if (watcher := _watcher.get()) is not None and span.span_data.type in ("generation", "response"):
-            watcher.live = watcher.live or span
+            disabled = bool(kwargs.get("disabled"))
+            # A span that is switched off gives way to one that is not.
+            if watcher.live is None or (watcher.disabled and not disabled):
+                watcher.live, watcher.disabled = span, disabled
+        return span
 
-    return init
+    return create_span
 
 
 SEAMS = [
-    Hook("agents.tracing.spans:SpanImpl.__init__", _noting_spans),
-    Hook("agents.tracing.spans:NoOpSpan.__init__", _noting_spans),
-    Needs("agents.tracing.spans:SpanImpl.__init__.span_data"),
-    Needs("agents.tracing.spans:NoOpSpan.__init__.span_data"),
+    Hook("agents.tracing.provider:TraceProvider.create_span", _noting_spans, subclasses=True),
     Needs("agents.util._error_tracing:model_span_errors"),
+    Needs("agents.util._error_tracing:REDACTED_TRACE_ERROR_MESSAGE"),
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agenttape.adapter import Seams
 from agenttape_openai_agents import (
+    codex,
     computers,
     custom_models,
     export,
@@ -14,6 +15,10 @@ from agenttape_openai_agents import (
     refusals,
     runs,
     scripted,
+    sessions,
+    tool_calls,
+    tool_spans,
+    tool_usage,
 )
 
 install = Seams(
@@ -23,7 +28,12 @@ install = Seams(
     custom_models.SEAMS,
     function_tools.SEAMS,
     local_tools.SEAMS,
+    tool_calls.SEAMS,
+    tool_spans.SEAMS,
+    tool_usage.SEAMS,
     computers.SEAMS,
+    codex.SEAMS,
+    sessions.SEAMS,
     mcp_servers.SEAMS,
     refusals.SEAMS,
     scripted.SEAMS,

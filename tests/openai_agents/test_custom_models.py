@@ -1,0 +1,96 @@
+"""What a custom model does beside its reply: its span, and its advice on an error."""
+
+import pytest
+from agents import (
+    Agent,
+    ModelRetryAdvice,
+    ModelRetryNormalizedError,
+    ModelRetrySettings,
+    ModelSettings,
+    generation_span,
+    retry_policies,
+)
+
+from agenttape import Fault, use_cassette
+from tests.openai_agents.support import ItemsModel, twice, watch, ways
+from tests.openai_agents.test_local_tools import DONE
+
+
+class Spanning(ItemsModel):
+    def __init__(self, disabled=False, error=None, fails=False):
+        super().__init__(DONE)
+        self.options = disabled, error, fails
+
+    async def get_response(self, *args, **kwargs):
+        disabled, error, fails = self.options
+        with generation_span(disabled=disabled) as span:
+            if error:
+                span.set_error(error)
+            if fails:
+                raise ValueError("Out of memory.")
+            return await super().get_response()
+
+
+@pytest.mark.parametrize("disabled", [False, True])
+def test_a_disabled_span_stays_disabled(path, disabled):
+    live = twice(path, lambda: watch(Agent(name="A", model=Spanning(disabled)), "Go."))
+    assert any(data["type"] == "generation" for data, _ in live.spans) != disabled
+
+
+@pytest.mark.parametrize("fails", [False, True])
+@pytest.mark.parametrize("data", [{"error": "Out of memory."}, {"name": "OOM", "gpu": 2}, None])
+def test_a_spans_error_keeps_its_data(path, data, fails):
+    error = {"message": "Error", "data": data}
+    live = twice(path, lambda: watch(Agent(name="A", model=Spanning(error=error, fails=fails)), "Go."))
+    assert [found for data, found in live.spans if data["type"] == "generation"] == [error]
+
+
+class Flaky(ItemsModel):
+    """Fails once, and knows from its own state that the failure is worth a retry."""
+
+    def __init__(self):
+        super().__init__(DONE)
+        self._failed = False
+
+    def _fail_once(self):
+        if not self._failed:
+            self._failed = True
+            raise ValueError("Warming up.")
+
+    async def get_response(self, *args, **kwargs):
+        self._fail_once()
+        return await super().get_response()
+
+    async def stream_response(self, *args, **kwargs):
+        self._fail_once()
+        async for event in super().stream_response():
+            yield event
+
+    def get_retry_advice(self, request):
+        if not self._failed:
+            return None
+        normalized = ModelRetryNormalizedError(status_code=503, request_id=None)
+        return ModelRetryAdvice(suggested=True, retry_after=0, normalized=normalized)
+
+
+def retrying(way="run"):
+    asked = []
+
+    def policy(context):
+        asked.append((context.provider_advice, context.normalized.status_code))
+        return retry_policies.provider_suggested()(context)
+
+    settings = ModelSettings(retry=ModelRetrySettings(max_retries=1, policy=policy))
+    seen = watch(Agent(name="A", model=Flaky(), model_settings=settings), "Go.", way)
+    return seen.output, seen.usage, asked
+
+
+@ways
+def test_advice_that_rests_on_the_models_state_comes_back(path, way):
+    output, _, [(advice, status)] = twice(path, lambda: retrying(way))
+    assert (output, advice.suggested, status) == ("Done.", True, 503)
+
+
+def test_the_model_itself_advises_on_an_injected_fault(path):
+    with use_cassette(path, mode="record", faults=[Fault("llm", "rate_limit")]):
+        assert retrying() == (None, None, [(None, 429)])
