@@ -5,6 +5,7 @@ import json
 import openai
 
 import agenttape
+from agenttape import wire
 from agenttape.conformance import AdapterSuite
 
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "integer"}}}
@@ -65,3 +66,11 @@ class TestPlainSdk(AdapterSuite):
                 if not message.tool_calls:
                     return message.content
                 messages += [message, *results(message, tools)]
+
+    def ask_with(self, url, prompt, *, temperature, timeout, headers):
+        with openai.OpenAI(base_url=url, max_retries=0, timeout=timeout, default_headers=headers) as client:
+            reply = client.chat.completions.create(**request(user(prompt)), temperature=temperature)
+        return reply.choices[0].message.content
+
+    def damaged(self, native):
+        return {wire.CHAT.dialect: 7}

@@ -27,3 +27,9 @@ class TestLangChain(AdapterSuite):
 
     async def arun_agent(self, url, prompt, tools):
         return (await agent(model(base_url=url), tools).ainvoke(ask(prompt)))["messages"][-1].content
+
+    def ask_with(self, url, prompt, *, headers, **settings):
+        return model(base_url=url, default_headers=headers, **settings).invoke(prompt).content
+
+    def damaged(self, native):
+        return dict.fromkeys(native, 7)

@@ -37,3 +37,10 @@ class TestLlamaIndex(AdapterSuite):
         return str(
             await FunctionAgent(llm=chat_model(api_base=url), tools=tools, streaming=streaming).run(prompt)
         )
+
+    def ask_with(self, url, prompt, *, headers, **settings):
+        llm = chat_model(api_base=url, default_headers=headers, **settings)
+        return llm.chat([ChatMessage(content=prompt)]).message.content
+
+    def damaged(self, native):
+        return {"llamaindex": 7}

@@ -6,6 +6,7 @@ import os
 
 from agents import Agent, ModelSettings, ModelTracing, OpenAIChatCompletionsModel, Runner, function_tool
 
+from agenttape import wire
 from agenttape.conformance import AdapterSuite
 from tests.openai_agents.support import client
 
@@ -56,3 +57,13 @@ class TestAgents(AdapterSuite):
         async for _ in result.stream_events():
             pass
         return result.final_output
+
+    def ask_with(self, url, prompt, *, temperature, timeout, headers):
+        settings = ModelSettings(
+            temperature=temperature, extra_headers=headers, extra_args={"timeout": timeout}
+        )
+        support = Agent(name="Support", model=model(url), model_settings=settings)
+        return Runner.run_sync(support, prompt).final_output
+
+    def damaged(self, native):
+        return {wire.CHAT.dialect: 7}

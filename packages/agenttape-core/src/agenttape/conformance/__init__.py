@@ -2,7 +2,9 @@
 
 import pytest
 
-pytest.register_assert_rewrite("agenttape.conformance.suite", "agenttape.conformance.stage")
+pytest.register_assert_rewrite(
+    *(f"agenttape.conformance.{module}" for module in ("suite", "failing_closed", "methods", "stage"))
+)
 
 from agenttape.conformance.suite import AdapterSuite  # noqa: E402
 

@@ -28,6 +28,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies: deque[Any] = deque()
         self.hits = 0
+        self.last_cookie: str | None = None
         self.reached = threading.Event()
         self.go_on = threading.Event()
         """A stream stops before its last events until this is set."""
@@ -53,6 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         request_body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         server = self.server
         server.hits += 1
+        server.last_cookie = self.headers["cookie"]
         server.reached.set()
         reply = server.replies.popleft() if server.replies else 410
         with contextlib.suppress(OSError):  # The client may have left.

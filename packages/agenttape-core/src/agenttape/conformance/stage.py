@@ -38,9 +38,9 @@ class Stage:
         self.tools: list[Callable[..., str]] = [lookup_order, refund]
 
     @contextlib.contextmanager
-    def recording(self, *replies: Any) -> Iterator[Tape]:
+    def recording(self, *replies: Any, **arguments: Any) -> Iterator[Tape]:
         self.server.replies.extend(replies)
-        with env(OPENAI_API_KEY=KEY), use_cassette(self.path, mode="record") as tape:
+        with env(OPENAI_API_KEY=KEY), use_cassette(self.path, mode="record", **arguments) as tape:
             yield tape
         assert KEY not in self.path.read_text("utf-8")
 

@@ -4,104 +4,30 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
-from pathlib import Path
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any
 
 import pytest
 
 from agenttape.api.environment import env
 from agenttape.api.script import use_script
 from agenttape.config.faults import Fault
-from agenttape.conformance.server import HANG, Server
+from agenttape.conformance.failing_closed import FailingClosed
+from agenttape.conformance.methods import ANSWER, LOOKUP, QUESTION, agents, shapes, streams
+from agenttape.conformance.server import HANG
 from agenttape.conformance.stage import KEY, Stage, functions_of
 from agenttape.engine.fakes.replies import ToolCall
 from agenttape.errors import MismatchError, UnplayedError
 from agenttape.runtime import workers
 
-Tools = list[Callable[..., str]]
 
-QUESTION = "Where is order 17?"
-ANSWER = "It left our store early on Monday morning, by road."
-LOOKUP = ToolCall("lookup_order", {"order_id": 17})
-
-shapes = pytest.mark.parametrize("shape", ["ask", "aask", "stream", "astream"])
-streams = pytest.mark.parametrize("shape", ["stream", "astream"])
-agents = pytest.mark.parametrize("shape", ["run_agent", "arun_agent"])
-
-
-class AdapterSuite:
+class AdapterSuite(FailingClosed):
     """Subclass this as `Test...`, and implement its six methods with the framework's own API.
 
     Each builds the framework's OpenAI chat model anew: `gpt-4o-mini`, at the base URL given, with no retries,
     and its key from the environment. It sends the prompt as a user's message, with no system prompt.
+    Two more methods, `ask_with` and `damaged`, are optional. The tests that need one skip without it.
     """
-
-    packages: ClassVar[tuple[str, ...]] = ()
-    """The framework's top-level packages, in which the adapter must leave nothing behind."""
-    opt_out: ClassVar[dict[str, str]] = {}
-    """Tests, or methods below, that cannot apply to this framework, each with the reason."""
-
-    def ask(self, url: str, prompt: str) -> str:
-        """One model call. Returns the answer's text."""
-        raise NotImplementedError
-
-    async def aask(self, url: str, prompt: str) -> str:
-        raise NotImplementedError
-
-    def stream(self, url: str, prompt: str) -> Generator[str, None, None]:
-        """One streamed model call. Yields each piece of text, and closes the framework's stream when closed."""
-        raise NotImplementedError
-
-    def astream(self, url: str, prompt: str) -> AsyncGenerator[str, None]:
-        raise NotImplementedError
-
-    def run_agent(self, url: str, prompt: str, tools: Tools) -> str:
-        """Run the framework's agent, with these functions as its tools. Returns its last answer."""
-        raise NotImplementedError
-
-    async def arun_agent(self, url: str, prompt: str, tools: Tools) -> str:
-        raise NotImplementedError
-
-    @pytest.fixture
-    def stage(self, request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Stage]:
-        parameters = getattr(getattr(request.node, "callspec", None), "params", {})
-        for name in {request.node.originalname, *parameters.values()} & self.opt_out.keys():
-            assert self.opt_out[name].strip(), f"opting out of {name} needs a reason"
-            pytest.skip(self.opt_out[name])
-        server = Server()
-        yield Stage(tmp_path / "cassette.yaml", server)
-        server.stop()
-
-    def _pieces(self, stage: Stage, shape: str, prompt: str = QUESTION, each: Any = None) -> list[str]:
-        """Make a call of any shape. `each` sees a stream's pieces so far, and returns True to leave it."""
-        method, pieces = getattr(self, shape), []
-
-        def take(piece: str) -> bool:
-            pieces.extend([piece] if piece else [])
-            return bool(piece and each and each(pieces))
-
-        async def read() -> None:
-            async with contextlib.aclosing(method(stage.url, prompt)) as stream:
-                async for piece in stream:
-                    if take(piece):
-                        break
-
-        if shape == "astream":
-            asyncio.run(read())
-        elif shape == "stream":
-            with contextlib.closing(method(stage.url, prompt)) as stream:
-                any(take(piece) for piece in stream)
-        else:
-            result = method(stage.url, prompt, *([stage.tools] if shape.endswith("agent") else []))
-            take(asyncio.run(result) if shape in ("aask", "arun_agent") else result)
-        return pieces
-
-    def _outcome(self, stage: Stage, shape: str) -> Any:
-        try:
-            return self._pieces(stage, shape)
-        except Exception as error:
-            return type(error), str(error), getattr(error, "status_code", None)
 
     @shapes
     def test_a_call_is_one_neutral_event_and_replays_with_no_key(self, stage: Stage, shape: str) -> None:
