@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import weakref
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from agents import ModelSettings
@@ -12,7 +14,8 @@ from openai.types.chat import ChatCompletionChunk
 from openai.types.responses import ResponseStreamEvent
 
 from agenttape import wire
-from agenttape.adapter import Call, Json
+from agenttape.adapter import Call, Json, Tape, current_tape
+from agenttape.clients import sdk_memo
 from agenttape_openai_agents.objects import as_sent, to_json
 from agenttape_openai_agents.tool_calls import safe_tools
 
@@ -30,6 +33,8 @@ SENT_SETTINGS = [
 
 # The keywords of `create` that are no part of its body. Cassettes hold every other key of `extra_args`.
 _REQUEST_OPTIONS = frozenset({"extra_headers", "extra_query", "extra_body", "timeout"})
+
+_memos: weakref.WeakKeyDictionary[Tape, sdk_memo.Memo] = weakref.WeakKeyDictionary()
 
 
 def body_of(arguments: Mapping[str, Any]) -> Json:
@@ -59,7 +64,7 @@ class LlmCall(Call):
     def __init__(self, codec: wire.Codec, request_body: Json) -> None:
         self.codec, self.request_body = codec, request_body
         self.failed = False
-        kind, name, request = codec.dump_request(_as_compared(request_body))
+        kind, name, request = _describe(codec, request_body)
         if "params" in request:
             _normalize_params(request["params"], chat=codec is wire.CHAT)
         super().__init__(kind, name, request)
@@ -87,6 +92,21 @@ class LlmCall(Call):
     def dump_error(self, error: BaseException) -> Json:
         self.failed = True
         return super().dump_error(error)
+
+
+def _describe(codec: wire.Codec, body: Json) -> tuple[str, str, Json]:
+    """Returns a call's kind, name and request. A sealed replay works only on the messages that are new."""
+    if (
+        sdk_memo.applies()
+        and (tape := current_tape())
+        and isinstance(body.get(codec.conversation or ""), list)
+    ):
+        memo = _memos.get(tape) or _memos.setdefault(tape, sdk_memo.Memo())
+        with suppress(TypeError):  # The memo takes only JSON, and a custom model may be given bytes.
+            request = memo.describe(body, codec, _as_compared).request
+            kind, name, _ = codec.dump_request(_as_compared({"model": body.get("model")}))
+            return kind, name, request
+    return codec.dump_request(_as_compared(body))
 
 
 def _as_compared(body: Json) -> Json:
