@@ -3,6 +3,7 @@
 import json
 
 import openai
+import pytest
 
 import agenttape
 from agenttape import wire
@@ -74,3 +75,15 @@ class TestPlainSdk(AdapterSuite):
 
     def damaged(self, native):
         return {wire.CHAT.dialect: 7}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda suite: suite.ask_with("", "", temperature=0, timeout=1, headers={}),
+        lambda suite: suite.damaged({}),
+    ],
+)
+def test_a_subclass_with_only_the_six_methods_skips_with_a_reason(call):
+    with pytest.raises(pytest.skip.Exception, match="is not implemented, so"):
+        call(AdapterSuite())

@@ -168,11 +168,12 @@ def replaying(path, server=None, bodies=(), **arguments):
 
 
 def twice(path, run, server=None, bodies=()):
-    """Record `run()`, check that its replay is equal, and return what it gave live."""
-    with agenttape.use_cassette(path, mode="record"):
+    """Record `run()`, check that its replay is equal and has no gap, and return what it gave live."""
+    with agenttape.use_cassette(path, mode="record") as recording:
         live = run()
-    with replaying(path, server, bodies):
+    with replaying(path, server, bodies) as replay:
         assert_same(run(), live)
+    assert [*recording.gaps, *replay.gaps] == []
     return live
 
 
