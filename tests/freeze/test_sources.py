@@ -47,6 +47,7 @@ SOURCES = {
     "utcnow": lambda: datetime.utcnow(),
     "today": lambda: date.today(),
     "strftime": lambda: time.strftime("%A %d %B %Y %H:%M %z %Z"),
+    "ctime": lambda: (time.ctime(), time.asctime()),
     "localtime": lambda: (time.localtime(), time.gmtime()),
     "uuid4": lambda: (uuid4(), uuid.uuid4().hex[:8]),
     "fractions": lambda: (random.random(), random.uniform(1, 9), random.gauss(), random.choices("abc", k=9)),

@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 from agenttape.errors import TapeError, TapeWarning
-from agenttape.runtime import guard, propagation, scope, timeouts, workers
+from agenttape.runtime import guard, hints, propagation, scope, timeouts, workers
 from agenttape.runtime.freeze import hooks as freeze_hooks
 from agenttape.runtime.patches import Patches
 
@@ -55,7 +55,7 @@ def acquire() -> None:
         if _installed:
             return
         try:
-            for part in (propagation, timeouts, guard, freeze_hooks):
+            for part in (propagation, timeouts, guard, hints, freeze_hooks):
                 _add("agenttape", part.install)
             for point in _entry_points():
                 _add(point.name, lambda patches, point=point: point.load()(patches))  # type: ignore[misc]

@@ -27,6 +27,8 @@ class PendingCall(NamedTuple):
     """The recorded event that this task, thread or pool job played last."""
     stored: Call
     """The call that `event` was made of: its request has only the parts that are stored."""
+    heartbeat: bool = False
+    """Whether it is a GET or HEAD from an older thread, which may come more or less often than it did."""
 
 
 @dataclass(slots=True)

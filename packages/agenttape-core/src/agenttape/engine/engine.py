@@ -163,6 +163,8 @@ class Engine(scope.ScopedTape):
 
     def _begin(self, pending: PendingCall, frame: scope.Frame, lane: Hashable) -> Exchange:
         call, event = pending.call, pending.event
+        if call.kind == "http" and event.head.get("method") in ("GET", "HEAD") and scope.is_background(frame):
+            event.optional, pending = True, pending._replace(heartbeat=True)
         if call.patient and self._source.is_early(pending):
             self.calls -= 1
             raise NotYet

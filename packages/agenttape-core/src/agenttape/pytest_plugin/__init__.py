@@ -37,6 +37,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="list what a tape cannot vouch for, such as a tool that runs in replay (default), or fail on it",
     )
     add(
+        "--tape-block-network",
+        action="store_true",
+        help="for CI: block connections in the whole run, and not only inside replays",
+    )
+    add(
         "--tape-prune",
         action="store_true",
         help="after a whole, passing run, remove the cassettes that no test uses",
@@ -48,7 +53,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    if getattr(early_config.known_args_namespace, "tape_block_network", False):
+        _block_network(early_config)
+
+
+def _block_network(config: pytest.Config) -> None:
+    if not config.pluginmanager.has_plugin("agenttape-network"):
+        from agenttape.pytest_plugin.network import NetworkBlock
+
+        config.pluginmanager.register(NetworkBlock(config), "agenttape-network")
+
+
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("tape_block_network"):
+        _block_network(config)
     for line in (
         "agenttape(path=None, **arguments): record or replay this test, with the arguments of use_cassette",
         "agenttape_live: this test calls a real model, and is skipped without --tape-real",

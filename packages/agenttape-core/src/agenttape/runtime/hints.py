@@ -9,13 +9,36 @@ from typing import Any
 
 from agenttape.cassette.event import Event
 from agenttape.config.fixes import Fixes
+from agenttape.config.options import Options
 from agenttape.errors import TapeError
+from agenttape.runtime import callers, scope
+from agenttape.runtime.patches import Patches
 
 _DOWNLOADS = re.compile(
     r"openaipublic\.blob\.core\.windows\.net|\.tiktoken\b|huggingface\.co|\bhf\.co\b|nltk_data"
     r"|/resolve/[^/]+/|/api/models/|/(?:vocab\.bpe|encoder\.json|tokenizer\.json)\b"
 )
+_LOOPBACK = re.compile(r"\w+://((?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?)(?=/|$)")
 _DOWNLOADERS = ("tiktoken", "huggingface_hub", "nltk", "transformers", "tokenizers")
+
+
+def install(patches: Patches) -> None:
+    """tenacity drops each attempt's error before the next attempt, so it is kept for `earlier_failure`."""
+
+    def keeping(prepare: Any) -> Any:
+        def keep(state: Any) -> Any:
+            if state.outcome is not None and state.outcome.failed:
+                state._agenttape_error = state.outcome.exception()
+            return prepare(state)
+
+        return keep
+
+    def on_tenacity(module: Any) -> None:
+        # A hint is not worth failing a tape for.
+        if hasattr(getattr(module, "RetryCallState", None), "prepare_for_next_attempt"):
+            patches.wrap(module.RetryCallState, "prepare_for_next_attempt", keeping)
+
+    patches.when_imported("tenacity", on_tenacity)
 
 
 def about(event: Event, fixes: Fixes) -> list[str]:
@@ -28,7 +51,7 @@ def about(event: Event, fixes: Fixes) -> list[str]:
 
 def download(address: str) -> list[str]:
     """Says so if the address, or the code that asks for it, shows a tokenizer or model being fetched."""
-    packages = (str(frame.f_globals.get("__name__")).partition(".")[0] for frame in _frames())
+    packages = (str(frame.f_globals.get("__name__")).partition(".")[0] for frame in callers.frames())
     library = next((package for package in packages if package in _DOWNLOADERS), None)
     if not (library or _DOWNLOADS.search(address)):
         return []
@@ -36,6 +59,35 @@ def download(address: str) -> list[str]:
         f"This is a tokenizer or model download{f' by {library}' if library else ''}, which a warm cache hides. "
         "Fetch it before the tape opens, keep its cache (TIKTOKEN_CACHE_DIR, HF_HOME, NLTK_DATA), "
         "or add its host to allow_hosts."
+    ]
+
+
+def own_server(played: list[Event], unplayed: list[Event], options: Options) -> str | None:
+    """A served request to the program's own server leaves all that the server did unplayed."""
+    first = unplayed[0]
+    for event in reversed(played):
+        local = _LOOPBACK.match(str(event.head.get("url", ""))) if event.kind in ("http", "rpc") else None
+        if local and event.seq < first.seq and not str(first.head.get("url", "")).startswith(local[0]):
+            allow = options.fixes.allow_host(*options.allow_hosts.texts, local[1])
+            return (
+                f"If {local[1]} is a server in this process, such as uvicorn in a thread, its reply was served "
+                f"and its code never ran. To run it, record again with {allow}."
+            )
+    return None
+
+
+def reopened_thread() -> list[str]:
+    """A frozen UUID as `thread_id` names the very thread that the recording left in a checkpointer."""
+    langgraph = sys.modules.get("langchain_core.runnables.config")
+    config = langgraph.var_child_runnable_config.get() if langgraph else None
+    configurable = (config or {}).get("configurable", {})
+    saver, draws = type(configurable.get("__pregel_checkpointer")).__name__, scope.draws()
+    thread = str(configurable.get("thread_id"))
+    if saver in ("NoneType", "InMemorySaver", "MemorySaver") or not (draws and draws.holds_uuid(thread)):
+        return []
+    return [
+        f"The thread_id {thread} is a replayed UUID, so it reopened the recorded thread if {saver} still holds it. "
+        'Give each run an empty checkpointer, such as a file under tmp_path, or pass freeze={"time", "random"}.'
     ]
 
 
@@ -50,7 +102,10 @@ def cached(event: Event, fixes: Fixes) -> list[str]:
 
 def earlier_failure() -> list[str]:
     """A retry buries the error that caused it. Retry loops keep that error in a local variable."""
-    errors = [sys.exception(), *(_error_in(value) for frame in _frames()[:80] for value in _locals(frame))]
+    errors = [
+        sys.exception(),
+        *(_error_in(value) for frame in list(callers.frames())[:80] for value in _locals(frame)),
+    ]
     error = next(
         (each for each in errors if isinstance(each, Exception) and not isinstance(each, TapeError)), None
     )
@@ -68,17 +123,8 @@ def _error_in(value: Any) -> Any:
     """The value if it is an error, or the last error of a list or of tenacity's retry state."""
     if type(value) is list and value:
         value = value[-1]
+    if type(value).__name__ == "AttemptManager":
+        value = getattr(value, "retry_state", None)
     if type(value).__name__ == "RetryCallState":
-        # tenacity drops its outcome before each attempt, but its iterator still holds the last one.
-        outcome = value.outcome
-        return outcome.exception() if outcome is not None and outcome.done() else None
+        return getattr(value, "_agenttape_error", None)
     return value if issubclass(type(value), Exception) else None
-
-
-def _frames() -> list[FrameType]:
-    frames = []
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        frames.append(frame)
-        frame = frame.f_back
-    return frames

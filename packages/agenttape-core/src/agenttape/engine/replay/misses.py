@@ -64,10 +64,12 @@ class Misses:
             lines += hints.earlier_failure()
         elif candidates:
             lines = self._difference(now, min(candidates, key=lambda event: self._distance(event, now)))
+            lines += hints.earlier_failure()
         else:
             lines = self._extra(now)
         lines += wording.schema_line(now, self.playlist.events.values())
         lines += hints.about(now, self.fixes)
+        lines += hints.reopened_thread()
         if self.options.own_match:
             lines += [f"The path {path!r} in Match fits nothing here." for path in self.reducer.rules.unused]
         return self._error(f"call {pending.number} is not in {self.file}", lines, now)
@@ -101,10 +103,11 @@ class Misses:
         lines += [f"  {cited(event)}: {gist(event)}" for event in events[:5]]
         if len(events) > 5:
             lines.append(f"  and {len(events) - 5} more")
-        closing = (
-            f"If they need not be played: {self.fixes.match('unplayed', 'allow')}. "
-            f"If the change is intended: {self.fixes.record()}"
+        played = [event for seq, event in self.playlist.events.items() if seq in self.playlist.played]
+        advice = hints.own_server(played, events, self.options) or (
+            f"If they need not be played: {self.fixes.match('unplayed', 'allow')}."
         )
+        closing = f"{advice} If the change is intended: {self.fixes.record()}"
         return UnplayedError(self._text(f"{count} left unplayed in {self.file}", lines, closing))
 
     def _any_order(self) -> str:

@@ -64,6 +64,8 @@ class Player(Source):
             if not peek:
                 self._stand_in_for(pending)
             return None
+        if pending.heartbeat and (beat := self._beat(pending, peek)):
+            return beat
         lookup = self._embedded if event.kind == "embedding" else self._recorded
         answer = lookup(pending, peek)
         if answer and answer.origin and event.rerun and not peek:
@@ -78,6 +80,23 @@ class Player(Source):
     def is_early(self, pending: PendingCall) -> bool:
         due = self.answer(pending, peek=True) if self._ordered and pending.event.kind != "embedding" else None
         return bool(due and due.origin and self.playlist.awaited(due.origin, pending.previous))
+
+    def _beat(self, pending: PendingCall, peek: bool) -> Answer | None:
+        """A heartbeat gets its recorded answers in turn, and then the last one again."""
+        recorded = self.playlist.reduced
+        beats = [
+            event
+            for event in self.playlist.equal(pending.reduced.key)
+            if event.optional and self._secrets.agree(event, recorded[event.seq], pending.reduced)
+        ]
+        if not beats:
+            return None
+        # The end of the recording may have cut the last beat short.
+        beats = [event for event in beats if event.abandoned != "cancelled"] or beats
+        found = next((event for event in beats if event.seq not in self.playlist.played), beats[-1])
+        if not peek:
+            self.playlist.play(found)
+        return Answer(found.response, found.error, found.abandoned, found.context, origin=found)
 
     def _embedded(self, pending: PendingCall, peek: bool) -> Answer | None:
         answer = self.embeddings.answer(pending.event, peek)

@@ -65,6 +65,12 @@ class Draws:
             minutes = notation.offset_minutes(self._recorded.utc_offset)
             zone.pin(self, zone.Zone.unnamed(minutes), time.time_ns() // 1000)
 
+    def holds_uuid(self, text: str) -> bool:
+        """Whether a text has one of the recorded UUIDs in it."""
+        segments = (each for (kind, _), found in self._segments.items() if kind == "uuid" for each in found)
+        digits = text.replace("-", "")
+        return any(str(value).replace("-", "") in digits for each in segments for value in each.values)
+
     def go_live(self) -> None:
         """From now on, values are real: a tape that extends its cassette has made a live call."""
         self._serving = False

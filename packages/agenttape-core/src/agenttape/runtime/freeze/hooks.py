@@ -11,7 +11,7 @@ from types import FrameType, FunctionType
 from typing import Any
 
 from agenttape.runtime import scope
-from agenttape.runtime.freeze import clock, sites
+from agenttape.runtime.freeze import clock, sites, text_clock
 from agenttape.runtime.freeze.draws import Draws
 from agenttape.runtime.freeze.gauss import SHARED
 from agenttape.runtime.patches import Patches
@@ -33,6 +33,7 @@ def start(draws: Draws, own_packages: Iterable[str]) -> None:
     """Hooks what a tape freezes. The packages that are named are the user's, wherever they are installed."""
     if draws.kinds:
         sites.claim(own_packages)
+        sites.survey()
         draws.outer_clocks = _arm(draws.kinds)
     draws.open()
 
@@ -40,7 +41,7 @@ def start(draws: Draws, own_packages: Iterable[str]) -> None:
 def _arm(kinds: frozenset[str]) -> list[object]:
     """Hook these sources. Returns the user's own fake clocks that are running."""
     hooks: dict[str, Callable[[Patches], None]] = {"uuid": _uuids, "random": _numbers}
-    hooks["time"] = lambda patches: clock.hook(patches, _time)
+    hooks["time"] = _clock
     wanted = set(kinds)
     if "time" in kinds and clock.freezes():
         hooks["freezegun"] = lambda patches: clock.hook_freezegun(patches, _time)
@@ -51,6 +52,11 @@ def _arm(kinds: frozenset[str]) -> list[object]:
             hooks[name](_patches)
             _armed.add(name)
     return [*clock.trips(), *clock.freezes()]
+
+
+def _clock(patches: Patches) -> None:
+    clock.hook(patches, _time)
+    text_clock.hook(patches)
 
 
 def _time(nanoseconds: int, caller: FrameType | None, fake: object) -> int:

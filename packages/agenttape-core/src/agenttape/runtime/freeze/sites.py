@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterable
 from pathlib import PurePath
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 # What a module is, when it is not the user's. The user's own are known by name.
@@ -24,6 +24,8 @@ _ROLES = {
     "pydantic": _MODELS,
     "langchain_core.prompts.base": _PARTIALS,
 }
+# These put ids and times into prompts, file names and graph state, so their draws are frozen like the user's.
+_PROMPT_WRITERS = ("deepagents.", "langchain_anthropic.middleware.anthropic_tools.")
 _STDLIB = PurePath(os.path.realpath(os.__file__)).parent
 _INSTALLED = {"site-packages", "dist-packages", "__pypackages__"}
 _OURS = {"agenttape", "agenttape_langchain", "agenttape_llamaindex", "agenttape_openai_agents"}
@@ -31,6 +33,7 @@ _OURS = {"agenttape", "agenttape_langchain", "agenttape_llamaindex", "agenttape_
 _UNNAMED = {"<locals>", "<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
 
 _known: dict[str | None, str | int] = {}
+_surveyed: set[str] = set()
 _claimed: frozenset[str] = frozenset()
 
 
@@ -40,6 +43,17 @@ def claim(packages: Iterable[str]) -> None:
     if (names := frozenset(f"{name.replace('-', '_')}." for name in packages)) != _claimed:
         _claimed = names
         _known.clear()
+        _surveyed.clear()
+
+
+def survey() -> None:
+    """Classifies the loaded modules whose paths must be resolved, so that no later draw reads the disk."""
+    for name in sys.modules.copy().keys() - _surveyed:
+        _surveyed.add(name)
+        module = sys.modules.get(name)
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        if isinstance(file, str) and "site-packages" not in file and not file.startswith(str(_STDLIB)):
+            _module(vars(module))
 
 
 def site_of(frame: FrameType | None) -> str | None:
@@ -63,7 +77,8 @@ def site_of(frame: FrameType | None) -> str | None:
 
 def is_the_users(frame: FrameType) -> bool:
     """Whether a frame runs the user's own code, and not a library's."""
-    return isinstance(_module(frame.f_globals), str)
+    name = f"{frame.f_globals.get('__name__')}."
+    return isinstance(_module(frame.f_globals), str) and not name.startswith(_PROMPT_WRITERS)
 
 
 def given(frame: FrameType | None) -> str | None:
@@ -90,13 +105,17 @@ def _module(namespace: dict[str, Any]) -> str | int:
 def _classify(name: str, file: str | None) -> str | int:
     package = name.partition(".")[0]
     file = file or getattr(sys.modules.get(name), "__file__", None)
+    if name == "agenttape.runtime.freeze.text_clock":
+        return _RELAY
     if package in _OURS:
         return _LIBRARY
     if not file:
         return _LIBRARY if package in sys.stdlib_module_names else name.rpartition(".")[2] or "__main__"
-    path, real = PurePath(file), PurePath(os.path.realpath(file))
+    path = PurePath(file)
+    plain = _INSTALLED.intersection(path.parts) or path.is_relative_to(_STDLIB)
+    real = path if plain else PurePath(os.path.realpath(file))
     installed = _INSTALLED.intersection(path.parts + real.parts) or real.is_relative_to(_STDLIB)
-    if installed and not f"{name}.".startswith(tuple(_claimed)):
+    if installed and not f"{name}.".startswith((*_claimed, *_PROMPT_WRITERS)):
         return _ROLES.get(name, _ROLES.get(package, _LIBRARY))
     # The file's own name is all that stays the same in any folder, however it is run or imported.
     return path.parent.name if path.stem == "__init__" else path.stem
