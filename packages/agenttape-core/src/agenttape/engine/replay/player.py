@@ -129,6 +129,8 @@ class Player(Source):
 
     def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
         waiting = self.playlist.waiting(reduced.key, pending.event, pending.previous)
+        if pending.event.kind == "http" and not pending.event.optional:
+            waiting = _required_first(waiting)
         recorded = self.playlist.reduced
         alike = (event for event in waiting if self._secrets.agree(event, recorded[event.seq], reduced))
         return self._first_ready(pending, self._accepted(alike, reduced))
@@ -276,3 +278,14 @@ class Player(Source):
 
     def _misses(self) -> Misses:
         return Misses(self._options, self.playlist, self.embeddings, self._reducer, self._redactor)
+
+
+def _required_first(events: Iterable[Event]) -> Iterator[Event]:
+    """The program's own request leaves an equal heartbeat's events alone, for as long as it has its own."""
+    optional = []
+    for event in events:
+        if event.optional:
+            optional.append(event)
+        else:
+            yield event
+    yield from optional
