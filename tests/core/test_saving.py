@@ -123,3 +123,37 @@ def test_a_cassette_that_is_only_named_like_a_failed_run_stays(tmp_path):
     ):
         record(tmp_path / "user", lambda: (World().ask("Bye."), 1 / 0))
     assert (tmp_path / "user.new.yaml").read_text() == mine
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test_it(tape, subtests):\n    ask()\n    with subtests.test():\n        assert not FAIL",
+        "class TestIt(unittest.TestCase):\n    @pytest.mark.agenttape\n    def test_it(self):\n        ask()\n"
+        "        with self.subTest():\n            assert not FAIL",
+        "def test_it(tape, failing_teardown):\n    ask()",
+        "def test_it(failing_teardown):\n    with agenttape.use_cassette('cassettes/own'):\n        ask()",
+        "@pytest.mark.xfail(FAIL, reason='', strict=True)\ndef test_it(tape):\n    ask()",
+    ],
+    ids=["subtests", "subTest", "teardown", "own tape", "strict xpass"],
+)
+def test_a_test_that_fails_in_any_way_keeps_its_cassette(pytester, monkeypatch, test):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    start = """
+import unittest, pytest, agenttape
+from tests.core.model import World
+
+def ask():
+    World().ask(f"Failing: {FAIL}")
+
+@pytest.fixture
+def failing_teardown():
+    yield
+    assert not FAIL
+"""
+    for fail in (False, True):
+        pytester.makepyfile(test_shop=f"FAIL = {fail}\n{start}\n{test}")
+        result = pytester.runpytest_inprocess("-p", "agenttape.pytest_plugin", "--tape-mode=record")
+        assert bool(result.ret) is fail
+    new, good = sorted(pytester.path.glob("cassettes/**/*.yaml"))
+    assert "Failing: False" in good.read_text() and "Failing: True" in new.read_text()

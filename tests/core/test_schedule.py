@@ -7,7 +7,7 @@ import os
 import queue
 import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecutor, as_completed, wait
 
 import pytest
 
@@ -178,6 +178,23 @@ def test_siblings_start_before_one_fails_and_queued_jobs_do_not(path):
 
     repeats(path, program)
     assert 0.01 not in [event.arguments["seconds"] for event in agenttape.load(path).events]
+
+
+def test_a_job_that_was_cancelled_in_its_queue_does_not_start(path):
+    """When recording, the worker is held up for long enough to lose its race with the cancellation."""
+    delays = iter([0.2])
+
+    def program():
+        with ThreadPoolExecutor(1) as pool:
+            first, second = pool.submit(fetch, 0.05), pool.submit(fetch, 0.01)
+            first.add_done_callback(lambda _: time.sleep(next(delays, 0)))
+            first.result()
+            second.cancel()
+            with pytest.raises(CancelledError):
+                second.result()
+
+    repeats(path, program)
+    assert len(agenttape.load(path).events) == 1
 
 
 def test_a_call_that_its_task_was_cancelled_before_does_not_start(path):

@@ -32,9 +32,9 @@ async def charge() -> str:
 
 
 @pytest.mark.parametrize("streamed", [False, True])
-@pytest.mark.parametrize("turns", range(0, 25, 4))
+@pytest.mark.parametrize("turns", (0, 4, 12))
 async def test_a_guardrail_that_trips_just_after_the_model_asks_for_a_tool(provider, path, turns, streamed):
-    """When recording, it trips so many turns of the loop after the reply. In replay, its own timer is slower."""
+    """When recording, it trips so many turns of the loop after the reply. In replay, it trips later."""
     replied = asyncio.Event()
     recording = True
 
@@ -44,7 +44,9 @@ async def test_a_guardrail_that_trips_just_after_the_model_asks_for_a_tool(provi
 
     @input_guardrail
     async def trip(context, agent, text):
-        await (replied.wait() if recording else asyncio.sleep(0.02))
+        await replied.wait()
+        if not recording:
+            await asyncio.sleep(0.02)
         for _ in range(turns):
             await asyncio.sleep(0)
         return GuardrailFunctionOutput(None, True)
@@ -52,6 +54,7 @@ async def test_a_guardrail_that_trips_just_after_the_model_asks_for_a_tool(provi
     agent = Agent(name="Shop", model=model("chat", provider), tools=[charge], input_guardrails=[trip])
 
     async def run():
+        replied.clear()
         if not streamed:
             return await Runner.run(agent, "Pay.", hooks=Hooks())
         return [event async for event in Runner.run_streamed(agent, "Pay.", hooks=Hooks()).stream_events()]

@@ -309,6 +309,10 @@ class Engine(scope.ScopedTape):
                 self._source.reconsider(self.error, self._pending(call, None, lane))
         return self.error.with_traceback(None) if self._retries[None] > 3 else self.error
 
+    def job_cancelled(self) -> None:
+        with self.lock:
+            self._ledger.timing.job_cancelled()
+
     # The end.
 
     def verdict(self) -> TapeError | None:

@@ -16,6 +16,7 @@ class Timing:
 
     def __init__(self, tape: ScopedTape) -> None:
         self._tape = tape
+        self._latest: Event | None = None
         self._ticks = itertools.count(1)
         self._last_call: weakref.WeakKeyDictionary[Any, Event] = weakref.WeakKeyDictionary()
 
@@ -31,6 +32,11 @@ class Timing:
     def tick(self, event: Event) -> None:
         """The call has given its first chunk, or has ended."""
         event.schedule["order"].append(next(self._ticks))
+        self._latest = event
+
+    def job_cancelled(self) -> None:
+        if self._latest and not self._tape.sealed:
+            self._latest.schedule.setdefault("cancelled", "after")
 
     def _task_done(self, task: Any) -> None:
         event = self._last_call.pop(task, None)

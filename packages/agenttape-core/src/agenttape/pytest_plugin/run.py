@@ -169,6 +169,9 @@ class TapePlugin:
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
         try:
             return (yield)
+        except BaseException:
+            self._failed = True
+            raise
         finally:
             self._run.test = None
             closed, self._closed = self._closed, []

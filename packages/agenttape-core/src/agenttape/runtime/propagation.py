@@ -134,7 +134,8 @@ def _pools(patches: Patches, module: ModuleType) -> None:
                 function = paths.job(function)
             # A worker that this job causes to start belongs to no tape: it will serve other jobs too.
             with scope.Entered(None):
-                future = submit(pool, _bound(function, frame), *args, **kwargs)
+                future = submit(pool, job := lanes.PoolJob(_bound(function, frame)), *args, **kwargs)
+            future._agenttape_job = job
             _watch(future, frame)
             _note_threads(getattr(pool, "_threads", ()), frame)
             return future

@@ -48,6 +48,9 @@ class ScopedTape(Tape):
             self.error = self.error or error
             return self.error
 
+    def job_cancelled(self) -> None:
+        """The program has cancelled a pool job before it started."""
+
     def report_gap(self, kind: str, subject: str, what: str, *fixes: str) -> None:
         """Notes a gap, once for each subject. Where gaps are errors, this fails the tape and raises.
 

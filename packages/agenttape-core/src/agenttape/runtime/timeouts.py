@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import sys
 import threading
+import time
 from collections.abc import Hashable
 from types import FrameType, ModuleType
 from typing import Any
 
-from agenttape.runtime import scope
+from agenttape.runtime import rest, scope
 from agenttape.runtime.give_ups import GiveUps
 from agenttape.runtime.patches import Patches
 
@@ -83,12 +84,30 @@ def _cancel(original: Any) -> Any:
     """asyncio cancels a pool's future when its own is cancelled, as by `wait_for`."""
 
     def cancel(future: Any) -> Any:
+        job, frame = getattr(future, "_agenttape_job", None), scope.variable.get()
+        if job and frame and frame.tape and frame.tape.mode == "replay":
+            _let_workers_start(future, frame.tape)
         unfinished, cancelled = not future.done(), original(future)
         if unfinished:
             give_up()
+            if job:
+                job.cancel_requested = True
+            if job and cancelled and frame and frame.tape:
+                frame.tape.job_cancelled()
         return cancelled
 
     return cancel
+
+
+def _let_workers_start(future: Any, tape: scope.ScopedTape) -> None:
+    """A worker that is just becoming free takes this job or not by chance. In replay it always gets to."""
+    deadline = time.monotonic() + 1
+    while not (future.running() or future.done()) and time.monotonic() < deadline:
+        with tape.lock:
+            others = set(tape.threads) - {threading.current_thread()}
+        if rest.ThreadWatch(others).at_rest():
+            return
+        time.sleep(0.0002)
 
 
 def _asyncio(patches: Patches, asyncio: ModuleType) -> None:

@@ -5,6 +5,8 @@ Replay is faster, so it can reach that call before the cancellation comes.
 
 from __future__ import annotations
 
+import sys
+import time
 from typing import Any, NoReturn
 
 from agenttape.cassette.event import Event
@@ -19,6 +21,7 @@ class LateCancels:
 
     def __init__(self) -> None:
         self._expected: list[list[Any]] = []
+        self._expects_cancelled_job = False
         self._seconds = 1.0
         self.held: list[TapeError] = []
         """The misses that are waiting. Each fails the run unless it is cancelled."""
@@ -28,9 +31,12 @@ class LateCancels:
         self._seconds += (origin.duration_ms or 0) / 1000
         if origin.schedule.get("cancelled") == "after":
             self._expected.append(lanes.lineage())
+            self._expects_cancelled_job |= lanes.current_job() is not None
 
     def hold(self, miss: TapeError) -> Answer | None:
         """An answer that raises the miss unless it is cancelled. None if no cancellation is expected."""
+        if self._expects_cancelled_job and not lanes.running_loop() and (job := lanes.current_job()):
+            return self._hold_job(miss, job)
         self._expected = [tasks for tasks in self._expected if not any(task.cancelled() for task in tasks)]
         if not any(task in tasks for tasks in self._expected for task in lanes.lineage()):
             return None
@@ -46,6 +52,19 @@ class LateCancels:
             if not awaited:
                 raise miss
             return wait()
+
+        self.held.append(miss)
+        return Answer(produce=produce)
+
+    def _hold_job(self, miss: TapeError, job: lanes.PoolJob) -> Answer:
+        """A worker has taken a job that was cancelled in its queue when recording. It ends as cancelled too."""
+
+        def produce(awaited: bool) -> NoReturn:
+            deadline = time.monotonic() + self._seconds
+            while not job.cancel_requested and time.monotonic() < deadline:
+                time.sleep(0.001)
+            self.held.remove(miss)
+            raise sys.modules["concurrent.futures"].CancelledError if job.cancel_requested else miss
 
         self.held.append(miss)
         return Answer(produce=produce)

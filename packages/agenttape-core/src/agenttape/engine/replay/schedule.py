@@ -44,7 +44,7 @@ class Schedule:
         """With `expects_all`, the run is to make every recorded call, so one that is absent is worth waiting for."""
         self._tape, self._timeline = tape, Timeline(events)
         self._waiters: list[_Waiter] = []
-        self._blocked: set[threading.Thread] = set()
+        self._watching: set[threading.Thread | None] = set()  # Those that keep watch in another's stead.
         self._waits_for_absent_calls, self._watches_threads = expects_all, True
 
     def begun(self, origin: Event, *, rerun: bool) -> None:
@@ -69,14 +69,12 @@ class Schedule:
                 return
             waiter = _Waiter(slot.end, None if awaited else threading.current_thread())
             heapq.heappush(self._waiters, waiter)
-            if waiter.thread:
-                self._blocked.add(waiter.thread)
         try:
             yield from self._wait(slot, waiter, give_ups)
         finally:
             with self._tape.lock:
                 slot.ended = waiter.gone = True
-                self._blocked -= {waiter.thread}
+                self._watching.discard(waiter.thread)
                 if (first := self._first()) and first.parking:
                     first.seen_at = time.perf_counter()
                     first.parking.wake()
@@ -90,6 +88,9 @@ class Schedule:
                 yield parking
                 continue
             if not (yield from self._come_to_rest(waiter)):
+                continue
+            # Having stood in for an earlier call, it gives way again if that one has moved meanwhile.
+            if self._first_locked() is not waiter and self._park(waiter):
                 continue
             with self._tape.lock:
                 blocker = self._timeline.blocker(slot)
@@ -123,9 +124,13 @@ class Schedule:
         with self._tape.lock:
             waiter.seen_at, waiter.parking = time.perf_counter(), None
             first = self._first()
-            if first is None or first is waiter or (waiter.thread and lanes.running_loop()):
+            self._watching.discard(waiter.thread)
+            if first is None or first is waiter:
                 return None
-            if waiter.seen_at - first.seen_at < _PARKED_SECONDS:
+            is_stuck = first.thread is None and waiter.seen_at - first.seen_at > _PARKED_SECONDS
+            if is_stuck or (waiter.thread and lanes.running_loop()):
+                self._watching.add(waiter.thread)
+            else:
                 waiter.parking = Parking(_PARKED_SECONDS)
             return waiter.parking
 
@@ -157,6 +162,8 @@ class Schedule:
             return self._first()
 
     def _other_threads(self) -> set[threading.Thread]:
+        """The run's threads, but for those that keep watch too and so never stand still."""
         with self._tape.lock:
-            threads = set(self._tape.threads) if self._watches_threads else set()
-            return threads - self._blocked - {threading.current_thread()}
+            first = self._first()
+            watchers = {threading.current_thread(), first and first.thread, *self._watching}
+            return set(self._tape.threads) - watchers if self._watches_threads else set()
