@@ -219,6 +219,15 @@ def test_a_multi_query_retrievers_prompt_is_compared(path, provider):
         run("Vary {question}")
 
 
+def test_every_field_of_a_served_retriever_is_compared(path, provider):
+    class Shelf(Library):
+        index_name: str = "books"
+
+    twice(path, provider, lambda: Shelf().invoke("a"))
+    with pytest.raises(agenttape.MismatchError, match="index_name"), agenttape.use_cassette(path):
+        Shelf(index_name="films").invoke("a")
+
+
 def test_a_users_own_retriever_is_rerun_only_when_asked(path, provider):
     class Rewording(classic("retrievers.multi_query").MultiQueryRetriever):
         pass

@@ -28,6 +28,7 @@ from agenttape_langchain.wrappers import set_rerun
 __tracebackhide__ = True
 
 _SEARCH_SETTINGS = ("search_type", "k", "top_k", "top_k_results", "top_n", "filter", "filters")
+_SIGNATURE_NOTES = ("new_arg_supported", "expects_other_args")  # LangChain sets these from the class.
 _EMBEDDING_SETTINGS = ("dimensions", "output_dimensionality", "task_type", "encode_kwargs")
 
 
@@ -45,6 +46,8 @@ class RetrievalCall(Call):
             "retrieval", retriever.get_name(), {"query": query, **({"params": params} if params else {})}
         )
         set_rerun(self, retriever)
+        if not self.rerun_by_default:  # Otherwise its fields show in the calls that it makes.
+            add_settings(self, retriever, options, skip=_SIGNATURE_NOTES)
 
     def dump(self, result: Any) -> Json:
         return {"documents": [dump_document(document) for document in result]}

@@ -71,6 +71,7 @@ class ModelCall(Call):
         name = settings.get("model")
         name = requests.plain(name) if name and isinstance(name, str) else requests.model_name(llm)
         super().__init__("llm", name, request)
+        self.safe_tools = _handoffs_among(request["tools"])
         self.provider = "openai" if api else "anthropic" if ".anthropic" in type(llm).__module__ else None
         self.credentials = requests.secrets_of(llm, self.settings)
         self.headers = requests.headers_in(llm, self.settings)
@@ -174,3 +175,13 @@ class ModelCall(Call):
         if self.chat:
             synthesized_messages[id(result.message)] = result.message
         return result
+
+
+def _handoffs_among(tools: list[Json]) -> set[str]:
+    """The name of the tool by which an `AgentWorkflow` switches agents, if it is offered. It has no event."""
+    return {
+        "handoff"
+        for tool in tools
+        if tool.get("name") == "handoff"
+        and "to_agent" in (tool.get("parameters") or {}).get("properties", ())
+    }

@@ -5,20 +5,16 @@ from __future__ import annotations
 from enum import Enum
 from typing import Any, NoReturn
 
+from agenttape.adapter import fields
 from agenttape.cassette.event import Json
 from agenttape.errors import TapeError
 from agenttape.runtime import scope
 
 _MARK = "_agenttape_stand_in"
-IDENTITY = (
-    *("collection_name", "index_name", "table_name", "namespace", "schema_name", "class_prefix"),
-    *("vector_name", "distance_strategy", "retrieval_mode"),
-)
-"""The fields that say which data a store reaches, and how it searches. Its address is not among them."""
 
 
-class Absent:
-    """Stands for something that exists only in a real run, such as a store's client. Any use fails the tape."""
+class AbsentClient:
+    """Stands for a store's client, or another part that exists only in a real run. Any use fails the tape."""
 
     def __init__(self, what: str) -> None:
         self._what = what
@@ -45,11 +41,12 @@ class Absent:
 def dump_store(store: object, given: Json) -> Json:
     """What a stand-in needs of a store that a class method made from the `given` arguments."""
     parts: Json = {"fields": {}, "given": {}, "absent": []}
+    shown = fields.read(store)  # Without addresses, secrets and the folders of this machine.
     for field, value in vars(store).items():
-        plain = value is None or isinstance(value, int | float | Enum)
-        # Other texts may be an address, a path of this machine or a secret.
-        if plain or (isinstance(value, str) and field.lstrip("_") in IDENTITY):
+        if value is None or isinstance(value, int | float | Enum):
             parts["fields"][field] = value
+        elif isinstance(value, str) and shown.get(field) is not None:
+            parts["fields"][field] = shown[field]
         elif argument := next((name for name, each in given.items() if each is value), None):
             parts["given"][field] = argument
         else:
@@ -60,11 +57,11 @@ def dump_store(store: object, given: Json) -> Json:
 def load_store(cls: type, parts: Json, given: Json) -> Any:
     """A store that was never opened. Its methods can only be served."""
     store: Any = object.__new__(cls)
-    fields = vars(store)
-    fields.update({field: Absent(f"{cls.__name__}.{field}") for field in parts.get("absent", ())})
-    fields.update({field: given.get(argument) for field, argument in parts.get("given", {}).items()})
-    fields.update(parts.get("fields", {}))
-    fields[_MARK] = True
+    held = vars(store)
+    held.update({field: AbsentClient(f"{cls.__name__}.{field}") for field in parts.get("absent", ())})
+    held.update({field: given.get(argument) for field, argument in parts.get("given", {}).items()})
+    held.update(parts.get("fields", {}))
+    held[_MARK] = True
     return store
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from agenttape.adapter.adapter_errors import InvalidCall
 from agenttape.adapter.credentials import credentials_of
 from agenttape.adapter.routers import fields_of
-from agenttape.adapter.stand_ins import IDENTITY, Absent, dump_store, load_store
+from agenttape.adapter.stand_ins import AbsentClient, dump_store, load_store
 from agenttape.adapter.stores import StoreUse
 from agenttape.cassette.event import Json
 from agenttape.cassette.values import unkeepable, unkeepable_outcome
@@ -36,6 +36,11 @@ _ADDRESSES = frozenset(
 )
 _ADDRESS_ENDINGS = ("_url", "_uri", "api_key", "password")
 _SHORTEST_VECTOR = 8
+_IDENTITY = (
+    *("collection_name", "index_name", "table_name", "namespace", "schema_name", "class_prefix"),
+    *("vector_name", "distance_strategy", "retrieval_mode"),
+)
+"""The fields that say which data a store reaches, and how it searches. Its address is not among them."""
 
 
 def arguments_of(use: StoreUse) -> Json:
@@ -65,7 +70,7 @@ def with_lists(use: StoreUse) -> StoreUse:
 def identity_of(store: Any) -> Json:
     """The `settings` of a store's request, such as the name of its collection."""
     fields = {} if isinstance(store, type) else {k.lstrip("_"): v for k, v in fields_of(store).items()}
-    found = {name: fields.get(name) for name in IDENTITY}
+    found = {name: fields.get(name) for name in _IDENTITY}
     found = {name: value.value if isinstance(value, Enum) else value for name, value in found.items()}
     return {name: value for name, value in found.items() if isinstance(value, str) and value}
 
@@ -126,5 +131,5 @@ class StoreCall(Call):
             cls = self.store if isinstance(self.store, type) else type(self.store)
             return load_store(cls, native["store"], self.given)
         if "absent" in native:
-            return Absent(f"The {native['absent']} that {self.name} returns")
+            return AbsentClient(f"The {native['absent']} that {self.name} returns")
         return super().load(response)
