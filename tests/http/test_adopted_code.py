@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import socket
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +12,12 @@ from typing import TypedDict
 import pytest
 import requests
 import tenacity
+import uvicorn
+from starlette.background import BackgroundTask
+from starlette.responses import Response
 
 import agenttape
-from agenttape import MismatchError, TapeError, use_cassette
+from agenttape import MismatchError, TapeError, UnplayedError, use_cassette
 from tests.core.model import World, record
 
 pytestmark = pytest.mark.filterwarnings("ignore::agenttape.TapeWarning")
@@ -46,6 +50,55 @@ def test_a_callback_that_outlives_its_replay_is_refused(path, world, library, wa
     with asyncio.Runner(loop_factory=pytest.importorskip(library).new_event_loop) as runner:
         assert "has ended" in str(runner.run(run()))
     assert world.ran == []
+
+
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_a_servers_background_task_stays_tied_to_its_replay(path, world, loop):
+    go, results = threading.Semaphore(0), Queue()
+
+    def agent():
+        go.acquire()
+        results.put(outcome(world.refund, 1))
+
+    async def app(scope, receive, send):
+        await Response("ok", background=BackgroundTask(agent))(scope, receive, send)
+
+    def run(**arguments):
+        with use_cassette(path, **arguments):
+            requests.post(f"http://{host}/")
+            go.release()
+            return results.get(timeout=20)
+
+    pytest.importorskip(loop)
+    server = uvicorn.Server(
+        uvicorn.Config(app, loop=loop, lifespan="off", interface="asgi3", log_config=None)
+    )
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        host = f"127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener.dup()],), daemon=True)
+        thread.start()
+        try:
+            go.release()
+            requests.post(f"http://{host}/")
+            results.get(timeout=20)
+            run(mode="record")
+            with pytest.raises(UnplayedError) as caught, use_cassette(path):
+                requests.post(f"http://{host}/")
+            assert f'allow_hosts=["{host}"]' in str(caught.value)
+            assert 'unplayed="allow"' not in str(caught.value)
+
+            run(mode="record", allow_hosts=[host])
+            with pytest.raises(ZeroDivisionError), use_cassette(path, allow_hosts=[host]):
+                requests.post(f"http://{host}/")
+                raise ZeroDivisionError
+            go.release()
+            assert "has ended" in str(results.get(timeout=20))
+            assert run(allow_hosts=[host]) == {"refunded": 1}
+            assert len(world.ran) == 3
+        finally:
+            server.should_exit = True
+            go.release(5)
+            thread.join()
 
 
 def test_an_older_job_stays_tied_and_its_thread_does_not(path, world):
