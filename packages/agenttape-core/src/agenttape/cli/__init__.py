@@ -17,7 +17,7 @@ from agenttape import __version__
 from agenttape.cli.terminal import Failure, Found, explain
 from agenttape.errors import MismatchError, NetworkBlockedError, TapeError
 
-_COMMANDS = ("show", "diff", "accept", "recover", "check", "view", "snapshot", "proxy", "run", "mcp")
+_COMMANDS = ("show", "diff", "accept", "recover", "check", "view", "snapshot", "proxy", "run", "exec", "mcp")
 
 
 class _Commands(click.Group):

@@ -1,4 +1,4 @@
-"""The arguments of a tape as flags, shared by `proxy`, `run` and `mcp`."""
+"""The arguments of a tape as flags, shared by `proxy`, `run`, `exec` and `mcp`."""
 
 from __future__ import annotations
 
@@ -83,6 +83,12 @@ def gateway_options(function: F) -> F:
             metavar="MB",
             help="The largest body of a request or a reply (64).",
         ),
+        program_options,
+    )(function)
+
+
+def program_options(function: F) -> F:
+    return _together(
         _repeated("--allow-host", metavar="HOST[:PORT]", help="Plain HTTP to it passes through unrecorded."),
         _repeated("--match-header", metavar="NAME", help="A request header to store and compare."),
         _repeated(
@@ -122,7 +128,7 @@ def open_gateway(
     return session, gateway(session, upstreams, flags["port"], flags["max_body"] << 20)
 
 
-def open_session(cassette: Path | None, flags: dict[str, Any]) -> CommandSession:
+def open_session(cassette: Path | None, flags: dict[str, Any], *, in_program: bool = False) -> CommandSession:
     """Open the tape. A match rule or a limit that no flag gives keeps its value from `[tool.agenttape]`."""
     from agenttape.config.limits import Limits
     from agenttape.config.settings import tape_settings
@@ -160,6 +166,7 @@ def open_session(cassette: Path | None, flags: dict[str, Any]) -> CommandSession
             "gaps": flags["gaps"],
             "allow_gaps": flags["allow_gap"] or None,
         },
+        in_program=in_program,
     )
 
 

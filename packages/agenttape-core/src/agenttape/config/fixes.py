@@ -114,6 +114,13 @@ class CommandFixes(Fixes):
         return "`repeat_last: true`"
 
 
+class ExecFixes(CommandFixes):
+    """Spells each fix for `agenttape exec`, whose tape is inside the program and can serve its functions."""
+
+    def untaped_tool(self, rerun: str, scripted: bool) -> list[str]:
+        return Fixes.untaped_tool(self, rerun, scripted)
+
+
 def _literal(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 

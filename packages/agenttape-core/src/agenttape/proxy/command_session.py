@@ -14,7 +14,7 @@ from typing import Any
 
 from agenttape.adapter import Call, Exchange, begin
 from agenttape.adapter.session import Session
-from agenttape.config.fixes import CommandFixes
+from agenttape.config.fixes import CommandFixes, ExecFixes
 from agenttape.config.options import Arguments, checked
 from agenttape.engine.engine import Abort
 from agenttape.errors import TapeError
@@ -33,19 +33,29 @@ _PRINTER = _Printer()
 
 
 class CommandSession:
-    """An open tape. It covers the whole process, so that in replay the network guard does too."""
+    """An open tape. It covers the whole process, so that in replay the network guard does too.
 
-    def __init__(self, cassette: Path | None, script: Path | None, arguments: Arguments) -> None:
+    With `in_program`, the process is the user's program and not a proxy, so its draws and tools are taped.
+    """
+
+    def __init__(
+        self, cassette: Path | None, script: Path | None, arguments: Arguments, *, in_program: bool = False
+    ) -> None:
         source = None
         if script:
             from agenttape.proxy.script_file import read_script
 
             source = read_script(script)
-        given = checked({**arguments, "freeze": False})
+        given = checked(arguments if in_program else {**arguments, "freeze": False})
         logging.getLogger("agenttape").addHandler(_PRINTER)
-        self._session = Session(cassette, given, script=source, fixes=CommandFixes)
+        fixes = ExecFixes if in_program else CommandFixes
+        self._session = Session(cassette, given, script=source, fixes=fixes)
         self.tape = self._session.tape
         self._printed = ""
+
+    def enter_for_good(self) -> None:
+        """Puts the caller on the tape, with every thread and task that it starts."""
+        self._session.entered().__enter__()
 
     def begin(self, call: Call) -> Exchange | None:
         try:

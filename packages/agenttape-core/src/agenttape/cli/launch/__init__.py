@@ -1,0 +1,1 @@
+"""The parts of `agenttape exec`. All but `python_command` run only in the program's own interpreter."""
