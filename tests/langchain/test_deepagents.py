@@ -13,7 +13,7 @@ from tests.support.server import Calls
 deepagents = pytest.importorskip("deepagents", minversion="0.7")
 
 from deepagents import backends  # noqa: E402
-from deepagents.middleware.summarization import SummarizationMiddleware  # noqa: E402
+from deepagents.middleware.summarization import SummarizationMiddleware, SummarizationToolMiddleware  # noqa: E402
 from langchain.agents import create_agent  # noqa: E402
 from langchain.agents.middleware import TodoListMiddleware  # noqa: E402
 from langgraph.checkpoint.memory import InMemorySaver  # noqa: E402
@@ -170,6 +170,18 @@ def test_a_summary_replays(path, provider, disk, method, on_disk):
     (_, files, _), _ = clean(path, provider, run)
     assert (seen[0] if on_disk else files) and seen[0] == seen[1]
     assert "Orders were looked up." in json.dumps(provider.requests[-1])
+
+
+def test_the_tool_that_compacts_the_conversation_is_rerun(path, provider):
+    provider.respond(calls_in_turn(call("compact_conversation")))
+
+    def run():
+        summaries = SummarizationMiddleware(
+            model(), backend=backends.StateBackend(), trigger=("messages", 50)
+        )
+        return outcome(create_agent(model(), [], middleware=[SummarizationToolMiddleware(summaries)]))
+
+    assert clean(path, provider, run)[1].tool_calls[0].rerun
 
 
 def skill(name, description):

@@ -134,7 +134,7 @@ def test_claudes_memory_is_rerun_in_state_and_served_on_disk(path, provider, tmp
         state = agent(model("anthropic"), tools=[], middleware=[memory]).invoke(ask())
         written.append(file.exists())
         file.unlink(missing_ok=True)
-        return said(state), {name: file["content"] for name, file in state.get("memory_files", {}).items()}
+        return said(state), state.get("memory_files")
 
     _, tape = clean(path, provider, run)
     assert written == [on_disk, False] and tape.tool_calls[0].rerun != on_disk

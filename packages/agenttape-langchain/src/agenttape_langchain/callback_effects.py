@@ -81,7 +81,7 @@ def _feeds_a_stream(handler: BaseCallbackHandler) -> bool:
 
 
 def _message(neutral: Json) -> BaseMessage:
-    fields = {key: neutral[key] for key in ("role", "name", "tool_call_id") if key in neutral}
+    fields: Json = {key: neutral[key] for key in ("role", "name", "tool_call_id") if key in neutral}
     fields["content"] = copy.deepcopy(neutral.get("content") or "")
     if calls := neutral.get("tool_calls"):
         fields["tool_calls"] = [

@@ -105,6 +105,7 @@ def _noting(apply: Function) -> Function:
 
 def _put(call: Call, write: Json) -> None:
     """It goes past `put`, which would read the clock and embed the item: calls that the body made for real."""
+    store: Any
     if path := write.pop("store", None):
         store = next((each for found, each in _stores_of(call) if found == path), None)
         if store is None:

@@ -1,0 +1,1 @@
+"""A deepagents agent that delegates to a subagent and keeps its notes in files."""
