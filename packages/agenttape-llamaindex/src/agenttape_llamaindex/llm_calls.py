@@ -61,7 +61,7 @@ class ModelCall(Call):
             messages = requests.messages_of(llm, prompt, extras=not api, thinking=thinking)
         if api is wire.RESPONSES and (instructions := settings.pop("instructions", None)):
             messages.insert(0, {"role": "system", "content": instructions})
-        request = {
+        request: Json = {
             "params": requests.params_of(settings),
             "tools": requests.tools_of(settings.get("tools")),
             "messages": messages,
