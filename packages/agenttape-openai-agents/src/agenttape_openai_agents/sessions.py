@@ -10,10 +10,13 @@ import functools
 import os
 import tempfile
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from agenttape.adapter import Hook
 from agenttape_openai_agents.processor import active_tape
+
+if TYPE_CHECKING:
+    from agenttape.runtime.scope import ScopedTape
 
 __tracebackhide__ = True
 
@@ -42,7 +45,7 @@ def _database_of(session: Any) -> str | None:
 
 def _reporting(place_of: Callable[[Any], str | None], original: Any) -> Any:
     async def write(session: Any, /, *args: Any, **kwargs: Any) -> Any:
-        tape = active_tape()
+        tape = cast("ScopedTape | None", active_tape())
         if tape and tape.options.offline and (place := place_of(session)):
             name = type(session).__name__
             tape.report_gap(

@@ -21,7 +21,6 @@ INNER_ANSWER = "A parcel of books."
 SESSION = "k3Jx9QvLm2Zp7RtYw4Nc8HbD"
 
 _RERUN = ["tool:lookup_order"]
-_USUAL: dict[str, Any] = {"temperature": 0.25, "timeout": 30.0, "headers": {}}
 
 
 class FailingClosed(SuiteMethods):
@@ -87,21 +86,21 @@ class FailingClosed(SuiteMethods):
 
     def test_a_changed_setting_is_a_mismatch(self, stage: Stage) -> None:
         with stage.recording(ANSWER):
-            self.ask_with(stage.url, QUESTION, **_USUAL)
+            self.ask_with(stage.url, QUESTION, **_settings())
         with (
             pytest.raises(MismatchError, match="temperature"),
             stage.replaying(),
             contextlib.suppress(Exception),
         ):
-            self.ask_with(stage.url, QUESTION, **_USUAL | {"temperature": 0.75})
+            self.ask_with(stage.url, QUESTION, **_settings(temperature=0.75))
 
     def test_changed_transport_is_no_mismatch(self, stage: Stage) -> None:
         with stage.recording(ANSWER):
-            self.ask_with(stage.url, QUESTION, **_USUAL)
+            self.ask_with(stage.url, QUESTION, **_settings())
         elsewhere = stage.url.replace("127.0.0.1", "localhost")
         changes = {"timeout": 5.0, "headers": {"X-Request-Id": "another"}}
         with stage.replaying():
-            assert self.ask_with(elsewhere, QUESTION, **_USUAL | changes) == ANSWER
+            assert self.ask_with(elsewhere, QUESTION, **_settings(**changes)) == ANSWER
 
     @shapes
     def test_allow_hosts_frees_no_model_call(self, stage: Stage, shape: str) -> None:
@@ -152,13 +151,18 @@ class FailingClosed(SuiteMethods):
 
     def test_a_session_cookie_is_redacted(self, stage: Stage) -> None:
         cookie, answer = f"session={SESSION}", f"You are {SESSION}."
-        arguments = _USUAL | {"headers": {"Cookie": cookie}}
+        arguments = _settings(headers={"Cookie": cookie})
         with stage.recording(answer):
             assert self.ask_with(stage.url, QUESTION, **arguments) == answer
         assert stage.server.last_cookie == cookie
         assert SESSION not in stage.path.read_text("utf-8")
         with stage.replaying():
             assert self.ask_with(stage.url, QUESTION, **arguments).startswith("You are ")
+
+
+def _settings(**changes: Any) -> dict[str, Any]:
+    """The keywords of `ask_with`."""
+    return {"temperature": 0.25, "timeout": 30.0, "headers": {}, **changes}
 
 
 def _change_native(stage: Stage, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
