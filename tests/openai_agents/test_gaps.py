@@ -26,7 +26,7 @@ from pydantic import BaseModel
 import agenttape
 from agenttape import GapError, ToolCall, use_cassette, use_script
 from agenttape_openai_agents import ScriptedModel, sessions
-from tests.openai_agents.support import client, model, models, watch, ways
+from tests.openai_agents.support import client, edit, model, models, watch, ways
 from tests.support.server import Calls
 
 bodies = []
@@ -99,6 +99,10 @@ def test_what_the_runner_answers_is_no_gap(provider, path, api, way, case):
 
     assert clean(path, run) == (None, "Done.")
     assert "plumbing" not in path.read_text()
+    if api != "own":  # Format 1 had no `settings`, which a custom model's events hold.
+        edit(path, "agenttape: 2", "agenttape: 1")
+        with use_cassette(path, gaps="error"):
+            assert run() == (None, "Done.")
 
 
 @models
