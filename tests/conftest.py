@@ -21,6 +21,7 @@ for _name in list(os.environ):
     if is_provider_key(_name) or _name in (
         "AGENTTAPE_MODE",
         "AGENTTAPE_LIVE",
+        "AGENTTAPE_FORK",
         "AGENTTAPE_LOCKED",
         "ANTHROPIC_API_URL",
         "AZURE_OPENAI_ENDPOINT",

@@ -47,7 +47,7 @@ class Tape(Run):
     @property
     def sealed(self) -> bool:
         """Whether every call is compared with a recording, and none can run for real."""
-        return self.mode == "replay" and not self.options.live
+        return self.mode == "replay" and not self.options.partial
 
     @property
     def label(self) -> str:

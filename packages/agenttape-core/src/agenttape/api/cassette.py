@@ -19,6 +19,7 @@ def use_cassette(path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -
         mode: `replay` (default), `record`, `once`, `extend` or `passthrough`.
         match: A `Match`, for less than exact matching.
         live: Calls that run for real while the rest is served, such as `"llm"` or `"tool:search_*"`.
+        fork: Serve the events up to this `seq`, and call the real model from there on.
         freeze: Whether drawn times, UUIDs and random numbers come back in replay, or which of them.
         redact: Further field names and compiled patterns to redact; `"!name"` exempts a field.
         faults: A list of `Fault` to inject.

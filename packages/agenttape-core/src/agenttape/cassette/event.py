@@ -96,6 +96,8 @@ class Event:
     locate: Callable[[], int | None] | None = field(default=None)
     format: int = FORMAT
     """The format under whose rules it was recorded, and is matched."""
+    borrowed: bool = False
+    """Whether its answer was recorded for another request."""
     rerun: bool = False
     """Whether its body ran as a part of the program, with the calls inside it taped one by one."""
     schedule: Json = field(default_factory=dict)

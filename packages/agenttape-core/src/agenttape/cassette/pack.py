@@ -49,6 +49,8 @@ def pack(events: list[Event]) -> list[Json]:
             stored["optional"] = True
         if event.format != FORMAT:
             stored["format"] = event.format
+        if event.borrowed:
+            stored["borrowed"] = True
         if event.rerun:
             stored["rerun"] = True
         if event.plumbing:

@@ -68,6 +68,7 @@ class _Resolver:
             hash=None if stored.get("hash") is None else str(stored["hash"]),
             format=stored.get("format") or self.format,
             schedule=stored.get("schedule") or {},
+            borrowed=stored.get("borrowed", False),
             rerun=stored.get("rerun", False),
             plumbing=tuple(stored.get("plumbing", ())),
             wrote=tuple(stored.get("wrote", ())),

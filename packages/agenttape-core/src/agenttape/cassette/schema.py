@@ -223,6 +223,7 @@ class Event(Model):
     optional: bool = False
     format: Literal[1] | None = None
     rerun: bool = False
+    borrowed: bool = False
     plumbing: list[str] = []
     wrote: list[str] = []
     unset: str = ""

@@ -29,7 +29,7 @@ class Finding(NamedTuple):
     """One problem that `agenttape check` found in a file."""
 
     kind: str
-    """`unreadable`, `invalid`, `secret`, `stale`, `edited` or `undated`."""
+    """`unreadable`, `invalid`, `secret`, `stale`, `edited`, `borrowed` or `undated`."""
     message: str
     line: int | None = None
     seq: int | None = None
@@ -115,6 +115,11 @@ def _edits(cassette: Cassette) -> Iterator[Finding]:
     for event, stored in zip(cassette.events, cassette.stored, strict=True):
         if event.hash is not None and event.hash != payload_hash(stored):
             yield Finding("edited", f"event {event.seq} ({called(event)}) was edited", event.line, event.seq)
+        if event.borrowed:
+            message = (
+                f"event {event.seq} ({called(event)}) is borrowed: its answer was given to another request"
+            )
+            yield Finding("borrowed", message, event.line, event.seq)
 
 
 def _age(cassette: Cassette, max_age: dt.timedelta | None) -> Iterator[Finding]:

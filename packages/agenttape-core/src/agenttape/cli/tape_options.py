@@ -51,6 +51,8 @@ def tape_options(function: F) -> F:
         _repeated(
             "--live", metavar="SELECTOR", help="Calls that run for real, such as llm or tool:search_*."
         ),
+        click.option("--fork", type=int, metavar="N", help="Replay up to event N; then the model is live."),
+        _repeated("--nearest", metavar="tool:NAME", help="A tool whose new calls get the closest result."),
         click.option("--order", type=click.Choice(["strict", "any"]), help="Whether order is enforced."),
         click.option("--unplayed", type=click.Choice(["error", "allow"]), help="What an unplayed event is."),
         _repeated("--ignore", metavar="PATH", help="A JSONPath in the request that is not compared."),
@@ -147,6 +149,8 @@ def open_session(cassette: Path | None, flags: dict[str, Any], *, in_program: bo
         rules["ignore"] = [*match.ignore, *flags["ignore"]]
     if flags["fuzzy"]:
         rules["fuzzy"] = {**match.fuzzy, **dict(map(_fuzzy, flags["fuzzy"]))}
+    if flags["nearest"]:
+        rules["nearest"] = [*match.nearest, *flags["nearest"]]
     if flags.get("match_header"):
         rules["headers"] = [*match.headers, *flags["match_header"]]
     limits = {name: _limit(name, text) for name in ("calls", "repeats") if (text := flags[f"max_{name}"])}
@@ -157,6 +161,7 @@ def open_session(cassette: Path | None, flags: dict[str, Any], *, in_program: bo
             "mode": flags["mode"],
             "match": dataclasses.replace(match, **rules) if rules else None,
             "live": ",".join(flags["live"]) or None,
+            "fork": flags["fork"],
             "redact": [_pattern(rule, "--redact") for rule in flags["redact"]],
             "faults": [_fault(text) for text in flags["fault"]],
             "latency": flags["latency"],

@@ -32,6 +32,7 @@ class Arguments(TypedDict, total=False):
     mode: str | None
     match: Match | None
     live: str | Iterable[str] | None
+    fork: int | None
     freeze: bool | Collection[str] | None
     redact: Iterable[str | re.Pattern[str]] | None
     faults: Iterable[Fault] | None
@@ -52,6 +53,8 @@ class Options:
     """`replay`, `record`, `extend`, `passthrough` or `script`; `once` has been decided."""
     match: Match
     live: Selectors
+    fork: int | None
+    """The `seq` of the last event that is served before the model goes live."""
     freeze: frozenset[str]
     own_packages: tuple[str, ...]
     redact: tuple[str | re.Pattern[str], ...]
@@ -68,6 +71,11 @@ class Options:
     own_match: bool
     own_live: bool
     """Whether `match` and `live` were given for this tape, and not for a whole run or project."""
+
+    @property
+    def partial(self) -> bool:
+        """Whether this is a replay in which some calls are live."""
+        return self.mode == "replay" and (bool(self.live) or self.fork is not None)
 
     @property
     def offline(self) -> bool:
@@ -122,6 +130,8 @@ def check_argument(name: str, value: Any) -> None:
         Redactor(listed(value))
     elif name == "own_packages" and not all(isinstance(each, str) and each for each in listed(value)):
         raise UsageError(f"it must be a list of packages' names, not {value!r}")
+    elif name == "fork" and type(value) is not int:
+        raise UsageError(f"fork must be the seq of an event, a whole number; not {value!r}")
     elif name == "allow_gaps":
         AllowedGaps(listed(value))
     elif name == "allow_hosts":

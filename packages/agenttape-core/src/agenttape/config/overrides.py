@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agenttape.config.pytest_run import PytestRun
+from agenttape.errors import UsageError
 
 LOCKED = "tapes are locked (AGENTTAPE_LOCKED or --tape-locked)"
 
@@ -32,6 +33,17 @@ def live(run: PytestRun | None) -> str | None:
     if run and run.live:
         return run.live
     return os.environ.get("AGENTTAPE_LIVE") or None
+
+
+def fork(run: PytestRun | None) -> int | None:
+    """Returns the event after which the model was asked to be live."""
+    if run and run.fork is not None:
+        return run.fork
+    text = os.environ.get("AGENTTAPE_FORK", "").strip()
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise UsageError(f"AGENTTAPE_FORK must be the seq of an event, not {text!r}") from None
 
 
 def is_locked(run: PytestRun | None, settings: Mapping[str, Any]) -> bool:

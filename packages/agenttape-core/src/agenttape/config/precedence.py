@@ -25,22 +25,29 @@ def decide(
     project = tape_settings(path)
     merged = project | given
     mode, live = ("script", given.get("live")) if path is None else _mode(path, given, project, inside_replay)
-    selectors = Selectors(live)
+    selectors, fork = Selectors(live), _fork(path, given, project, inside_replay)
     if overrides.is_locked(pytest_run.current, project):
         mode = "replay" if mode in ("once", "extend") else mode
-        if selectors or mode in ("record", "passthrough"):
-            refused = f'mode "{mode}"' if mode in ("record", "passthrough") else "live"
+        if selectors or fork is not None or mode in ("record", "passthrough"):
+            refused = (
+                f'mode "{mode}"' if mode in ("record", "passthrough") else "live" if selectors else "fork"
+            )
             raise UsageError(
                 f"{shown(path) if path else 'the script'}: {refused} is refused, because "
                 f"{overrides.LOCKED} and nothing real may run"
             )
     if path and mode == "once":
         mode = "replay" if os.path.exists(path) else "record"
+    if fork is not None and mode != "replay":
+        raise UsageError(
+            f'{shown(path) if path else "the script"}: fork needs a replay, but the mode is "{mode}"'
+        )
     return Options(
         path=path,
         mode=mode,
         match=merged.get("match") or Match(),
         live=selectors,
+        fork=fork,
         freeze=frozen(merged.get("freeze", True)),
         own_packages=listed(project.get("own_packages")),
         redact=(*listed(project.get("redact")), *listed(given.get("redact"))),
@@ -71,6 +78,15 @@ def _mode(path: Path, given: dict[str, Any], project: dict[str, Any], inside_rep
     if "live" in given or inside_replay:
         return mode, given.get("live")
     return mode, overrides.live(run) or project.get("live")
+
+
+def _fork(path: Path | None, given: dict[str, Any], project: dict[str, Any], inside_replay: bool) -> Any:
+    """As with `live`, no flag, variable or setting lifts a written replay."""
+    is_pinned = "mode" in given and mode_named(given["mode"]) == "replay"
+    if "fork" in given or path is None or is_pinned or inside_replay:
+        return given.get("fork")
+    requested = overrides.fork(pytest_run.current)
+    return project.get("fork") if requested is None else requested
 
 
 def _fixes(spelling: type[Fixes], given: dict[str, Any]) -> Fixes:

@@ -14,6 +14,7 @@ class PytestRun:
         self.live = live
         self.locked = locked
         self.started = started
+        self.fork: int | None = None
         self.gaps: str | None = None
         self.test: Callable[[], str] | None = None
         """Gives the running test, as one would pass it to pytest."""

@@ -16,10 +16,11 @@ from agenttape.matching.match import Match
 from agenttape.redaction import Redactor
 from agenttape.text import suggest
 
-_MATCH_KEYS = ("order", "unplayed", "ignore", "fuzzy", "portable", "headers")
+_MATCH_KEYS = ("order", "unplayed", "ignore", "fuzzy", "portable", "headers", "nearest")
 _KEYS = (
     "mode",
     "live",
+    "fork",
     "locked",
     "match",
     "freeze",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
@@ -39,6 +40,9 @@ class Comparison:
             if old in inside or new in inside:
                 continue  # It came or went with the call around it.
             found = self._pair(old, new) if old and new else self._alone(old, new)
+            if new and new.event.borrowed and not (old and old.event.borrowed):
+                note = "borrowed: the answer was recorded for another request"
+                found = itertools.chain(found, [Change("compatible", "changed", "", note=note)])
             events: dict[str, Any] = {"old_event": old and old.event, "new_event": new and new.event}
             yield from (dataclasses.replace(change, **events) for change in found)
 

@@ -46,6 +46,8 @@ class Answer:
     """The very exception to raise for `error`."""
     produce: Callable[[bool], Any] | None = None
     """Makes the answer when it is due, told whether the caller is async. Returns an Answer, or an awaitable."""
+    borrowed: bool = False
+    """Whether `origin` was recorded for another request."""
 
 
 class Source:

@@ -23,6 +23,7 @@ from agenttape.engine.fakes import faults
 from agenttape.engine.ledger import Ledger
 from agenttape.engine.log import Log
 from agenttape.engine.recording import Recording
+from agenttape.engine.replay.fork import ForkPlayer, before_fork
 from agenttape.engine.replay.late_cancel import LateCancels
 from agenttape.engine.replay.player import Player
 from agenttape.engine.replay.schedule import Schedule
@@ -78,16 +79,22 @@ class Engine(scope.ScopedTape):
         self._reducer = Reducer(options.match)
         self._source = script or Source()
         if recorded or options.mode == "extend":
-            self._source = Player(recorded or Cassette([]), options, self._reducer, self.redactor)
+            player = Player if options.fork is None else ForkPlayer
+            self._source = player(recorded or Cassette([]), options, self._reducer, self.redactor)
         plain = (
             options.mode == "replay"
             and options.match.order == "strict"
-            and not (options.live or options.faults)
+            and not (options.partial or options.faults)
         )
         self.log = Log(recorded, plain)
         kinds = frozenset() if options.mode in ("script", "passthrough") else options.freeze
         try:
-            self.draws = Draws(kinds, recorded, kept=not self.sealed, extending=options.mode == "extend")
+            self.draws = Draws(
+                kinds,
+                recorded,
+                kept=not self.sealed,
+                extending=options.mode == "extend" or options.fork is not None,
+            )
         except CassetteError as error:
             self.draws, self.error = Draws(frozenset(), None), error
         self.injector = faults.Injector(options.faults, "")
@@ -98,6 +105,8 @@ class Engine(scope.ScopedTape):
             )
         self._encoder = RequestEncoder(self.redactor, recorded.events if recorded else [])
         events = recorded.events if recorded and not (options.latency or options.live) else []
+        if recorded and events and options.fork is not None:
+            events = before_fork(recorded, options.fork)
         schedule = Schedule(
             self, events, expects_all=plain and options.match.unplayed == "error" and not self.trial
         )
@@ -268,7 +277,11 @@ class Engine(scope.ScopedTape):
             )
 
         if requests.has_format_1 and (old_call := call.as_format_1()):
-            may_run = self.mode == "extend" or self.options.live.picks(call.kind, call.name)
+            may_run = (
+                self.mode == "extend"
+                or self.options.fork is not None
+                or self.options.live.picks(call.kind, call.name)
+            )
             old = described(old_call, requests.format_1(old_call), 1)
             if requests.all_format_1 and not may_run:
                 return old

@@ -79,6 +79,7 @@ class Log:
             self.live.add(event)
         elif answer.origin:
             self._adopt(event, answer.origin)
+            event.borrowed = answer.borrowed or answer.origin.borrowed
 
     def add_rerun(self, event: Event, lane: Hashable, origin: Event | None) -> None:
         """Adds a call whose body runs again in a replay. It is not live, and makes its inner calls itself."""

@@ -22,6 +22,7 @@ from agenttape.engine.journal import Journal
 from agenttape.engine.ledger import Ledger
 from agenttape.engine.redacting import EventRedactor, redacted_draws
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
+from agenttape.runtime.trial import trial
 from agenttape.storage import blobs, cassettes
 from agenttape.storage.documents import check_writable, write_bytes
 from agenttape.text import printable
@@ -40,6 +41,8 @@ class Recording:
         self._recorded: Cassette | None = None
         self._others: Cassette | None = None  # What other tests have put in a shared cassette.
         self._process = os.getpid()
+        running = trial.get()
+        self._trial_seed = abs(running.seed) if running and options.partial else None
         self.first_placeholder = 1
         self.diverted: Path | None = None
         """`NAME.new.yaml`, if that is where the run went."""
@@ -92,9 +95,9 @@ class Recording:
         if path is None or mode == "passthrough" or os.getpid() != self._process:
             return
         left_out = None
-        with cassettes.locked(path) if ledger.log.live or mode != "replay" else contextlib.nullcontext():
+        with cassettes.locked(path) if not ledger.tape.sealed else contextlib.nullcontext():
             if mode == "replay":
-                if self._options.live and self._recorded and ledger.log.live and self.drift(ledger):
+                if self._is_new_run(ledger):
                     left_out = self._divert(path, self._cassette(ledger, self._run(ledger)), "")
             elif ledger.log.live or not (raised or failed or (mode == "extend" and self._recorded)):
                 left_out = self._write(path, ledger, raised, failed)
@@ -102,6 +105,15 @@ class Recording:
             ledger.journal.start_over(self._written)
         if left_out:
             raise ledger.tape.stick(left_out)
+
+    def _is_new_run(self, ledger: Ledger) -> bool:
+        """Whether a replay has made a run that is worth keeping beside its cassette."""
+        if not (self._options.partial and self._recorded):
+            return False
+        if self._options.fork is not None and not ledger.tape.error:
+            return bool(ledger.tape.calls)
+        is_new = ledger.log.live or any(event.borrowed for event in ledger.tape.events)
+        return bool(is_new and self.drift(ledger))
 
     def _write(self, path: Path, ledger: Ledger, raised: bool, failed: bool) -> CassetteError | None:
         current = cassettes.content_of(path)
@@ -162,7 +174,7 @@ class Recording:
     def _divert(self, path: Path, cassette: Cassette, reason: str) -> CassetteError | None:
         """Writes the run beside the cassette. Returns the error to raise if some of it cannot be written."""
         cassette.replaces = cassettes.fingerprint(self._original)
-        target = self.diverted or cassettes.free_new_path(path, reuse=True)
+        target = self.diverted or cassettes.free_new_path(path, reuse=True, number=self._trial_seed)
         rendered = cassettes.render(target, cassette)
         cassettes.write(target, rendered)
         self.diverted, self._reason = target, reason

@@ -12,6 +12,7 @@ from agenttape.matching.rules import Rules
 
 Rule = str | re.Pattern[str] | Mapping[str, Any] | Callable[[Any, Any], object]
 
+_TOOLS = re.compile(r"(?:tool|retrieval)(?::.+)?")
 _HEADER = re.compile(r"[A-Za-z][\w.-]*")
 
 
@@ -32,6 +33,8 @@ class Match:
     """Compare only the conversation and the tool calls, so that another framework can replay the cassette."""
     headers: Sequence[str] = ()
     """Request headers to store and compare. `Range`, `X-Amz-Target` and `Last-Event-ID` always are."""
+    nearest: Sequence[str] = ()
+    """Under `live` or `fork`: tools, such as `"tool:search_*"`, whose new calls get the closest recorded result."""
 
     @property
     def compared_headers(self) -> frozenset[str]:
@@ -55,4 +58,11 @@ class Match:
             raise UsageError(f"headers must be a list of headers' names, not {self.headers!r}")
         if names is not self.headers:
             object.__setattr__(self, "headers", names)
+        selectors = [self.nearest] if isinstance(self.nearest, str) else self.nearest
+        if not (
+            isinstance(selectors, list | tuple) and all(_TOOLS.fullmatch(str(each)) for each in selectors)
+        ):
+            raise UsageError(f'nearest selects tools, as in ["tool:search_*"]; not {self.nearest!r}')
+        if selectors is not self.nearest:
+            object.__setattr__(self, "nearest", selectors)
         Rules(self.ignore, self.fuzzy)

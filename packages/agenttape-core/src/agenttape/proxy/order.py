@@ -33,7 +33,7 @@ class Order:
         self._session, tape = session, session.tape
         recorded = tape.recorded.events if tape.recorded else []
         # Served answers come too fast to overlap, so only a cassette or live calls can show a sequential client.
-        goes_live = bool(tape.options.live) or not tape.options.offline
+        goes_live = bool(tape.options.live) or tape.options.partial or not tape.options.offline
         ordered = any(event.after for event in recorded)
         self._sequential = goes_live and (ordered or len(recorded) < 2)
         self._holds_early_calls = ordered

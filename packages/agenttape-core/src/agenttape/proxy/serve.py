@@ -103,7 +103,7 @@ def _has_terminal() -> bool:
 def _environment(session: CommandSession, listening: Gateway) -> dict[str, str]:
     environment, options = dict(os.environ), session.tape.options
     # With no real key, a client that ignores its base URL cannot spend money either.
-    keyless = options.offline and not options.live and not options.allow_hosts
+    keyless = options.offline and not (options.live or options.partial) and not options.allow_hosts
     for upstream in listening.upstreams:
         url, start = f"{listening.url}/{upstream.name}", upstream.variable
         environment[f"{start}_BASE_URL"] = url

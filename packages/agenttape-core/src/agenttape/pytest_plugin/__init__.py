@@ -30,6 +30,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="SELECTOR",
         help="calls that run for real while the rest is replayed: llm, tool, tool:search_*",
     )
+    add(
+        "--tape-fork",
+        type=int,
+        metavar="N",
+        help="replay up to event N, and call the real model from there on",
+    )
     add("--tape-locked", action="store_true", help="for CI: refuse to record, or to run anything for real")
     add(
         "--tape-gaps",

@@ -38,6 +38,7 @@ class TapePlugin:
         self._run = pytest_run.PytestRun(
             config.getoption("tape_mode"), live, config.getoption("tape_locked"), started
         )
+        self._run.fork = config.getoption("tape_fork")
         self._run.gaps = config.getoption("tape_gaps")
         self._summary = Summary()
         self._usage = prune.Usage(config) if config.getoption("tape_prune") else None

@@ -19,6 +19,7 @@ def check(config: pytest.Config, run: PytestRun) -> tuple[str, ...]:
     with _as_pytest_error():
         project = _raw_settings(config)
         mode, live = overrides.mode(run), overrides.live(run)
+        forks = overrides.fork(run) is not None
         if live:
             from agenttape.config.selectors import Selectors
 
@@ -27,6 +28,7 @@ def check(config: pytest.Config, run: PytestRun) -> tuple[str, ...]:
         for requested, what in (
             (mode in ("record", "passthrough"), f"the mode {mode}"),
             (live, "going live"),
+            (forks, "a fork"),
             (config.getoption("tape_prune"), "--tape-prune"),
             (config.getoption("tape_real"), "--tape-real"),
         ):

@@ -56,10 +56,14 @@ def new_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}.new{path.suffix}")
 
 
-def free_new_path(path: Path, *, reuse: bool = False) -> Path:
-    """`NAME.new.yaml`; or, if that is taken, `NAME.run-2.new.yaml`. With `reuse`, an earlier run's file is free."""
-    numbered = (path.with_name(f"{path.stem}.run-{number}.new{path.suffix}") for number in itertools.count(2))
-    names = itertools.chain([new_path(path)], numbered)
+def free_new_path(path: Path, *, reuse: bool = False, number: int | None = None) -> Path:
+    """`NAME.new.yaml`; or, if that is taken or a `number` is given, a name such as `NAME.run-2.new.yaml`.
+
+    With `reuse`, the file of an earlier run is free.
+    """
+    numbers = itertools.count(2 if number is None else number)
+    numbered = (path.with_name(f"{path.stem}.run-{each}.new{path.suffix}") for each in numbers)
+    names = itertools.chain([new_path(path)] if number is None else [], numbered)
     return next(name for name in names if not os.path.lexists(name) or (reuse and is_candidate(name)))
 
 

@@ -11,6 +11,7 @@ from agenttape.cassette.resolve import resolve
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.values import encode, unkeepable
 from agenttape.config.options import Options
+from agenttape.config.selectors import Selectors
 from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.replay.embeddings import Embeddings
 from agenttape.engine.replay.misses import Misses
@@ -20,6 +21,7 @@ from agenttape.errors import TapeError
 from agenttape.matching import functions
 from agenttape.matching.echo import Echoes
 from agenttape.matching.keys import Reduced, Reducer
+from agenttape.matching.nearest import nearest
 from agenttape.redaction import Redactor
 
 __tracebackhide__ = True
@@ -40,8 +42,9 @@ class Player(Source):
     def __init__(self, cassette: Cassette, options: Options, reducer: Reducer, redactor: Redactor) -> None:
         self._cassette, self._options, self._reducer, self._redactor = cassette, options, reducer, redactor
         self._extending = options.mode == "extend"
-        self._partial = bool(options.live) and not self._extending
+        self._partial = options.partial
         self._ordered = options.match.order == "strict" and not self._partial
+        self._nearest = Selectors(options.match.nearest)
         self._skippable = options.match.unplayed == "allow"
         self.playlist = Playlist(cassette.events, reducer)
         self.embeddings = Embeddings(cassette.events, reducer)
@@ -64,18 +67,43 @@ class Player(Source):
             if not peek:
                 self._stand_in_for(pending)
             return None
-        if pending.heartbeat and (beat := self._beat(pending, peek)):
-            return beat
-        lookup = self._embedded if event.kind == "embedding" else self._recorded
-        answer = lookup(pending, peek)
-        if answer and answer.origin and event.rerun and not peek:
-            self._reran.add(answer.origin.seq)
-        if answer or peek:
+        if answer := self._lookup(pending, peek):
             return answer
-        if self._extending and (named or event.kind != "tool"):
+        if not peek and self._extending and (named or event.kind != "tool"):
             self._went_live = True
             return None
+        return self._nearest_or_miss(pending, peek)
+
+    def _lookup(self, pending: PendingCall, peek: bool) -> Answer | None:
+        """The recorded answer to this very request."""
+        if pending.heartbeat and (beat := self._beat(pending, peek)):
+            return beat
+        lookup = self._embedded if pending.event.kind == "embedding" else self._recorded
+        answer = lookup(pending, peek)
+        if answer and answer.origin and pending.event.rerun and not peek:
+            self._reran.add(answer.origin.seq)
+        return answer
+
+    def _nearest_or_miss(self, pending: PendingCall, peek: bool) -> Answer | None:
+        now = pending.event
+        may_borrow = self._partial and self._nearest.picks(now.kind, now.name)
+        if may_borrow and (found := nearest(now, self.playlist.events.values(), self.playlist.played)):
+            return self._borrowed(found)  # It stays unplayed, for the call that it was recorded for.
+        if peek:
+            return None
         raise self._misses().missing(pending)
+
+    @staticmethod
+    def _borrowed(event: Event) -> Answer:
+        return Answer(
+            event.response,
+            event.error,
+            event.abandoned,
+            event.context,
+            event.duration_ms,
+            event,
+            borrowed=True,
+        )
 
     def is_early(self, pending: PendingCall) -> bool:
         due = self.answer(pending, peek=True) if self._ordered and pending.event.kind != "embedding" else None
