@@ -20,7 +20,7 @@ FRAMEWORKS = {
     "openai_agents": "Agents SDK",
     "sdk": "OpenAI SDK",
 }
-STEPS = ("10", "50", "200", "2000")
+STEPS = tuple(os.environ.get("BENCH_STEPS", "10 50 200 2000").split())
 _PACKAGES = ("langchain", "llama-index-core", "openai-agents", "openai", "vcrpy", "cassetter")
 _RAW = report.ROOT / "build" / "replay.jsonl"
 # The targets, by the number of steps.

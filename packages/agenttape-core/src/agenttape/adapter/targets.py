@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import inspect
 import sys
@@ -24,6 +25,7 @@ class Target(NamedTuple):
     path: tuple[str, ...]
 
     @classmethod
+    @functools.cache
     def parse(cls, text: str) -> Target:
         module, _, path = text.partition(":")
         target = cls(module, tuple(path.split(".")))
@@ -66,10 +68,16 @@ class Target(NamedTuple):
 
 def _spec(name: str, folders: list[str] | None) -> Any:
     if folders is not None:
-        return PathFinder.find_spec(name, folders)
+        return _spec_in(name, tuple(folders))
     from importlib.util import find_spec
 
     return find_spec(name)
+
+
+@functools.cache
+def _spec_in(name: str, folders: tuple[str, ...]) -> Any:
+    """Every tape checks the same modules, and an installed package does not change meanwhile."""
+    return PathFinder.find_spec(name, folders)
 
 
 def _has(owner: Any, name: str) -> bool:
