@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import logging
 import os
 import sys
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
@@ -14,7 +15,7 @@ from agenttape.adapter.session import Session
 from agenttape.config import pytest_run
 from agenttape.config.options import Arguments, checked
 from agenttape.errors import TapeError
-from agenttape.runtime import scope
+from agenttape.runtime import scope, serving
 from agenttape.storage import cassettes
 from agenttape.tape import Tape
 
@@ -25,6 +26,10 @@ __tracebackhide__ = True
 _FEW_CALLS = 16
 
 _open: list[WayIn] = []
+_UNDER_A_SERVER = (
+    "a handler is used under a server, which turns a miss into a reply, and may be stopped before unplayed events "
+    "are reported. Leave the handler out, and start the server with `agenttape exec CASSETTE -- COMMAND`."
+)
 
 
 class WayIn:
@@ -41,6 +46,7 @@ class WayIn:
         self._raised = False
         self._saved_calls, self._saved_state = 0, (False, False)
         self._reported: TapeError | None = None
+        self._under_a_server = False
         if not _open:
             atexit.unregister(_close_all)
             atexit.register(_close_all)
@@ -73,6 +79,10 @@ class WayIn:
             return
         self._raised |= raised is not None and not isinstance(raised, GeneratorExit)
         self._save_if_cheap()
+        if not self._under_a_server and serving.is_under_a_server():
+            self._under_a_server = True
+            if not pytest_run.current:  # There the test fails in the handler's place.
+                logging.getLogger("agenttape").warning("%s: %s", self.tape.label, _UNDER_A_SERVER)
         self._reported = self.tape.error
         if self.tape.error and (error := self._session.judge(raised)):
             raise error
@@ -151,7 +161,8 @@ class WayIn:
     def unreported(self) -> TapeError | None:
         """What is wrong with the runs so far, if nobody has been told."""
         if self._reported and self._reported is self.tape.error:
-            return None
+            was_told = not self._under_a_server or serving.left_a_test_client(self._reported)
+            return None if was_told else self._reported
         return self.tape.error if self._raised else self._session.tape.verdict()
 
 

@@ -11,6 +11,7 @@ from agenttape.engine.answers import PendingCall
 from agenttape.engine.call import Call
 from agenttape.engine.tool_audit import ToolAudit, untaped_in
 from agenttape.matching.wording import called, cited
+from agenttape.runtime import hints
 from agenttape.runtime.scope import ScopedTape
 
 __tracebackhide__ = True
@@ -24,10 +25,14 @@ class CallGaps:
         self._events = recorded.events if recorded else []
         self._audit = ToolAudit(event.name for event in self._events if event.kind == "tool")
         self._real_bodies: set[int | None] = set()
+        self._only_http = True
+        self.let_through: str | None = None
+        """A local address to which `allow_hosts` let a request through."""
 
     def begun(self, pending: PendingCall, body: Event | None) -> None:
         """A call has begun. `body` is the outermost real call that it was made in."""
         event = pending.event
+        self._only_http &= event.kind == "http"
         if body is not None:
             self._real_bodies.add(event.parent)
             named_live = self._tape.options.live.picks(body.kind, body.name) and self._tape.options.offline
@@ -68,6 +73,26 @@ class CallGaps:
             f"{call.kind} {call.name} runs for real, because format 1 never recorded such a call",
             f"To have it served: {self._tape.options.fixes.record()}",
         )
+
+    def allowed(self, host: str) -> None:
+        """A request goes out unrecorded, because `allow_hosts` names its host."""
+        if hints.is_local(host):
+            self.let_through = host
+
+    def ending(self) -> None:
+        """A run that only made requests to a local web app has probably tested none of that app."""
+        if not self._only_http:
+            return
+        apps = [hints.local_app(event) for event in self._tape.events if not event.optional]
+        if apps and all(apps):
+            address = str(apps[0])
+            self._tape.report_gap(
+                "unchecked_calls",
+                f"the app at {address}",
+                f"the run has nothing but requests to {address}. If that is the app under test, replay serves its "
+                "replies whole, so a change to its agent passes",
+                *hints.own_app(address, self._tape.options),
+            )
 
     @functools.cached_property
     def _untaped_in_cassette(self) -> dict[int, list[str]]:

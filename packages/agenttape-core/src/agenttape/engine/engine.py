@@ -146,6 +146,7 @@ class Engine(scope.ScopedTape):
         if inside.covers(call) if inside else rerun and self._is_the_same(call, rerun.call):
             return None
         if call.host and (address := parse_host(call.host)) and self.options.allow_hosts.allow(*address):
+            self.call_gaps.allowed(call.host)
             return None
         parent = inside or rerun
         with self.lock:
@@ -357,6 +358,9 @@ class Engine(scope.ScopedTape):
                     left = exchange.streaming and exchange.call.kind not in ("http", "rpc")
                     with contextlib.suppress(TapeError):  # It sticks.
                         exchange.abandon("closed" if left else "cancelled")
+                if not (raised or failed or self.error):
+                    with contextlib.suppress(TapeError):  # It sticks.
+                        self.call_gaps.ending()
                 self.save(raised=raised, failed=failed)
                 self.recording.tidy()
             finally:

@@ -14,7 +14,8 @@ from agenttape.config.hosts import Hosts
 from agenttape.config.options import listed
 from agenttape.config.settings import settings
 from agenttape.errors import NetworkBlockedError, UsageError
-from agenttape.runtime import guard
+from agenttape.pytest_plugin import wide_fixtures
+from agenttape.runtime import guard, hints
 from agenttape.runtime.patches import Patches
 
 __tracebackhide__ = True
@@ -48,9 +49,12 @@ class NetworkBlock:
         lines = [
             f"{what} was blocked by --tape-block-network",
             *advice,
+            *wide_fixtures.advice(),
             "Nothing was sent. To record the call, give the test or fixture a tape. To let it through, put "
             f"{allow} in [tool.agenttape], or mark the test agenttape_live.",
         ]
+        if hints.is_local(target):
+            lines.append("For a server whose port changes, name the host alone.")
         self._blocked.append("\n\n  ".join(lines))
         return NetworkBlockedError(self._blocked[-1])
 

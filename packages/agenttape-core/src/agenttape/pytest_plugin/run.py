@@ -16,6 +16,7 @@ import pytest
 from agenttape.config import placeholder_keys, pytest_run
 from agenttape.pytest_plugin import naming, prune, startup, verdicts
 from agenttape.pytest_plugin.summary import Summary
+from agenttape.pytest_plugin.wide_fixtures import WideFixtures
 
 if TYPE_CHECKING:
     from agenttape.adapter.session import Session
@@ -56,6 +57,7 @@ class TapePlugin:
         self._run.on_way_in = lambda way_in: self._way_ins[-1].append(way_in)
         self._keys = placeholder_keys.supply(startup.check(config, self._run))
         self._outer, pytest_run.current = pytest_run.current, self._run
+        config.pluginmanager.register(WideFixtures(self._summary.notes.append), "agenttape-fixtures")
         if self._usage:
             config.pluginmanager.register(self._usage, "agenttape-prune")
 

@@ -29,6 +29,8 @@ class Summary:
         self.gaps += [[f"{gap.kind} {gap.subject}", str(gap)] for gap in tape.gaps]
         if tape.path is None:
             return
+        if tape.call_gaps.let_through and not tape.asked:
+            self._add_empty(tape)
         totals = tape.log.totals
         self.tapes += 1
         self.replayed += totals.replayed
@@ -49,6 +51,15 @@ class Summary:
             self.notes.append(tape.recording.notice)
         if tape.recording.diverted:
             self.diverted.append(shown(tape.recording.diverted))
+
+    def _add_empty(self, tape: Engine) -> None:
+        """A test that called a local server has an empty tape, so that server may have called a real model."""
+        from agenttape.runtime.hints import IN_ANOTHER_PROCESS
+
+        what = (
+            f"{tape.label} has no call, though a request went to the server at {tape.call_gaps.let_through}."
+        )
+        self.gaps.append(["empty tape", f"{what}\n  {IN_ANOTHER_PROCESS}"])
 
     def merge(self, other: dict[str, Any]) -> None:
         for name, value in other.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
@@ -19,6 +20,11 @@ _DOWNLOADS = re.compile(
     r"|/resolve/[^/]+/|/api/models/|/(?:vocab\.bpe|encoder\.json|tokenizer\.json)\b"
 )
 _LOOPBACK = re.compile(r"\w+://((?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?)(?=/|$)")
+_APP_SERVERS = ("uvicorn", "gunicorn", "hypercorn", "granian", "daphne", "waitress", "werkzeug", "wsgiserver")
+IN_ANOTHER_PROCESS = (
+    "If it runs in another process, this tape cannot reach it: start it with `agenttape exec CASSETTE -- COMMAND`, "
+    "and give the test no tape."
+)
 _DOWNLOADERS = ("tiktoken", "huggingface_hub", "nltk", "transformers", "tokenizers")
 
 
@@ -47,6 +53,38 @@ def about(event: Event, fixes: Fixes) -> list[str]:
     if not host:
         return []
     return [*download(url), f"To let this host through unrecorded: {fixes.allow_host(host[1])}"]
+
+
+def moved_port(event: Event, recorded: Iterable[Event], options: Options) -> list[str]:
+    """A server that a test starts gets another port in each run, so allowing that one port would not help."""
+    now = _LOOPBACK.match(str(event.head.get("url", "")))
+    if not now:
+        return []
+    before = {local[1] for each in recorded if (local := _LOOPBACK.match(str(each.head.get("url", ""))))}
+    if not before or now[1] in before:
+        return []
+    return [
+        f"If {now[1]} is the app under test, serving its reply would test nothing.",
+        *own_app(now[1], options),
+    ]
+
+
+def own_app(address: str, options: Options) -> list[str]:
+    """Says how to test a local server's own code."""
+    allow = options.fixes.allow_host(*options.allow_hosts.texts, re.sub(r":\d+$", "", address))
+    return [f"If it runs in this process, record again with {allow}.", IN_ANOTHER_PROCESS]
+
+
+def is_local(address: str) -> bool:
+    return bool(_LOOPBACK.match(f"http://{address}"))
+
+
+def local_app(event: Event) -> str | None:
+    """The address of the local Python web app that answered a request, if one did."""
+    local = _LOOPBACK.match(str(event.head.get("url", ""))) if event.kind == "http" else None
+    headers = event.outcome.get("headers") if local else None
+    server = str(headers.get("server", "")).lower() if isinstance(headers, dict) else ""
+    return local[1] if local and server.startswith(_APP_SERVERS) else None
 
 
 def download(address: str) -> list[str]:

@@ -1,8 +1,10 @@
-"""What a server needs under `agenttape exec`: one process."""
+"""What a server needs under `agenttape exec`: one process, and a name for each request."""
 
 from __future__ import annotations
 
 import os
+import zlib
+from collections import deque
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
@@ -10,9 +12,11 @@ from typing import Any, NoReturn
 from agenttape.adapter import activation
 from agenttape.cli.launch.python_command import GUNICORN
 from agenttape.proxy.command_session import CommandSession
+from agenttape.runtime import scope
 from agenttape.runtime.patches import Patches
 
 _ONE_PROCESS = "the app would run in other processes, and a tape covers one"
+_LARGEST_NAMED_BODY = 1 << 20
 
 
 def watch(session: CommandSession, refuse: Callable[[str], NoReturn]) -> None:
@@ -21,12 +25,20 @@ def watch(session: CommandSession, refuse: Callable[[str], NoReturn]) -> None:
     def refusing(reason: Callable[[Any], str]) -> Callable[[Any], Any]:
         return lambda _: lambda _self, config, *args, **kwargs: refuse(reason(config))
 
+    def naming_requests(load: Any) -> Any:
+        def load_and_wrap(config: Any) -> None:
+            load(config)
+            config.loaded_app = _NamedRequests(config.loaded_app, session.tape)
+
+        return load_and_wrap
+
     def on_uvicorn(patches: Patches) -> None:
         def on_supervisors(module: ModuleType) -> None:
             patches.wrap(patches.require(module, "Multiprocess"), "__init__", refusing(_several_workers))
             patches.wrap(patches.require(module, "ChangeReload"), "__init__", refusing(_reloading))
 
         patches.when_imported("uvicorn.supervisors", on_supervisors)
+        patches.when_imported("uvicorn.config", lambda m: patches.wrap(m.Config, "load", naming_requests))
 
     def on_gunicorn(patches: Patches) -> None:
         patches.when_imported(
@@ -47,3 +59,40 @@ def _several_workers(config: Any) -> str:
 
 def _reloading(_: Any) -> str:
     return f"--reload (or reload=True, or `fastapi dev`) is refused: {_ONE_PROCESS}. Switch reloading off."
+
+
+class _NamedRequests:
+    """An ASGI app that puts each request on the tape, under a name that its content gives it.
+
+    Clients decide in which order requests arrive. With such a name, each still gets its own draws and answers.
+    """
+
+    def __init__(self, app: Any, tape: scope.ScopedTape) -> None:
+        self._app, self._tape = app, tape
+
+    async def __call__(self, request: dict[str, Any], receive: Any, send: Any) -> None:
+        read: deque[dict[str, Any]] = deque()
+
+        async def receive_again() -> Any:
+            return read.popleft() if read else await receive()
+
+        if request["type"] != "lifespan":
+            digest = zlib.crc32(
+                ascii([request.get(key) for key in ("method", "path", "query_string")]).encode()
+            )
+            has_more = _has_small_body(request)
+            while has_more:
+                read.append(await receive())
+                digest = zlib.crc32(read[-1].get("body", b""), digest)
+                has_more = read[-1].get("more_body", False)
+            self._tape.draws.task_paths.begin_request(f"request.{digest >> 8:06x}")
+        # uvicorn can be told to give each request an empty context, which has no tape.
+        with scope.Entered(scope.variable.get() or scope.Frame(self._tape)):
+            await self._app(request, receive_again, send)
+
+
+def _has_small_body(request: dict[str, Any]) -> bool:
+    """Whether the body can be read ahead of the app. A stream cannot, nor one that waits to be asked for."""
+    headers = dict(request["headers"])
+    length = headers.get(b"content-length", b"")
+    return length.isdigit() and 0 < int(length) <= _LARGEST_NAMED_BODY and b"expect" not in headers

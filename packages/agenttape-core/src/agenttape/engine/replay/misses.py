@@ -68,7 +68,8 @@ class Misses:
         else:
             lines = self._extra(now)
         lines += wording.schema_line(now, self.playlist.events.values())
-        lines += hints.about(now, self.fixes)
+        moved_port = hints.moved_port(now, self.playlist.events.values(), self.options)
+        lines += moved_port or hints.about(now, self.fixes)
         lines += hints.reopened_thread()
         if self.options.own_match:
             lines += [f"The path {path!r} in Match fits nothing here." for path in self.reducer.rules.unused]

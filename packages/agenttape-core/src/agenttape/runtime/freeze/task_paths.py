@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from agenttape.runtime.lanes import running_task
@@ -45,6 +46,9 @@ def _name(work: Any) -> str:
     return name.strip("<>_") if isinstance(name, str) else type(work).__name__
 
 
+_request: ContextVar[tuple[TaskPaths, TaskPath] | None] = ContextVar("agenttape_request", default=None)
+
+
 class TaskPaths:
     """The task paths of one tape."""
 
@@ -58,9 +62,19 @@ class TaskPaths:
         return (
             (task is not None and self._born.get(task))
             or getattr(self._local, "job", None)
+            or self._of_request()
             or self._born.get(threading.current_thread())
             or self._root
         )
+
+    def begin_request(self, name: str) -> None:
+        """Names the running task after the request that it serves, with its tasks and jobs that have no name."""
+        path = self._born[running_task()] = self._root.child(name)
+        _request.set((self, path))
+
+    def _of_request(self) -> TaskPath | None:
+        request = _request.get()
+        return request[1] if request and request[0] is self else None
 
     def note_task(self, task: Any) -> None:
         self._born[task] = self.current().task(task)

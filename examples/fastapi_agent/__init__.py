@@ -1,0 +1,1 @@
+"""A FastAPI service with an agent, an index and a background task."""
