@@ -1,6 +1,7 @@
 import socket
 import ssl
 
+import google.auth
 import pytest
 
 from tests.fields.server import Server
@@ -19,6 +20,10 @@ def _loopback_only(monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     monkeypatch.delenv("OPENAI_API_BASE")  # Azure's classes refuse it beside an endpoint.
+    monkeypatch.delenv("GOOGLE_GENAI_USE_VERTEXAI", raising=False)
+    monkeypatch.setattr(
+        google.auth, "default", lambda *_, **__: pytest.fail("a client asked for credentials")
+    )
     resolve = socket.getaddrinfo
 
     def getaddrinfo(host, *args, **kwargs):

@@ -68,7 +68,7 @@ def _ollama(name="model", **more):
 
 
 def _google(model):
-    return lambda url: {"model": model, "base_url": url, "google_api_key": KEY, "transport": "rest"}
+    return lambda url: {"model": model, "base_url": url, "google_api_key": KEY}
 
 
 def _llamaindex(model, **more):

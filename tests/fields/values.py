@@ -4,7 +4,6 @@ import types
 import typing
 
 import httpx
-from google.auth.credentials import AnonymousCredentials
 from langchain_core.caches import InMemoryCache
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.rate_limiters import InMemoryRateLimiter
@@ -19,12 +18,16 @@ _HEADERS = {"X-Trace": "1"}
 
 WITHOUT_VALUE = {
     **dict.fromkeys(
-        ("client", "async_client", "root_client", "root_async_client", "async_client_running"),
+        ("client", "async_client", "root_client", "root_async_client"),
         "the class makes it from its other fields",
     ),
     "credentials_profile_name": "boto3 would look for the profile's credentials",
     "use_azure_ad": "Azure's library would look for credentials",
-    "transport": "the server does not speak gRPC",
+    **{
+        f"{cls}.{name}": "it belongs to Vertex AI, whose client would look for cloud credentials"
+        for cls in ("ChatGoogleGenerativeAI", "GoogleGenerativeAI", "GoogleGenerativeAIEmbeddings")
+        for name in ("vertexai", "project", "location", "credentials")
+    },
     "ChatAnthropic.credentials": "it excludes an API key, and exchanges tokens with a server",
     **dict.fromkeys(
         (f"{cls}.openai_api_base" for cls in ("AzureChatOpenAI", "AzureOpenAI", "AzureOpenAIEmbeddings")),
@@ -48,14 +51,12 @@ def transport_values(url):
         "validate_base_url": False,
         "default_query": {"trace": "1"},
         "region_name": "eu-west-1",
-        "client_options": {"api_endpoint": url},
         # Credentials and headers.
         **dict.fromkeys(("api_key", "openai_api_key", "anthropic_api_key", "google_api_key"), _OTHER_KEY),
         **dict.fromkeys(("azure_ad_token", "anthropic_auth_token", "bedrock_api_key"), _OTHER_KEY),
         **dict.fromkeys(("aws_access_key_id", "aws_secret_access_key", "aws_session_token"), _OTHER_KEY),
         "azure_ad_token_provider": lambda: _OTHER_KEY,
         "azure_ad_async_token_provider": _token,
-        "credentials": AnonymousCredentials(),
         "openai_organization": "org-1",
         **dict.fromkeys(("headers", "default_headers", "additional_headers"), _HEADERS),
         "default_metadata": [("x-trace", "1")],
@@ -63,7 +64,7 @@ def transport_values(url):
         **dict.fromkeys(("timeout", "request_timeout", "default_request_timeout", "stream_chunk_timeout"), 7),
         **dict.fromkeys(("max_retries", "retry_min_seconds", "retry_max_seconds"), 1),
         **{name: {"timeout": 7} for name in ("client_kwargs", "sync_client_kwargs", "async_client_kwargs")},
-        "request_options": {"timeout": 7},
+        **{name: {"timeout": 7} for name in ("client_args", "request_options")},
         "http_client": httpx.Client(),
         "http_async_client": httpx.AsyncClient(),
         "http_socket_options": (),
@@ -114,7 +115,7 @@ VALUES = {
     "query_wrapper_prompt": PromptTemplate("Say: {query_str}"),
     "guardrail_config": {"guardrailIdentifier": "another", "guardrailVersion": "1"},
     "guardrails": {"guardrailIdentifier": "another", "guardrailVersion": "1"},
-    "safety_settings": {7: 1},
+    "safety_settings": {"HARM_CATEGORY_HARASSMENT": "BLOCK_NONE"},
 }
 
 

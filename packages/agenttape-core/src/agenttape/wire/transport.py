@@ -62,7 +62,7 @@ PACKAGES = frozenset(
 
 _FORMS = re.compile(
     r"(?:^|_)(?:url|uri|host|hostname|port|endpoint|proxy|proxies|api_base|headers|timeout|timeout_seconds"
-    r"|retries|a?client|client_kwargs|credentials?|token_provider|api_key|access_key)$"
+    r"|retries|a?client|client_(?:kw)?args|credentials?|token_provider|api_key|access_key)$"
     r"|^retry_|(?:^|_)base_url_"
 )
 
