@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from agenttape._own_io import own_io
+
 
 class TapeError(Exception):
     """The base of AgentTape's errors. The first one in a tape is raised again by every later call."""
@@ -59,6 +61,7 @@ class TapeWarning(UserWarning):
     __module__ = "agenttape"
 
 
+@own_io()
 def shown(path: str | os.PathLike[str]) -> str:
     """A path as messages give it: relative to the working directory when it lies below it."""
     try:

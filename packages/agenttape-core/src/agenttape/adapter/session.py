@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
+from agenttape._own_io import own_io
 from agenttape.adapter import activation
 from agenttape.config import placeholder_keys, pytest_run
 from agenttape.config.fixes import Fixes
@@ -42,13 +43,15 @@ class Session:
     ) -> None:
         outer = scope.own_tape()
         inside_replay = bool(outer and outer.options.offline)
-        options = decide(None if script else cassette_path(path or ""), arguments, inside_replay, fixes)
-        self.tape = tape = Engine(options, outer, script and script(options))
+        with own_io():
+            options = decide(None if script else cassette_path(path or ""), arguments, inside_replay, fixes)
+            self.tape = tape = Engine(options, outer, script and script(options))
         if tape.error and not defer_errors:
             raise tape.error
         self.frame = scope.Frame(tape)
         with ExitStack() as stack:
-            activation.acquire()
+            with own_io():
+                activation.acquire()
             stack.callback(activation.release)
             if options.mode not in ("record", "passthrough"):
                 stack.callback(placeholder_keys.withdraw, placeholder_keys.supply())

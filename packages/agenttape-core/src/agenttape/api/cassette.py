@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Unpack
 
+from agenttape._own_io import own_io
 from agenttape.adapter.session import Session
 from agenttape.api.context import TapeContext
 from agenttape.config.options import Arguments, checked
@@ -30,6 +31,7 @@ def use_cassette(path: str | os.PathLike[str], **arguments: Unpack[Arguments]) -
         gaps: `warn` (default) logs what the tape cannot vouch for; `error` raises a `GapError`.
         allow_gaps: Gaps to accept: `"tool:NAME"`, `"retrieval:NAME"`, `"process:EXECUTABLE"`, or a kind.
     """
-    cassette_path(path)
+    with own_io():
+        cassette_path(path)
     given = checked(arguments)
     return TapeContext(lambda: Session(path, given))

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, cast
 
+from agenttape._own_io import own_io
 from agenttape.cassette.event import BODIES, FORMAT, Event
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.text import PLACEHOLDER, canonical
@@ -212,7 +213,8 @@ class Engine(scope.ScopedTape):
                 event.rerun = False
             self.log.add(event, lane, answer, injected)
         if self._ledger.journal:
-            self._ledger.journal.scrub()
+            with own_io():
+                self._ledger.journal.scrub()
         exchange = Exchange(self._ledger, pending, answer, frame, fault)
         if exchange.live:
             self._note_running(exchange)
@@ -345,11 +347,11 @@ class Engine(scope.ScopedTape):
 
     def save(self, *, raised: bool = False, failed: bool = False) -> None:
         """Write what is recorded so far. `raised`: the block did. `failed`: the test did."""
-        with self.lock:
+        with self.lock, own_io():
             self.recording.save(self._ledger, raised=raised, failed=failed or self.error is not None)
 
     def close(self, *, raised: bool = False, failed: bool = False) -> None:
-        with self.lock:
+        with self.lock, own_io():
             if self.closed:
                 return
             try:

@@ -11,6 +11,8 @@ from pathlib import PurePath
 from types import FrameType, ModuleType
 from typing import Any
 
+from agenttape._own_io import own_io
+
 # What a module is, when it is not the user's. The user's own are known by name.
 _LIBRARY, _RELAY, _MODELS, _PARTIALS = range(4)
 
@@ -102,6 +104,7 @@ def _module(namespace: dict[str, Any]) -> str | int:
         return module
 
 
+@own_io()
 def _classify(name: str, file: str | None) -> str | int:
     package = name.partition(".")[0]
     file = file or getattr(sys.modules.get(name), "__file__", None)
