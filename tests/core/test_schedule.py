@@ -147,14 +147,80 @@ def by_join():
     return seen or None
 
 
-@pytest.mark.parametrize("program", [by_wait_for, by_wait, by_shield, by_result, by_join])
-def test_a_call_is_still_running_when_its_waiter_gives_up(path, program):
+async def by_queue():
+    results = asyncio.Queue()
+
+    async def produce():
+        results.put_nowait(await afetch(0.4))
+
+    task = asyncio.create_task(produce())
+    try:
+        return await asyncio.wait_for(results.get(), 0.05)
+    except TimeoutError:
+        await task
+
+
+async def by_event():
+    ready = asyncio.Event()
+    task = asyncio.create_task(afetch(0.4))
+    task.add_done_callback(lambda _: ready.set())
+    try:
+        async with asyncio.timeout(0.05):
+            return await ready.wait()
+    except TimeoutError:
+        await task
+
+
+def beside_a_poller():
+    stop = threading.Event()
+
+    def poll():
+        while not stop.wait(0.01):
+            pass
+
+    threading.Thread(target=poll).start()
+    try:
+        return by_result()
+    finally:
+        stop.set()
+
+
+def by_result_in_a_loop():
+    with ThreadPoolExecutor() as pool:
+        for future in [pool.submit(fetch, 0.4), pool.submit(time.sleep, 0.5)]:
+            with contextlib.suppress(TimeoutError):
+                return future.result(0.3) and "in time"
+
+
+async def by_shield_in_a_loop():
+    tasks, results = [asyncio.create_task(afetch(seconds)) for seconds in (0.5, 0)], []
+    for task in tasks:
+        with contextlib.suppress(TimeoutError):
+            results.append(await asyncio.wait_for(asyncio.shield(task), 0.1))
+    await asyncio.gather(*tasks)
+    return results
+
+
+@pytest.mark.parametrize("program", [by_queue, by_event, beside_a_poller, by_result_in_a_loop])
+def test_other_waits_do_not_hide_a_timeout(path, program):
+    repeats(path, program)
+    assert agenttape.load(path).events[0].schedule["timeouts"]
+
+
+def test_waiting_for_the_next_task_at_the_same_line_is_not_polling(path):
+    repeats(path, by_shield_in_a_loop, [0])
+
+
+@pytest.mark.parametrize(
+    ("program", "waits"), [(by_wait_for, 2), (by_wait, 1), (by_shield, 2), (by_result, 1), (by_join, 1)]
+)
+def test_a_call_is_still_running_when_its_waiter_gives_up(path, program, waits):
     repeats(path, program)
     assert (
         replay(path, lambda: asyncio.run(program()) if asyncio.iscoroutinefunction(program) else program())
         is None
     )
-    assert agenttape.load(path).events[0].schedule["timeouts"] == 1
+    assert agenttape.load(path).events[0].schedule["timeouts"] == waits
 
 
 def test_polling_is_not_giving_up(path):

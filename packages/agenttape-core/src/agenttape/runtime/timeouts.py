@@ -8,12 +8,12 @@ from __future__ import annotations
 import sys
 import threading
 import time
-from collections.abc import Hashable
+from collections.abc import Collection, Iterable
 from types import FrameType, ModuleType
 from typing import Any
 
-from agenttape.runtime import rest, scope
-from agenttape.runtime.give_ups import GiveUps
+from agenttape.runtime import lanes, rest, scope
+from agenttape.runtime.give_ups import GiveUps, Wait
 from agenttape.runtime.patches import Patches
 
 _WAITING_MODULES = ("threading", "queue", "concurrent.", "asyncio.", "multiprocessing.", "agenttape.")
@@ -31,7 +31,7 @@ def install(patches: Patches) -> None:
 def give_up() -> None:
     """Notes that the caller has stopped waiting for a job."""
     if noted := _give_ups():
-        noted.expired(object())
+        noted.expired(frozenset([object()]))
 
 
 def _give_ups() -> GiveUps | None:
@@ -40,19 +40,22 @@ def _give_ups() -> GiveUps | None:
     return frame.tape.give_ups if frame and frame.tape and not frame.inside else None
 
 
-def _begin_wait(timeout: float | None) -> tuple[GiveUps, Hashable] | None:
-    """Notes that the caller waits with a timeout, and at which line of its code."""
+def _begin_wait(timeout: float | None, awaited: Iterable[object]) -> tuple[GiveUps, Wait] | None:
+    """Notes that the caller waits with a timeout, for what, and at which line of its code."""
     if not timeout or (noted := _give_ups()) is None:
         return None
     caller: FrameType = sys._getframe(1)
     while caller.f_back and str(caller.f_globals.get("__name__")).startswith(_WAITING_MODULES):
+        if caller.f_code.co_name == "wait" and caller.f_globals["__name__"] == "concurrent.futures._base":
+            awaited = caller.f_locals.get("fs", awaited)  # It makes a new condition each time.
         caller = caller.f_back
     site = (threading.get_ident(), caller.f_code, caller.f_lineno)
-    noted.waiting(site)
-    return noted, site
+    wait = frozenset((site, id(each)) for each in awaited)
+    noted.waiting(wait)
+    return noted, wait
 
 
-def _expired(wait: tuple[GiveUps, Hashable] | None) -> None:
+def _expired(wait: tuple[GiveUps, Wait] | None) -> None:
     if wait:
         wait[0].expired(wait[1])
 
@@ -61,7 +64,7 @@ def _condition_wait(original: Any) -> Any:
     """Events, queues and futures all wait through a condition."""
 
     def wait(condition: Any, timeout: float | None = None) -> Any:
-        begun = _begin_wait(timeout)
+        begun = _begin_wait(timeout, [condition])
         notified = original(condition, timeout)
         if not notified:
             _expired(begun)
@@ -72,7 +75,7 @@ def _condition_wait(original: Any) -> Any:
 
 def _join(original: Any) -> Any:
     def join(thread: threading.Thread, timeout: float | None = None) -> None:
-        begun = _begin_wait(timeout)
+        begun = _begin_wait(timeout, [thread])
         original(thread, timeout)
         if begun and thread.is_alive():
             _expired(begun)
@@ -113,7 +116,7 @@ def _let_workers_start(future: Any, tape: scope.ScopedTape) -> None:
 def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
     def waiting(original: Any) -> Any:
         async def wait(tasks: Any, *, timeout: float | None = None, **how: Any) -> Any:
-            begun = _begin_wait(timeout)
+            begun = _begin_wait(timeout, tasks if isinstance(tasks, Collection) else [None])
             done, pending = await original(tasks, timeout=timeout, **how)
             if pending and not (done and how.get("return_when", "ALL_COMPLETED") != "ALL_COMPLETED"):
                 _expired(begun)
@@ -122,9 +125,9 @@ def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
         return wait
 
     def shielding(original: Any) -> Any:
-        def shield(*args: Any, **kwargs: Any) -> Any:
-            outer = original(*args, **kwargs)
-            if begun := _begin_wait(float("inf")):
+        def shield(arg: Any) -> Any:
+            outer = original(arg)
+            if begun := _begin_wait(float("inf"), [arg]):
                 outer.add_done_callback(lambda future: _expired(begun) if future.cancelled() else None)
             return outer
 
@@ -132,3 +135,38 @@ def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
 
     patches.wrap(asyncio, "wait", waiting)
     patches.wrap(asyncio, "shield", shielding)
+    patches.wrap(asyncio.Timeout, "__aenter__", _timeout_enter)
+    patches.wrap(asyncio.Timeout, "__aexit__", _timeout_exit)
+    if sys.version_info < (3, 12):  # Later, it is made of a Timeout.
+        patches.wrap(asyncio, "wait_for", _wait_for)
+
+
+def _timeout_enter(original: Any) -> Any:
+    async def enter(timeout: Any) -> Any:
+        timeout._agenttape_wait = _begin_wait(timeout.when(), [lanes.running_task()])
+        return await original(timeout)
+
+    return enter
+
+
+def _timeout_exit(original: Any) -> Any:
+    async def leave(timeout: Any, *exception: Any) -> Any:
+        if timeout.expired():
+            _expired(getattr(timeout, "_agenttape_wait", None))
+        return await original(timeout, *exception)
+
+    return leave
+
+
+def _wait_for(original: Any) -> Any:
+    async def wait_for(fut: Any, timeout: float | None) -> Any:
+        begun = _begin_wait(timeout, [lanes.running_task()])
+        try:
+            return await original(fut, timeout)
+        except TimeoutError as error:
+            # An error that the awaited call raised itself has no cancellation as its cause.
+            if isinstance(error.__cause__, sys.modules["asyncio"].CancelledError):
+                _expired(begun)
+            raise
+
+    return wait_for

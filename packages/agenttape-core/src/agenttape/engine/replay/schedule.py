@@ -62,7 +62,7 @@ class Schedule:
         slot = self._timeline.slots.get(origin.seq)
         if slot is None or slot.ended:
             return
-        give_ups += (outlasted := origin.schedule.get("timeouts", 0))
+        outlasted = origin.schedule.get("timeouts", 0)
         with self._tape.lock:
             if not (slot.races or outlasted or self._timeline.blocker(slot)):
                 slot.ended = True
@@ -82,7 +82,7 @@ class Schedule:
     def _wait(self, slot: Slot, waiter: _Waiter, give_ups: int) -> Iterator[Pause]:
         # What overlapped the call, or timed out during it, did so within the call's own duration.
         seconds = (slot.event.duration_ms or 0) / 1000
-        rested = 0.0
+        outlasted, rested = slot.event.schedule.get("timeouts", 0), 0.0
         while not (self._tape.error or self._tape.closed):
             if parking := self._park(waiter):
                 yield parking
@@ -94,7 +94,7 @@ class Schedule:
                 continue
             with self._tape.lock:
                 blocker = self._timeline.blocker(slot)
-                outlasting = self._tape.give_ups.count < give_ups and rested < 2 * seconds
+                outlasting = self._tape.give_ups.since(give_ups) < outlasted and rested < 2 * seconds
                 if not outlasting and not (blocker and self._is_due(blocker, slot, rested, seconds)):
                     self._stop_waiting_for_others(slot)
                     return
