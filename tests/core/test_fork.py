@@ -1,5 +1,6 @@
 """Forks and borrowed answers."""
 
+import asyncio
 import itertools
 
 import pytest
@@ -80,6 +81,7 @@ def test_each_trial_has_a_file_of_its_own(path, recorded):
     assert agenttape.trials(fixed, 8).pass_rate == 0.75
     files = list(path.parent.glob("cassette.run-*.new.yaml"))
     assert len(files) == 8 and sum("Wrong." in file.read_text() for file in files) == 2
+    assert sum("Wrong" in str(agenttape.diff(file)) for file in files) == 2
 
 
 def test_it_has_the_precedence_of_live(path, recorded, monkeypatch):
@@ -120,3 +122,27 @@ def test_a_reworded_search_gets_the_closest_result_only_while_something_is_live(
         replay(path, lambda: search("lamps refund rules"), match=match)
     with pytest.raises(UsageError, match="selects tools"):
         Match(nearest=["llm"])
+
+
+@pytest.mark.parametrize(("fork", "writers"), [(1, "Live."), (2, "A poem.")])
+def test_agents_with_the_same_conversation_do_not_get_each_others_answers(path, fork, writers):
+    async def side_by_side(world, *prompts):
+        async def agent(prompt):
+            return world.agent("Hi.", system=prompt)
+
+        return await asyncio.gather(*map(agent, prompts))
+
+    judge = "Judge whether this is safe."
+    record(path, lambda: asyncio.run(side_by_side(World("Safe.", "A poem."), judge, "Write a poem.")))
+    with use_cassette(path, fork=fork):
+        assert asyncio.run(side_by_side(World("Live."), "Write a short poem.", judge)) == [writers, "Safe."]
+
+
+def test_pruning_keeps_the_trials_of_a_cassette_that_is_used(pytester):
+    pytester.makepyfile(test_it="import pytest\n@pytest.mark.agenttape\ndef test_a(): pass")
+    folder = pytester.path / "cassettes" / "test_it"
+    folder.mkdir(parents=True)
+    for name in ("test_a", "test_a.run-3.new", "test_gone.run-3.new"):
+        (folder / f"{name}.yaml").write_text("agenttape: 2\nevents: []\n")
+    pytester.runpytest("--tape-prune").assert_outcomes(passed=1)
+    assert sorted(file.stem for file in folder.iterdir()) == ["test_a", "test_a.run-3.new"]

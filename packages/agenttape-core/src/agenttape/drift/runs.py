@@ -67,13 +67,14 @@ def _with_candidate(old: Any) -> tuple[Side, Side]:
     if not named and getattr(old, "path", None) is None:
         raise UsageError(f"{old!r} has no file, so give diff the run to compare it with")
     path = cassette_path(old) if named else old.path
-    if named and not new_path(path).exists():
-        path = old = baseline_of(path) or path
-    if not new_path(path).exists():
+    new = new_path(path)
+    if named and not new.exists() and (baseline := baseline_of(path)):
+        old, path, new = baseline, baseline, path
+    if not new.exists():
         if not path.exists():
             raise file_error(path, None, "the file does not exist")
-        raise file_error(new_path(path), None, "the file does not exist, so there is no new run to compare")
-    return old if path.exists() else Cassette([], path), new_path(path)
+        raise file_error(new, None, "the file does not exist, so there is no new run to compare")
+    return old if path.exists() else Cassette([], path), new
 
 
 def _run(side: Any) -> _HasEvents:

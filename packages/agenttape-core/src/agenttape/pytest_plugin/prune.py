@@ -101,12 +101,13 @@ class Usage:
 
     def _unused(self, folder: Path) -> list[Path]:
         """Only in the folders that the plugin names after test modules, and only what is a cassette."""
+        from agenttape.storage.cassettes import baseline_of
         from agenttape.storage.documents import SUFFIXES
 
         unused = []
         for file in sorted(folder.glob("cassettes/*/*")):
             module = folder / f"{file.parent.name}.py"
-            baseline = file.with_name(file.stem.removesuffix(".new") + file.suffix)
+            baseline = baseline_of(file) or file
             if (
                 file.suffix in SUFFIXES
                 and (self._is_test(module) or str(module) in self.modules)

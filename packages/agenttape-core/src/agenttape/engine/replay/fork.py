@@ -7,11 +7,13 @@ from typing import Any
 
 from agenttape.cassette.event import Event, Turn
 from agenttape.cassette.run import Cassette
+from agenttape.cassette.text import canonical
 from agenttape.config.options import Options
 from agenttape.engine.answers import Answer, PendingCall
 from agenttape.engine.replay.player import Player
 from agenttape.errors import TapeError, UsageError, shown
 from agenttape.matching.keys import Reducer
+from agenttape.matching.nearest import closeness
 from agenttape.redaction import Redactor
 
 __tracebackhide__ = True
@@ -61,19 +63,36 @@ class ForkPlayer(Player):
         return self._nearest_or_miss(pending, peek)
 
     def _borrowed_or_live(self, pending: PendingCall, peek: bool) -> Answer | None:
-        recorded = self._by_conversation.get(self._conversation(pending.event), [])
-        unplayed = [event for event in recorded if event.seq not in self.playlist.played]
-        if served := next((event for event in unplayed if event.seq in self._start), None):
+        recorded = self._counterpart(pending.event)
+        if recorded and recorded.seq in self._start:
             if not peek:
-                self.playlist.play(served)
-            return self._borrowed(served)
+                self.playlist.play(recorded)
+            return self._borrowed(recorded)
         if peek:
             return None
         # A parallel agent may get past the fork while another still has steps before it.
-        if not (self._is_past_fork() or any(self._follows_only_played(event) for event in unplayed)):
+        if recorded and self._follows_only_played(recorded):
+            self.playlist.play(recorded)
+        elif not self._is_past_fork():
             raise self._misses().missing(pending)
         self._has_forked = True
         return None
+
+    def _counterpart(self, now: Event) -> Event | None:
+        """The recorded call that this one stands for.
+
+        Agents that work side by side, such as a guardrail and the agent that it guards, may be given the same
+        conversation. Then it is the one whose turn has come, and whose configuration is closest.
+        """
+        alike = self._by_conversation.get(self._conversation(now), [])
+        unplayed = [event for event in alike if event.seq not in self.playlist.played]
+        ready = [event for event in unplayed if self._follows_only_played(event)] or unplayed
+        if len(ready) < 2:
+            return next(iter(ready), None)
+        wanted, task = _configuration(now), now.schedule.get("task")
+        texts = {event: _configuration(event) for event in ready}
+        scores = {text: closeness(text, wanted) for text in set(texts.values())}
+        return max(ready, key=lambda event: (scores[texts[event]], event.schedule.get("task") == task))
 
     def _follows_only_played(self, event: Event) -> bool:
         return not any(earlier.seq in self._start for earlier in self.playlist.awaited(event))
@@ -98,3 +117,10 @@ class ForkPlayer(Player):
     def verdict(self) -> TapeError | None:
         unplayed = [] if self._skippable else self.unplayed()
         return self._misses().unplayed(unplayed) if unplayed else None
+
+
+def _configuration(event: Event) -> str:
+    """A model call's system prompt, model, settings and tools, as text."""
+    messages = (turn.message for turn in Turn.unseen(event.turn, {None: None}))
+    prompts = [message.get("content") for message in messages if message.get("role") in _INSTRUCTIONS]
+    return canonical([prompts, event.name, event.head])
