@@ -272,7 +272,10 @@ def method(make: Callable[[Function], Function]) -> Substitute:
 
         setattr(plain, kinds.DRIVER, kinds.driver_for(value))
         wrapper = make(plain)
-        return functools.wraps(value)(lambda *args, **kwargs: wrapper(instance, *args, **kwargs))
+        import wrapt
+
+        # A proxy, since the program may go on to read or set the attributes of what it put there, such as a mock.
+        return wrapt.FunctionWrapper(value, lambda _, __, args, kwargs: wrapper(instance, *args, **kwargs))
 
     return substitute
 
