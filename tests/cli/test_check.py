@@ -47,8 +47,8 @@ def test_a_folder_skips_what_is_no_cassette_and_says_how_many(cli):
     "damage",
     [
         lambda text: text.replace("response:", "respones:").encode(),
-        lambda text: text.replace("agenttape: 1", "agenttape: 9").encode(),
-        lambda text: text.replace("agenttape: 1", "").encode(),
+        lambda text: text.replace("agenttape: 2", "agenttape: 9").encode(),
+        lambda text: text.replace("agenttape: 2", "").encode(),
         lambda text: f"<<<<<<< HEAD\n{text}=======\n".encode(),
         lambda text: (text + "]").encode("utf-16"),
     ],

@@ -1,6 +1,7 @@
 """A loopback server with one fixed reply for each provider's route. It notes what it is sent."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -75,7 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        route = urlsplit(self.path).path
+        # The API's version is part of the address. Azure has it in the query, and Google in the path.
+        route = re.sub(r"^/[^/]+(?=/models/gemini)", "", urlsplit(self.path).path)
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         if body:
             self.server.requests.append((route, json.loads(body)))

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from pathlib import Path
 
 import llama_index.core
@@ -38,7 +39,12 @@ def tool(ran):
 
 @pytest.mark.parametrize("target", applicable(seams.install))
 def test_a_missing_name_is_an_error_that_names_the_version(path, tool, ran, target):
-    with removed(target), pytest.raises(agenttape.TapeError, match=re.escape(REFUSED)) as caught:
+    refusals = [REFUSED]
+    if target.startswith("openai") and (agents := sys.modules.get("agents")):
+        # That framework's adapter needs the same names, and may be the first to miss one.
+        refusals.append(f"cannot hook agents {agents.__version__}")
+    expected = "|".join(map(re.escape, refusals))
+    with removed(target), pytest.raises(agenttape.TapeError, match=expected) as caught:
         with agenttape.use_cassette(path, mode="record"):
             tool.call(amount=5)
     assert " is missing" in str(caught.value)

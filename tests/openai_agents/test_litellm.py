@@ -1,16 +1,13 @@
 """A fault under `LitellmModel` raises what LiteLLM raises when the provider really fails."""
 
 import os
+from unittest import mock
 
 import pytest
 from agents import Agent, ModelSettings, RunConfig, Runner
 
 import agenttape
 from tests.support.server import Delayed, Dropped, Status
-
-# Without this, importing LiteLLM downloads its prices.
-os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
-litellm = pytest.importorskip("litellm")
 
 FAILURES = {
     "rate_limit": Status(429, headers={"retry-after": "1"}),
@@ -20,8 +17,15 @@ FAILURES = {
 }
 
 
+@pytest.fixture
+def litellm():
+    """Importing LiteLLM is slow and sets variables. Without this variable, it also downloads its prices."""
+    with mock.patch.dict(os.environ, LITELLM_LOCAL_MODEL_COST_MAP="True"):
+        yield pytest.importorskip("litellm")
+
+
 @pytest.mark.parametrize("fault", FAILURES)
-async def test_a_fault_is_the_class_of_the_real_failure(fault, provider, monkeypatch):
+async def test_a_fault_is_the_class_of_the_real_failure(fault, provider, monkeypatch, litellm):
     from agents.extensions.models.litellm_model import LitellmModel
 
     monkeypatch.setattr(litellm, "telemetry", False, raising=False)
