@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from agenttape.errors import UnplayedError as UnplayedError
     from agenttape.errors import UsageError as UsageError
     from agenttape.matching.match import Match as Match
+    from agenttape.recorder.middleware import RecorderMiddleware as RecorderMiddleware
+    from agenttape.recorder.recorder import Recorder as Recorder
     from agenttape.runtime.propagation import bind as bind
     from agenttape.storage.cassettes import load as load
     from agenttape.tape import Tape as Tape
@@ -53,6 +55,8 @@ _HOMES = {
     "MismatchError": "errors",
     "MockTool": "engine.fakes.mock_tool",
     "NetworkBlockedError": "errors",
+    "Recorder": "recorder.recorder",
+    "RecorderMiddleware": "recorder.middleware",
     "Reply": "engine.fakes.replies",
     "Tape": "tape",
     "TapeError": "errors",

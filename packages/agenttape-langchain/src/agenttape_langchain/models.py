@@ -72,7 +72,7 @@ class ProviderCall:
     def _limiter(self) -> Any:
         """In a tape the rate limiter is hidden from LangChain and asked here, so that replay never waits."""
         delegates = self._function in (BaseChatModel._agenerate, BaseChatModel._astream)
-        return vars(self._model).get("rate_limiter") if adapter.is_taping() and not delegates else None
+        return vars(self._model).get("rate_limiter") if adapter.may_intervene() and not delegates else None
 
     def tokens(self, chunk: Chunk | None = None) -> list[Any]:
         """Fire the callbacks that the provider would have. An async manager returns what is to be awaited."""
@@ -209,14 +209,14 @@ def _hidden(stand_in: Any) -> Substitute:
 
     def substitute(model: Model, value: Any, caller: FrameType) -> Any:
         own = caller.f_globals.get("__name__") in (BaseChatModel.__module__, BaseLLM.__module__)
-        return stand_in if own and value is not stand_in and adapter.is_taping() else value
+        return stand_in if own and value is not stand_in and adapter.may_intervene() else value
 
     return substitute
 
 
 def _event_stream(model: Model, value: Any, caller: FrameType) -> Any:
     """Without its own stream of protocol events, LangChain makes them from a model's chunks."""
-    if not adapter.is_taping():
+    if not adapter.may_intervene():
         return value
     cls: Any = type(model)
     if cls._stream is BaseChatModel._stream and cls._astream is BaseChatModel._astream:
@@ -229,7 +229,7 @@ def _keeping_run_ids(original: Function) -> Function:
     """A served stream has the recorded run's id. The chunk with which LangChain closes it must have it too."""
 
     def provider_message_id(id: str | None) -> Any:
-        is_kept = id and id.startswith(RUN_PREFIX) and id not in provisional_ids and adapter.is_taping()
+        is_kept = id and id.startswith(RUN_PREFIX) and id not in provisional_ids and adapter.may_intervene()
         return id if is_kept else original(id)
 
     return provider_message_id

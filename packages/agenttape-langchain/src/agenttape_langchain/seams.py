@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from agenttape.adapter import Needs, Seams
-from agenttape_langchain import agents, handler_runs, models, overrides, retrieval, stores, tools, versions
+from agenttape_langchain import (
+    agents,
+    checkpoints,
+    handler_runs,
+    long_term_stores,
+    models,
+    overrides,
+    retrieval,
+    stores,
+    tools,
+    versions,
+)
 from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL, TOOL
 from agenttape_langchain.versions import since
 
@@ -86,6 +97,8 @@ install = Seams(
     agents.SEAMS,
     retrieval.SEAMS,
     stores.SEAMS,
+    checkpoints.SEAMS,
+    long_term_stores.SEAMS,
     overrides.SEAMS,
     handler_runs.SEAMS,
 )

@@ -13,12 +13,12 @@ from typing import Any
 from llama_index.core.readers.file import base
 from llama_index.core.schema import Document
 
-from agenttape.adapter import Hook, Needs, Seams, is_taping
+from agenttape.adapter import Hook, Needs, Seams, may_intervene
 from agenttape_llamaindex.handler import handler_for
 
 
 def _on_a_tape() -> bool:
-    return is_taping() or handler_for(None) is not None
+    return may_intervene() or handler_for(None) is not None
 
 
 def with_short_paths(original: Any, wanted: Callable[[], bool] = _on_a_tape) -> Any:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -16,8 +15,7 @@ from llama_index.core.base.llms import types
 from llama_index.core.schema import TextNode
 from pydantic import BaseModel, RootModel
 
-from agenttape import TapeWarning
-from agenttape.adapter import decode, encode, unkeepable
+from agenttape.adapter import decode, encode, unkeepable, warn
 
 _SHORT = {
     cls.__name__: f"{cls.__module__}:{cls.__qualname__}"
@@ -52,11 +50,9 @@ def flatten(value: Any, depth: int = 0) -> Any:
             return {"@": name, **kind, **{key: flatten(item, depth + 1) for key, item in fields.items()}}
     if not unkeepable(value):
         return decode(encode(value))
-    warnings.warn(
+    warn(
         f"a {cls.__qualname__} in a raw result cannot be recorded, and will be None in replay. "
         "To keep it, use agenttape.register_codec.",
-        TapeWarning,
-        stacklevel=1,
     )
     return None
 

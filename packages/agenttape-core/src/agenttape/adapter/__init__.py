@@ -19,6 +19,7 @@ from agenttape.adapter.drivers import (
     current_tape,
     is_taping,
     iterate,
+    may_intervene,
     plumbing,
     raise_stuck,
     refuse,
@@ -32,6 +33,7 @@ from agenttape.adapter.routers import is_made_of, is_router, routing
 from agenttape.adapter.script import Script
 from agenttape.adapter.seams import Attribute, Hook, Needs, Refusal, Seam, Seams, Subclasses
 from agenttape.adapter.settings import add_settings, headers_of
+from agenttape.adapter.state_hooks import StateCall, StateKeeper
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
@@ -41,8 +43,10 @@ from agenttape.config.placeholder_keys import is_placeholder_key
 from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.effects import Effect, on_inner_calls
 from agenttape.engine.exchange import Exchange
+from agenttape.engine.starting_state import StartingState, starting_state
 from agenttape.protocols.rpc import mcp_settings
 from agenttape.runtime.patches import Patches
+from agenttape.runtime.scope import warn
 from agenttape.tape import Tape
 
 __all__ = [
@@ -63,6 +67,9 @@ __all__ = [
     "Script",
     "Seam",
     "Seams",
+    "StartingState",
+    "StateCall",
+    "StateKeeper",
     "Subclasses",
     "Tape",
     "WayIn",
@@ -85,6 +92,7 @@ __all__ = [
     "is_router",
     "is_taping",
     "iterate",
+    "may_intervene",
     "mcp_settings",
     "on_inner_calls",
     "openai_object",
@@ -95,7 +103,9 @@ __all__ = [
     "routing",
     "settle",
     "split",
+    "starting_state",
     "unkeepable",
     "unkeepable_in_format_1",
     "untaped",
+    "warn",
 ]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import logging
+import os
 import sys
 import threading
 import warnings
@@ -26,6 +28,10 @@ _FRAMEWORKS = {
 
 _lock = threading.RLock()
 _holders = 0
+_recorders = 0
+"""How many of the holders are Recorders."""
+_failure: TapeError | None = None
+"""Why an adapter could not be woken while only Recorders held the hooks."""
 _installed: list[Patches] = []
 _waiting: dict[str, list[Callable[[], None]]] = {}
 _hooked: set[str] = set()
@@ -48,10 +54,14 @@ def register(module: str, install: Install) -> None:
                 _add(module, install)
 
 
-def acquire() -> None:
-    global _holders
+def acquire(*, passive: bool = False) -> None:
+    """Puts the hooks in, if they are not. For a `passive` holder, an adapter that fails is logged and left out."""
+    global _holders, _recorders
     with _lock:
+        if _failure and not passive:
+            raise _failure
         _holders += 1
+        _recorders += passive
         if _installed:
             return
         try:
@@ -67,19 +77,27 @@ def acquire() -> None:
                     _when_imported(module, functools.partial(_warn_of, module, package))
         except BaseException:
             _holders -= 1
+            _recorders -= passive
             _undo()
             raise
 
 
-def release() -> None:
-    global _holders
+def release(*, passive: bool = False) -> None:
+    global _holders, _recorders
     with _lock:
         _holders -= 1
+        _recorders -= passive
         if not _holders and not workers.any_alive():
             _undo()
 
 
+def _is_only_for_recorders() -> bool:
+    return 0 < _recorders == _holders
+
+
 def _undo() -> None:
+    global _failure
+    _failure = None
     _waiting.clear()
     while _installed:
         _installed.pop().undo()
@@ -125,7 +143,7 @@ class _LoadingSpec(ModuleSpec):
 
 def _when_imported(module: str, action: Callable[[], None]) -> None:
     if sys.modules.get(module) is not None:
-        action()
+        _hook(module, action)
         return
     _waiting.setdefault(module, []).append(action)
     if module not in _hooked:
@@ -140,7 +158,7 @@ def _imported(module: str) -> None:
     _hooked.discard(module)
     for action in _waiting.pop(module, ()):
         try:
-            action()
+            _hook(module, action)
         except TapeError as error:
             for tape in {*scope.ambient, scope.own_tape()}:
                 if tape:
@@ -148,10 +166,33 @@ def _imported(module: str) -> None:
             raise
 
 
+def _hook(module: str, action: Callable[[], None]) -> None:
+    global _failure
+    try:
+        action()
+    except Exception as error:
+        if not _is_only_for_recorders():
+            raise
+        _failure = error if isinstance(error, TapeError) else TapeError(f"cannot hook {module}: {error!r}")
+        logging.getLogger("agenttape").warning("Recorder: some calls are not recorded: %s", _failure)
+
+
+def _after_fork() -> None:
+    """A thread of the parent may have held the lock."""
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
+
+
 def _warn_of(module: str, package: str) -> None:
-    warnings.warn(
+    message = (
         f"{module.removesuffix('.run')} is imported but {package} is not installed: that framework's tools will "
-        "run for real in replay, unless they have @agenttape.tool",
-        TapeWarning,
-        stacklevel=2,
+        "run for real in replay, unless they have @agenttape.tool"
     )
+    if _is_only_for_recorders():
+        logging.getLogger("agenttape").warning("Recorder: %s", message)
+    else:
+        warnings.warn(message, TapeWarning, stacklevel=2)

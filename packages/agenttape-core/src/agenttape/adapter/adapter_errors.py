@@ -57,6 +57,9 @@ def sticking(function: Callable[..., Any], source: Any, patches: Patches) -> Cal
     def check(error: Exception) -> None:
         if _is_accident(error, package) and (frame := scope.current()) and frame.tape:
             cause = frame.tape.redactor.text(f"its hook raised {error!r}")
+            if frame.tape.passive:
+                frame.tape.note_fault(f"a hook on {patches.package} failed", error)
+                return
             raise frame.tape.stick(patches.unsupported(cause)) from error
 
     def plain(*args: Any, **kwargs: Any) -> Any:

@@ -35,6 +35,12 @@ def is_taping() -> bool:
     return scope.current() is not None
 
 
+def may_intervene() -> bool:
+    """Whether the caller is inside a tape that may change how it runs, as by hiding a cache. A Recorder may not."""
+    frame = scope.current()
+    return bool(frame and frame.tape and not frame.tape.passive)
+
+
 def current_tape() -> Tape | None:
     """The caller's tape, if it has one."""
     frame = scope.current()
@@ -56,7 +62,7 @@ def untaped() -> AbstractContextManager[None]:
 def refuse(what: str, fix: str = "") -> None:
     """Fail the caller's tape over something that cannot be recorded. Outside a tape this does nothing.
 
-    Nor does it in `passthrough`, or inside a tool's body, which replay never enters.
+    Nor does it in `passthrough`, under a Recorder, or inside a tool's body, which replay never enters.
     """
     tape = scope.responsible()
     if tape and tape.mode != "passthrough":
@@ -85,7 +91,7 @@ def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
     if frame is None or frame.tape is None:
         return None
     try:
-        described = describe()
+        described = unless_it_fails(describe, frame)
     except TapeError as error:
         raise frame.tape.stick(error) from None
     except InvalidCall as invalid:
@@ -93,6 +99,20 @@ def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
     except Exception as error:
         raise failed_description(frame.tape, error) from error
     return None if described is None else cast("Engine", frame.tape).begin(described, frame)
+
+
+def unless_it_fails(describe: Callable[[], T], frame: scope.Frame | None = None) -> T | None:
+    """Describes a call. If that fails under a Recorder, it is logged, and None lets the call run untouched."""
+    tape = frame.tape if frame else scope.passive_tape()
+    if tape is None or not tape.passive:
+        return describe()
+    try:
+        return describe()
+    except InvalidCall:
+        return None
+    except Exception as error:
+        tape.note_fault("a call is not recorded, because describing it failed", error)
+        return None
 
 
 def settle(exchange: Exchange) -> None:
@@ -263,7 +283,9 @@ class _Recorder(Relay):
         return not self.exchange.held
 
     def sending(self) -> None:
-        if self.exchange and self.exchange.tape.mode != "passthrough":
+        if self.exchange and self.exchange.tape.passive:
+            self.exchange.give_up("a value was sent into the generator")
+        elif self.exchange and self.exchange.tape.mode != "passthrough":
             name = self.exchange.call.name
             raise self.exchange.tape.stick(
                 TapeError(f"a value sent into the generator {name} cannot be recorded")

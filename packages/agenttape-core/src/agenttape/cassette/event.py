@@ -108,6 +108,8 @@ class Event:
     """The fields of the model object that were at their default, as `name` or `name=default`."""
     wrote: tuple[str, ...] = ()
     """The classes of the in-memory stores that its body wrote to. Where it is served, they lack those writes."""
+    unkept: str | None = None
+    """Which part of it a Recorder could not keep whole, and why."""
 
     @property
     def request(self) -> Fields:

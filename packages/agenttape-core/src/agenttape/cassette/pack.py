@@ -57,6 +57,8 @@ def pack(events: list[Event]) -> list[Json]:
             stored["plumbing"] = list(event.plumbing)
         if event.wrote:
             stored["wrote"] = list(event.wrote)
+        if event.unkept:
+            stored["unkept"] = event.unkept
         stored["request"] = request
         for key in ("response", "error"):
             if (outcome := getattr(event, key)) is not None:

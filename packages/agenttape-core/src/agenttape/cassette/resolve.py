@@ -71,6 +71,7 @@ class _Resolver:
             borrowed=stored.get("borrowed", False),
             rerun=stored.get("rerun", False),
             plumbing=tuple(stored.get("plumbing", ())),
+            unkept=stored.get("unkept"),
             wrote=tuple(stored.get("wrote", ())),
             unset=tuple(stored.get("unset", "").split()),
         )

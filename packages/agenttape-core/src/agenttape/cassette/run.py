@@ -9,7 +9,7 @@ from typing import Any
 
 from agenttape.cassette.event import FORMAT, Event, Json
 from agenttape.cassette.text import PLACEHOLDER, brief, canonical
-from agenttape.cassette.values import encode
+from agenttape.cassette.values import decode, encode
 
 __tracebackhide__ = True
 
@@ -135,6 +135,13 @@ class Cassette(Run):
     """The events as they stand in the file, references unresolved."""
     format: int = FORMAT
     """The version that the file states."""
+    start: Json = field(default_factory=dict)
+    """The `inputs` and the `starting_state` of a Recorder's run, as they stand in the file."""
+
+    @property
+    def inputs(self) -> Any:
+        """What a Recorder's run was started with, as Python values. None for any other cassette."""
+        return decode(self.start.get("inputs"))
 
     @property
     def events(self) -> list[Event]:

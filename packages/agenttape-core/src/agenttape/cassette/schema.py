@@ -227,6 +227,7 @@ class Event(Model):
     plumbing: list[str] = []
     wrote: list[str] = []
     unset: str = ""
+    unkept: str | None = None
     error: Error | None = None
     abandoned: Literal["closed", "cancelled"] | None = None
     context: list[Change] | None = None
@@ -278,12 +279,21 @@ class Draws(Model):
     random: dict[str, list[Any]] = {}
 
 
+class StateRead(Model):
+    source: str
+    read: list[Any]
+    value: Any = None
+    unkept: str | None = None
+
+
 class Header(Model):
     agenttape: Literal[1, 2]
     recorded_at: str | None = None
     note: str | None = None
     utc_offset: Annotated[str, Field(pattern=r"^[+-]([01]\d|2[0-3]):[0-5]\d$")] | None = None
     replaces: str | None = None
+    inputs: Any = None
+    starting_state: list[StateRead] | None = None
     draws: Draws | None = None
     events: list[Any]
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 import copy
 import re
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -18,7 +17,7 @@ from agenttape.adapter import Call, Exchange, Json
 from agenttape.cassette.raised import load_error
 from agenttape.cassette.values import BadValue
 from agenttape.clients import rpc_cancellation
-from agenttape.errors import TapeError, TapeWarning
+from agenttape.errors import TapeError
 from agenttape.protocols import http, http_routes
 from agenttape.protocols.http import Head, Reply, Request
 from agenttape.protocols.rpc_streams import PAUSE
@@ -34,6 +33,7 @@ Failure = Callable[[Json, bool], BaseException | None]
 ErrorClass = Callable[[str], BaseException]
 
 _CANCEL_SECONDS = 5.0  # How much later than in the recording a client may cancel a call.
+_SMALL_UPLOAD = 1_000_000
 _MODEL_CALL = Call("llm", "", {})
 _OLD_MCP = (
     "MCP's HTTP+SSE transport cannot be replayed, because its answers arrive apart from their requests. "
@@ -45,6 +45,12 @@ def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bo
     """Whether the tape could want a request, judged before its body is read, which may be `streamed`."""
     frame = scope.current()
     if frame is None or frame.tape is None:
+        return False
+    if streamed and frame.tape.passive and not _is_small(headers):
+        if not scope.enclosing(frame.inside):
+            frame.tape.note_fault(
+                "an upload is not recorded", "its body is a stream of large or unknown size"
+            )
         return False
     if method == "CONNECT" or str(headers.get("upgrade", "h2c")).lower() != "h2c":
         # What follows is no longer HTTP. The guard would not see it go out on a connection that is open.
@@ -59,6 +65,12 @@ def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bo
     if streamed or cast("Exchange", inside).covers(_MODEL_CALL):
         return False
     return wire.find(method, urlsplit(url).path) is not None
+
+
+def _is_small(headers: Mapping[str, Any]) -> bool:
+    """Whether a body can be read ahead without the program's noticing."""
+    length = str(headers.get("content-length", ""))
+    return length.isdecimal() and int(length) <= _SMALL_UPLOAD
 
 
 class Refusal(Exception):
@@ -181,9 +193,7 @@ class Recorder:
         if self._route.sent.method in ("GET", "HEAD") and (advice := hints.download("")):
             exchange.event.optional = True  # With a warm cache, the replay will not ask for it.
             if exchange.tape.mode in ("record", "extend"):
-                warnings.warn(
-                    f"{exchange.tape.label} records a download. {advice[0]}", TapeWarning, stacklevel=2
-                )
+                scope.warn(f"{exchange.tape.label} records a download. {advice[0]}", stacklevel=2)
 
     def add(self, chunk: bytes) -> None:
         if chunk and not self.exchange.ended:

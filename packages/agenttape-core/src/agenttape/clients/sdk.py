@@ -14,6 +14,7 @@ from typing import Any
 
 from agenttape import wire
 from agenttape.adapter import Exchange, Hook, Needs, Seams, asettle, begin, is_taping, settle
+from agenttape.adapter.drivers import unless_it_fails
 from agenttape.clients import sdk_memo, sdk_streams
 from agenttape.clients.mocks import is_mocked
 from agenttape.clients.sdk_base import processed, raw_options, replays_format_1
@@ -47,13 +48,13 @@ class Calls:
         if not is_taping() or (codec := _codec_of(options)) is None or is_mocked(client, options):
             return None
         memo = self.memo if sdk_memo.applies() else None
-        return self.kind(client, codec, options, how.get("stream", False), memo)
+        return unless_it_fails(lambda: self.kind(client, codec, options, how.get("stream", False), memo))
 
     def endpoint(self, client: Any, cast_to: Any, options: Any, how: Mapping[str, Any]) -> Endpoint | None:
         if not is_taping() or _codec_of(options):
             return None
-        endpoint = Endpoint(self.kind.provider, client, cast_to, options, how)
-        return endpoint if endpoint.is_wanted() else None
+        endpoint = unless_it_fails(lambda: Endpoint(self.kind.provider, client, cast_to, options, how))
+        return endpoint if endpoint and unless_it_fails(endpoint.is_wanted) else None
 
 
 def _codec_of(options: Any) -> wire.Codec | None:

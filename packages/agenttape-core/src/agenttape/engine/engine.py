@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, cast
 
 from agenttape._own_io import own_io
-from agenttape.cassette.event import BODIES, FORMAT, Event
+from agenttape.cassette.event import BODIES, FORMAT, Event, Json
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.text import PLACEHOLDER, canonical
 from agenttape.cassette.values import BadValue, encode
@@ -29,6 +29,7 @@ from agenttape.engine.replay.late_cancel import LateCancels
 from agenttape.engine.replay.player import Player
 from agenttape.engine.replay.schedule import Schedule
 from agenttape.engine.requests import RequestFilter
+from agenttape.engine.starting_state import StartingState
 from agenttape.engine.watchdog import Watchdog
 from agenttape.errors import (
     CassetteError,
@@ -64,19 +65,30 @@ class Engine(scope.ScopedTape):
     """The working side of a `Tape`: it decides whether each call is served or real, and ends the run."""
 
     def __init__(
-        self, options: Options, outer: scope.ScopedTape | None = None, script: Source | None = None
+        self,
+        options: Options,
+        outer: scope.ScopedTape | None = None,
+        script: Source | None = None,
+        recording: Recording | None = None,
     ) -> None:
         super().__init__(options, outer)
         self.winding_down = False
         """Calls from now on are recorded as optional: they come after a test's verdict."""
-        self.recording = Recording(options)
+        self.recording = recording or Recording(options)
         try:
             recorded = self.recording.read()
         except CassetteError as error:
             recorded, self.error = None, error
         self.recorded = recorded
         """The cassette that is being served."""
-        self.redactor = Redactor(options.redact, self.recording.first_placeholder)
+        self.redactor = Redactor(
+            options.redact, self.recording.first_placeholder, keep_claims=not self.passive
+        )
+        start = recorded.start if recorded else {}
+        self.stored_inputs = start.get("inputs")
+        self.starting_state = (
+            StartingState(self, start["starting_state"]) if "starting_state" in start else None
+        )
         self._reducer = Reducer(options.match)
         self._source = script or Source()
         if recorded or options.mode == "extend":
@@ -136,6 +148,15 @@ class Engine(scope.ScopedTape):
             return self.recording.drift(self._ledger)
 
     @property
+    def start(self) -> Json:
+        """The `inputs` and the `starting_state` for its cassette. A run that replays some passes them on."""
+        start = {
+            "inputs": self.stored_inputs,
+            "starting_state": self.starting_state and self.starting_state.entries,
+        }
+        return {key: value for key, value in start.items() if value is not None}
+
+    @property
     def asked(self) -> bool:
         """Whether the run has tried to make any call."""
         return bool(self.calls or self._retries)
@@ -169,6 +190,8 @@ class Engine(scope.ScopedTape):
             except Exception as error:
                 if self.mode == "passthrough":
                     return None
+                if self.passive:
+                    raise
                 cause = None if isinstance(error, BadValue) else error
                 raise self._ledger.unrecordable(call, error, "request") from cause
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from agenttape.cassette.event import BODIES, Fields, Json
 from agenttape.cassette.values import BadValue, decode, encode_outcome
 from agenttape.config.faults import Fault
-from agenttape.engine import effects, state
+from agenttape.engine import effects, state, unkept
 from agenttape.engine.answers import Answer, PendingCall
 from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.encoder import stored_response
@@ -27,6 +27,7 @@ T = TypeVar("T")
 __tracebackhide__ = True
 
 _PATIENCE = 5.0  # Seconds that a call which was cancelled when recorded waits, beyond its time, for the same.
+_CHUNK_BYTES = 20  # About what a file keeps of a chunk that is an object.
 
 
 class Exchange:
@@ -60,6 +61,7 @@ class Exchange:
         self._fault = fault if fault and fault.corrupts else None
         self._unkept = False
         self._kept: list[Any] | None = None
+        self._streamed = 0
         holders = self.call.holders if self.live else {}
         self._before = {name: state.snapshot(holder) for name, holder in holders.items()}
         self._give_ups = self.tape.give_ups.count
@@ -101,6 +103,22 @@ class Exchange:
                 self._kept = []
                 self._ledger.timing.tick(self.event)
             self._kept.append(self._recording(self.call.keep, chunk))
+            if self.tape.passive:
+                self._streamed += len(chunk) if isinstance(chunk, str | bytes) else _CHUNK_BYTES
+                if self._unkept or not self._ledger.allowance.has(self._streamed):
+                    self.give_up(unkept.TOO_LARGE)
+
+    def give_up(self, cause: object) -> None:
+        """A passive tape ends the event without its outcome. The real call goes on."""
+        with self.tape.lock:
+            if not self.ended:
+                self._lose_outcome(cause)
+                self._kept = None
+                self._end()
+
+    def _lose_outcome(self, cause: object) -> None:
+        self._unkept = True
+        unkept.mark(self.tape, self.event, "outcome", cause)
 
     def finish(self, result: Any) -> None:
         """The real call has returned."""
@@ -128,7 +146,7 @@ class Exchange:
         if self.ended or not self.live:
             return
         kept = self._kept
-        if kept is not None and self.call.is_whole(kept):
+        if kept is not None and self._recording_if_passive(self.call.is_whole, kept):
             self.finish_stream()
         else:
             self._end(None if kept is None else lambda: self.call.dump_stream(kept), abandoned=how)
@@ -144,13 +162,18 @@ class Exchange:
             if self.ended:
                 return
             self._recording(self._store, dump, error)
+            stored = [self.event.response, self.event.error, self.event.context]
+            if not (self._unkept or self._ledger.allowance.take(stored)):
+                self._lose_outcome(unkept.TOO_LARGE)
             if self._unkept:
                 self.event.response, self.event.error, self.event.context = Fields(), None, None
+                if self.event.kind == "embedding":  # Its response cannot be empty.
+                    self.event.response, abandoned = None, "closed"
             self._mark_ended()
             self.event.duration_ms, self.event.abandoned = duration, abandoned
             if not (abandoned or self.rerun) and (outlasted := self.tape.give_ups.since(self._give_ups)):
                 self.event.schedule["timeouts"] = outlasted
-            self._ledger.ended(self.pending)
+            self._recording_if_passive(self._ledger.ended, self.pending)
 
     def _mark_ended(self) -> None:
         self.ended = True
@@ -166,7 +189,7 @@ class Exchange:
         event, redactor = self.event, self.tape.redactor
         redactor.read_environment()
         if dump:
-            self.answer = Answer(stored_response(event.kind, dump()))
+            self.answer = Answer(self._stored(dump()))
             event.response = Fields(redactor.value(self.answer.response))
             if self._fault:
                 self.answer = faults.corrupt(self._fault, event.kind, self.answer)
@@ -186,16 +209,32 @@ class Exchange:
         # As the items of a stream, because a secret may be cut in two between progress events.
         event.context = [*redactor.value({"items": self.effects})["items"], *changes] or None
 
+    def _stored(self, response: Json) -> Json:
+        try:
+            return stored_response(self.event.kind, response)
+        except Exception:
+            if not (self.tape.passive and self.event.kind in BODIES) or self.rerun:
+                raise
+        response, causes = unkept.without_unkeepable(response, encode_outcome)
+        unkept.mark(self.tape, self.event, "outcome", "; ".join(causes))
+        return stored_response(self.event.kind, response)
+
+    def _recording_if_passive(self, step: Callable[..., T], *args: Any) -> T | None:
+        return self._recording(step, *args) if self.tape.passive else step(*args)
+
     def _recording(self, step: Callable[..., T], *args: Any) -> T | None:
         """A fault in keeping an outcome fails the tape, or a framework could swallow it and lose the event."""
         try:
             return step(*args)
-        except TapeError as error:
-            self._forget()
-            raise self.tape.stick(error) from None
         except Exception as error:
+            if isinstance(error, TapeError) and not self.tape.passive:
+                self._forget()
+                raise self.tape.stick(error) from None
             if self.rerun:  # Replay runs the body again, so it can do without the outcome.
                 self._unkept = True
+                return None
+            if self.tape.passive:
+                self._lose_outcome(error)
                 return None
             self._forget()
             if self.tape.options.mode == "passthrough":
@@ -229,6 +268,11 @@ class Exchange:
 
     def accept(self, answer: Answer) -> None:
         """Take the final answer, which a script may only now have made."""
+        if answer.origin and answer.origin.unkept:
+            raise self.unreadable(
+                f"the Recorder could not keep its {answer.origin.unkept}. Mend the event by hand and delete its "
+                "`unkept`, or name the call in live"
+            )
         if answer.origin and answer.origin.rerun and answer.response == {}:
             fix = self.tape.options.fixes.rerun([f"{self.event.kind}:{self.event.name}"])
             raise self.unreadable(

@@ -10,6 +10,7 @@ import os
 import re
 from pathlib import Path
 
+from agenttape._own_io import own_io
 from agenttape.cassette.event import Event, Fields, Json
 from agenttape.cassette.text import map_text
 from agenttape.engine.journal_records import VERSION, RecordWriter
@@ -26,9 +27,11 @@ _ENCODED = re.compile(r'"\$type": "(?:bytes|bytearray|str)"|;base64,')
 class Journal:
     """Keeps a redacted copy on disk of all that a run has not saved yet. The caller holds the tape's lock."""
 
-    def __init__(self, path: Path, tape: ScopedTape, log: Log, cassette: bytes | None) -> None:
+    def __init__(
+        self, path: Path, tape: ScopedTape, log: Log, cassette: bytes | None, file: JournalFile | None = None
+    ) -> None:
         self._path, self._tape, self._log = path, tape, log
-        self._file = JournalFile(path)
+        self._file = file or JournalFile(path)
         self._process = os.getpid()
         self._warned = False
         self.start_over(cassette)
@@ -70,14 +73,16 @@ class Journal:
             self._forget()
             replacing_secret = True
         is_new = self._records is None
-        try:
-            text = self._new_lines()
-            if is_new:
-                self._file.replace(text)
-            else:
-                self._file.append(text)
-        except OSError as error:
-            self._failed(error, replacing_secret)
+        # A Recorder's file has to see the event loop, so as to write on another thread.
+        with contextlib.nullcontext() if self._tape.passive else own_io():
+            try:
+                text = self._new_lines()
+                if is_new:
+                    self._file.replace(text)
+                else:
+                    self._file.append(text)
+            except OSError as error:
+                self._failed(error, replacing_secret)
 
     def _holds_new_secret(self) -> bool:
         redactor, since = self._tape.redactor, self._learned
@@ -89,8 +94,11 @@ class Journal:
         self._learned = self._tape.redactor.learned
         if self._records is None:
             self._records = RecordWriter()
-            header = {"journal": VERSION, "cassette": self._path.name, "mode": self._tape.mode}
+            header: Json = {"journal": VERSION, "cassette": self._path.name, "mode": self._tape.mode}
+            if self._tape.passive:
+                header["private"] = True
             records.append(header | {"replaces": cassettes.fingerprint(self._cassette)})
+        records += self._records.start(self._tape.start, self._tape.redactor.value)
         for event in self._ended():
             records += self._records.event(self._redactor.event(event), self._log.origins.get(event))
         drawn = self._tape.draws.count

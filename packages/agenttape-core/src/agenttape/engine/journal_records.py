@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from agenttape.cassette.event import Event, Fields, Json, Turn
@@ -24,6 +24,18 @@ class RecordWriter:
         self._heads: dict[int, tuple[Json, int]] = {}
         self._prompt = ""
         self._draws: Json = {}
+        self._inputs: Any = None
+        self._reads: int | None = None
+
+    def start(self, start: Json, redacted: Callable[[Any], Any]) -> Iterator[Json]:
+        """What is new of the run's `inputs` and `starting_state`."""
+        if start.get("inputs") is not self._inputs:
+            self._inputs = start.get("inputs")
+            yield {"inputs": redacted(self._inputs)}
+        reads = start.get("starting_state")
+        if reads is not None and len(reads) != self._reads:
+            yield {"starting_state": redacted(reads[self._reads :])}
+            self._reads = len(reads)
 
     def event(self, event: Event, origin: Event | None) -> Iterator[Json]:
         for turn in Turn.unseen(event.turn, self._turns):
@@ -72,6 +84,7 @@ class RecordReader:
         """The events of the old cassette that the run was served."""
         self.draws: Json = {}
         self.utc_offset: str | None = None
+        self.start: Json = {}
         self._turns: list[Any] = [None]
         self._heads: list[Json] = []
         self._prompt = ""
@@ -81,6 +94,10 @@ class RecordReader:
             if record["journal"] != VERSION:
                 raise ValueError("a newer AgentTape wrote it")
             self.header = record
+        elif "inputs" in record:
+            self.start["inputs"] = record["inputs"]
+        elif "starting_state" in record:
+            self.start.setdefault("starting_state", []).extend(record["starting_state"])
         elif "message" in record:
             self._turn(record)
         elif "head" in record:

@@ -13,6 +13,7 @@ from agenttape.engine.journal import Journal
 from agenttape.engine.log import Log
 from agenttape.engine.replay.schedule import Schedule
 from agenttape.engine.timing import Timing
+from agenttape.engine.unkept import Allowance
 from agenttape.errors import CassetteError, TapeError, file_error
 from agenttape.matching.wording import called
 from agenttape.runtime.scope import ScopedTape
@@ -33,6 +34,7 @@ class Ledger:
         """For each field of a context, the latest of the parallel changes that replay has made to it."""
         self._version = 0
         self.journal: Journal | None = None
+        self.allowance = Allowance(None)
 
     def ended(self, pending: PendingCall) -> None:
         """A real call has ended. The caller holds the tape's lock."""

@@ -24,7 +24,7 @@ from agenttape.engine.redacting import EventRedactor, redacted_draws
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
 from agenttape.runtime.trial import trial
 from agenttape.storage import blobs, cassettes
-from agenttape.storage.documents import check_writable, write_bytes
+from agenttape.storage.documents import check_writable, is_private, write_bytes
 from agenttape.text import printable
 
 if TYPE_CHECKING:
@@ -175,7 +175,8 @@ class Recording:
         """Writes the run beside the cassette. Returns the error to raise if some of it cannot be written."""
         cassette.replaces = cassettes.fingerprint(self._original)
         target = self.diverted or cassettes.free_new_path(path, reuse=True, number=self._trial_seed)
-        rendered = cassettes.render(target, cassette)
+        # What comes of a Recorder's file holds the same users' data.
+        rendered = cassettes.render(target, cassette, private=bool(cassette.start) and is_private(path))
         cassettes.write(target, rendered)
         self.diverted, self._reason = target, reason
         return rendered.error(target) if rendered.left_out else None
@@ -233,6 +234,7 @@ class Recording:
             note=ledger.tape.redactor.text(baseline.note) if baseline and baseline.note else None,
             utc_offset=offset or (self._others.utc_offset if self._others else None),
             draws=redacted_draws(draws, ledger.tape.redactor),
+            start={key: ledger.tape.redactor.value(each) for key, each in ledger.tape.start.items()},
         )
 
 

@@ -83,11 +83,12 @@ def _write(file: Path, run: RecordReader) -> Recovered:
         .isoformat(timespec="seconds"),
         utc_offset=run.utc_offset,
         draws=run.draws,
+        start=run.start,
         replaces=run.header.get("replaces"),
     )
     with cassettes.locked(path):
         target = cassettes.free_new_path(path)
-        rendered = cassettes.render(target, cassette)
+        rendered = cassettes.render(target, cassette, private=bool(run.header.get("private")))
         cassettes.write(target, rendered)
     if rendered.left_out:
         raise rendered.error(target)

@@ -181,7 +181,7 @@ def _run_against(host: str, port: int | None) -> WholeRun | None:
     run, frame = whole_run, scope.variable.get()
     if run is None or run.hosts is None or scope.possible_tapes():
         return None
-    if frame and frame.tape and scope.enclosing(frame.inside):
+    if frame and frame.tape and not frame.tape.passive and scope.enclosing(frame.inside):
         return None
     # Code that is kept off the open tapes, such as a recording proxy's, has the freedom that they have.
     if any(

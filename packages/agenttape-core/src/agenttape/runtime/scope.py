@@ -5,13 +5,14 @@ from __future__ import annotations
 import logging
 import os
 import threading
+import warnings
 import weakref
 from contextvars import ContextVar
 from typing import Any, NamedTuple, Protocol, cast
 
 from agenttape.config.gaps import Gap, entry_for
 from agenttape.config.options import Options
-from agenttape.errors import GapError, TapeError
+from agenttape.errors import GapError, TapeError, TapeWarning
 from agenttape.runtime import adoption, workers
 from agenttape.runtime.freeze.draws import Draws
 from agenttape.runtime.give_ups import GiveUps
@@ -24,6 +25,8 @@ class ScopedTape(Tape):
     """A tape as the hooks on threads, sockets and clocks need it. The engine builds on this."""
 
     draws: Draws
+    passive = False
+    """Whether it is a Recorder's, which only looks on: it changes nothing, refuses nothing and never fails."""
 
     def __init__(self, options: Options, outer: ScopedTape | None) -> None:
         self.options = options
@@ -35,7 +38,7 @@ class ScopedTape(Tape):
         """The threads that run its code. Change it only under the lock."""
         self.names_tasks = True
         """Whether its events need the names of their tasks."""
-        self.trial = trial.get()
+        self.trial = None if self.passive else trial.get()
         self.calls = 0
         """How many calls the run has begun."""
         self.process_id = os.getpid()
@@ -47,6 +50,19 @@ class ScopedTape(Tape):
         with self.lock:
             self.error = self.error or error
             return self.error
+
+    @property
+    def is_forked(self) -> bool:
+        """Whether the caller is in a child of the process that opened the tape."""
+        return os.getpid() != self.process_id
+
+    @property
+    def start(self) -> dict[str, Any]:
+        """The `inputs` and the `starting_state` for its cassette, if it has them."""
+        return {}
+
+    def note_fault(self, what: str, cause: object = "") -> None:
+        """Tells a passive tape of something that would have failed another."""
 
     def job_cancelled(self) -> None:
         """The program has cancelled a pool job before it started."""
@@ -128,11 +144,18 @@ def candidates() -> list[ScopedTape]:
 
 
 def possible_tapes() -> list[ScopedTape]:
-    """The tapes that the caller may belong to. A replay that has ended is one for as long as its code runs."""
+    """The tapes that the caller may belong to. A replay that has ended is one for as long as its code runs.
+
+    A passive tape is never among them, since it answers for nothing.
+    """
     frame = variable.get()
     if frame is not None:
         tape = frame.tape
-        if tape is None or (tape.closed and not (tape.options.offline and workers.any_alive())):
+        if (
+            tape is None
+            or tape.passive
+            or (tape.closed and not (tape.options.offline and workers.any_alive()))
+        ):
             return []
         return [tape]
     tapes = [tape for tape in candidates() if not tape.closed]
@@ -144,7 +167,8 @@ def current() -> Frame | None:
     """The caller's tape, or None. A caller that might belong to several is refused, unless all are recording."""
     frame = variable.get()
     if frame is not None:
-        return frame if frame.tape is not None else None
+        tape = frame.tape
+        return None if tape is None or (tape.passive and tape.closed) else frame
     tapes = possible_tapes()
     if len(tapes) > 1:
         report_stray_call(tapes)
@@ -208,9 +232,23 @@ def _is_only_adopted(frame: Frame | None) -> bool:
 
 
 def responsible() -> ScopedTape | None:
-    """The caller's tape; but none inside a real call, whose body replay never enters."""
+    """The caller's tape; but none inside a real call, whose body replay never enters, and no passive one."""
     frame = current()
-    return frame.tape if frame and not frame.inside else None
+    return frame.tape if frame and frame.tape and not (frame.inside or frame.tape.passive) else None
+
+
+def passive_tape() -> ScopedTape | None:
+    """The Recorder's tape that the caller carries, even if it has closed."""
+    frame = variable.get()
+    return frame.tape if frame and frame.tape and frame.tape.passive else None
+
+
+def warn(message: str, stacklevel: int = 1) -> None:
+    """Gives a `TapeWarning`. A Recorder logs it, since the program may have made warnings errors."""
+    if tape := passive_tape():
+        tape.note_fault("a replay may differ", message)
+    else:
+        warnings.warn(message, TapeWarning, stacklevel=stacklevel + 1)
 
 
 def enclosing(inside: Body | None) -> Body | None:

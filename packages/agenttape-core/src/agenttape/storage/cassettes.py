@@ -24,6 +24,7 @@ from agenttape.storage import blobs, syntax
 from agenttape.storage.documents import (
     SUFFIXES,
     Document,
+    is_private,
     no_collection,
     read_bytes,
     serialize,
@@ -118,6 +119,7 @@ def from_document(document: Document) -> Cassette:
         document.path,
         draws=data.get("draws") or {},
         stored=data["events"],
+        start={key: data[key] for key in ("inputs", "starting_state") if data.get(key) is not None},
         format=data["agenttape"],
         **header,
     )
@@ -153,7 +155,11 @@ def to_document(cassette: Cassette) -> Json:
     for key in ("recorded_at", "note", "replaces", "utc_offset"):
         if (value := getattr(cassette, key)) is not None:
             document[key] = value
+    if "inputs" in cassette.start:
+        document["inputs"] = cassette.start["inputs"]
     document["events"] = pack(cassette.events)
+    if "starting_state" in cassette.start:
+        document["starting_state"] = cassette.start["starting_state"]
     if cassette.draws:
         document["draws"] = cassette.draws
     return document
@@ -165,6 +171,7 @@ class Rendered(NamedTuple):
     content: bytes
     left_out: list[str]
     """Why each event that could not be written is not in it."""
+    private: bool = False
 
     def error(self, path: Path) -> CassetteError:
         more = f", and {len(self.left_out) - 1} more" if len(self.left_out) > 1 else ""
@@ -173,17 +180,20 @@ class Rendered(NamedTuple):
         )
 
 
-def render(path: Path, cassette: Cassette) -> Rendered:
-    """Makes the content for a file, writes its blobs, and loads it once. Events that do not load are left out."""
+def render(path: Path, cassette: Cassette, *, private: bool = False) -> Rendered:
+    """Makes the content for a file, writes its blobs, and loads it once. Events that do not load are left out.
+
+    A `private` file is for its owner alone, and holds its blobs itself.
+    """
     left_out: list[str] = []
     while True:
         found: dict[str, bytes] = {}
-        document = blobs.extract(to_document(cassette), found)
+        document = to_document(cassette) if private else blobs.extract(to_document(cassette), found)
         blobs.write(path, found)
         content = serialize(path, document)
         try:
             parse(path, content)
-            return Rendered(content, left_out)
+            return Rendered(content, left_out, private)
         except CassetteError:
             if not (faults := _faults_in(path, document["events"])):
                 raise
@@ -208,7 +218,7 @@ def _faults_in(path: Path, events: list[Json]) -> dict[int, str]:
 
 
 def write(path: Path, rendered: Rendered) -> None:
-    write_bytes(path, rendered.content)
+    write_bytes(path, rendered.content, private=rendered.private)
 
 
 def fingerprint(content: bytes | None) -> str:
@@ -249,6 +259,7 @@ def accept(path: Path, force: bool = False, candidate: Path | None = None) -> No
             line for line in lines[:-2] if line.startswith(marks) and replaces and replaces.encode() in line
         ]
         is_last_json_key = bool(own) and own[0].startswith(marks[1]) and not own[0].rstrip().endswith(b",")
-        write_bytes(path, b"".join(line for line in lines if is_last_json_key or line not in own[:1]))
+        content = b"".join(line for line in lines if is_last_json_key or line not in own[:1])
+        write_bytes(path, content, private=is_private(candidate))
         candidate.unlink()
         blobs.sweep(path)

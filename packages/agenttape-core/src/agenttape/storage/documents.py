@@ -100,13 +100,19 @@ def check_writable(path: Path) -> None:
         raise file_error(path, None, f"the file cannot be written: {shown(folder)} is not a writable folder")
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def is_private(path: Path) -> bool:
+    """Whether a file exists that only its owner may read."""
+    return os.path.exists(path) and not path.stat().st_mode & 0o077
+
+
+def write_bytes(path: Path, content: bytes, *, private: bool = False) -> None:
     """Replace a file in one step: a kill or a full disk leaves the old one whole."""
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with open(temporary, "xb") as file:
+        mode = 0o600 if private else 0o666
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

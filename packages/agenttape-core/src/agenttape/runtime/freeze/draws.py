@@ -8,6 +8,7 @@ import time
 import uuid
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -50,6 +51,8 @@ class Draws:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._warned: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
+        self.warn: Callable[[FrameType, str], None] = _warn
+        """Tells the user of draws that replay will not repeat."""
 
     def open(self) -> None:
         """Puts the random generator and the time zone in the state in which the recording began."""
@@ -151,7 +154,7 @@ class Draws:
     def _has_room(self, kind: str, site: str, caller: FrameType) -> bool:
         count = self._counts[kind, site] = self._counts[kind, site] + 1
         if count == _MOST[kind] + 1 and self._kept:
-            _warn(
+            self.warn(
                 caller,
                 f"{site} drew more than {_MOST[kind]:,} {_PLURALS[kind]}. It gets real ones, but the rest are "
                 "not kept, so they will differ in replay.",
@@ -162,7 +165,7 @@ class Draws:
         if (kind, site) not in self._warned and not self._extending:
             self._warned.add((kind, site))
             assert self._recorded
-            _warn(
+            self.warn(
                 caller,
                 f"{shown(self._recorded.path or 'the cassette')}: {site} drew {what}, and gets real ones. "
                 "If they reach a prompt or an argument, record again.",

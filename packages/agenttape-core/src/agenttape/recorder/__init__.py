@@ -1,0 +1,1 @@
+"""Recording in production: `Recorder`, and its ASGI middleware."""
