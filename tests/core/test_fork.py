@@ -146,3 +146,20 @@ def test_pruning_keeps_the_trials_of_a_cassette_that_is_used(pytester):
         (folder / f"{name}.yaml").write_text("agenttape: 2\nevents: []\n")
     pytester.runpytest("--tape-prune").assert_outcomes(passed=1)
     assert sorted(file.stem for file in folder.iterdir()) == ["test_a", "test_a.run-3.new"]
+
+
+@pytest.mark.parametrize("partial", [{"live": "llm"}, {"fork": 1}])
+def test_a_reworded_search_borrows_although_its_body_is_rerun(path, partial):
+    world = World()
+    search = agenttape.tool(lambda query: world.embed(query), name="search", rerun=True)
+    _, found = record(path, lambda: [world.embed("index"), search("cats")])
+
+    def reworded():
+        return [world.embed("index"), search("kittens")][1]
+
+    world.ran.clear()
+    with pytest.raises(MismatchError, match='name it too: live="embedding"'):
+        replay(path, reworded, **partial)
+    assert replay(path, reworded, match=Match(nearest=["tool:search"]), **partial) == found
+    assert replay(new_path(path), reworded) == found
+    assert world.ran == []

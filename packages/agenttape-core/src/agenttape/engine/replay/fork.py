@@ -50,6 +50,8 @@ class ForkPlayer(Player):
         self._has_forked = False
 
     def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
+        if answer := self._instead_of_rerun(pending, peek):
+            return answer
         event = pending.event
         due = self._lookup(pending, peek=True)
         if event.kind == "llm":

@@ -175,6 +175,13 @@ class Misses:
         fix = f"If the change is intended: {self.fixes.record()}"
         if event.kind == "tool" and self.options.mode == "extend":
             fix = "To run and record it, name it: " + self.fixes.live(f"tool:{event.name}")
+        elif (
+            self.options.partial
+            and event.kind != "llm"
+            and not self.options.live.picks(event.kind, event.name)
+        ):
+            selector = f"tool:{event.name}" if event.kind == "tool" else event.kind
+            fix = f"If it is safe to run, name it too: {self.fixes.live(selector)}. {fix}"
         return MismatchError(
             self._text(title, lines, f"{_NOT_DONE.get(event.kind, 'Nothing was sent.')} {fix}")
         )

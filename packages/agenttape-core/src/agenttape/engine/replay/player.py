@@ -45,6 +45,7 @@ class Player(Source):
         self._partial = options.partial
         self._ordered = options.match.order == "strict" and not self._partial
         self._nearest = Selectors(options.match.nearest)
+        self._has_borrowed = any(event.borrowed for event in cassette.events)
         self._skippable = options.match.unplayed == "allow"
         self.playlist = Playlist(cassette.events, reducer)
         self.embeddings = Embeddings(cassette.events, reducer)
@@ -61,6 +62,8 @@ class Player(Source):
         self._went_live = self._stale = False
 
     def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
+        if answer := self._instead_of_rerun(pending, peek):
+            return answer
         event = pending.event
         named = event.rerun or self._options.live.picks(event.kind, event.name)
         if named and self._partial:
@@ -74,6 +77,21 @@ class Player(Source):
             return None
         return self._nearest_or_miss(pending, peek)
 
+    def _instead_of_rerun(self, pending: PendingCall, peek: bool) -> Answer | None:
+        """A borrowed result is served whole, since the cassette holds none of the calls that its body would make."""
+        event = pending.event
+        may_borrow = self._partial and self._nearest.picks(event.kind, event.name)
+        if not (event.rerun and (may_borrow or self._has_borrowed)):
+            return None
+        due = self._lookup(pending, peek=True)
+        if due is None:
+            answer = self._nearest_answer(event)
+        else:
+            answer = self._recorded(pending, peek) if due.origin and due.origin.borrowed else None
+        if answer and not peek:
+            event.rerun = False
+        return answer
+
     def _lookup(self, pending: PendingCall, peek: bool) -> Answer | None:
         """The recorded answer to this very request."""
         if pending.heartbeat and (beat := self._beat(pending, peek)):
@@ -85,13 +103,15 @@ class Player(Source):
         return answer
 
     def _nearest_or_miss(self, pending: PendingCall, peek: bool) -> Answer | None:
-        now = pending.event
+        if (answer := self._nearest_answer(pending.event)) or peek:
+            return answer
+        raise self._misses().missing(pending)
+
+    def _nearest_answer(self, now: Event) -> Answer | None:
         may_borrow = self._partial and self._nearest.picks(now.kind, now.name)
         if may_borrow and (found := nearest(now, self.playlist.events.values(), self.playlist.played)):
             return self._borrowed(found)  # It stays unplayed, for the call that it was recorded for.
-        if peek:
-            return None
-        raise self._misses().missing(pending)
+        return None
 
     @staticmethod
     def _borrowed(event: Event) -> Answer:
