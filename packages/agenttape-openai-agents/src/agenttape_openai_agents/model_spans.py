@@ -52,16 +52,20 @@ class ModelSpan(ExitStack):
         stored: Json = {"type": data.type, "fields": fields}
         if self.disabled and not self._setting.is_disabled():
             stored["disabled"] = True
-        if error and raised and error.get("data") == self._usual_data(raised):
+        usual = self._usual_data(raised) if raised else None
+        if error and usual and error.get("data") == usual:
             stored["error"] = error["message"]
         elif error:
             kept = not unkeepable(error)
             stored["own_error"] = error if kept else {"message": error["message"], "data": None}
         return stored
 
-    def _usual_data(self, raised: BaseException) -> Json:
+    def _usual_data(self, raised: BaseException) -> Json | None:
         """What the SDK's helper puts in a failed call's span. It follows the error, should that be edited."""
-        return {"error": str(raised) if self._setting.include_data() else REDACTED_TRACE_ERROR_MESSAGE}
+        try:
+            return {"error": str(raised) if self._setting.include_data() else REDACTED_TRACE_ERROR_MESSAGE}
+        except Exception:  # The error's own `__str__` has failed.
+            return None
 
     def open(self, stored: Json | None) -> None:
         if self._data is not None or not stored or self._setting.is_disabled():

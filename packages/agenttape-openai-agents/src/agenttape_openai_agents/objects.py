@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any
 
 from openai import NotGiven, Omit
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 from agenttape.adapter import Json
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
+_MAX_DEPTH = 20
 
 
 def to_json(value: Any) -> Any:
@@ -26,9 +28,26 @@ def to_json(value: Any) -> Any:
     return str.__str__(value) if isinstance(value, str) else value
 
 
+def _with_look_alikes(value: Any, depth: int = 0) -> Any:
+    """A custom client may answer with objects that only have the attributes of the real ones."""
+    if type(value) in _SCALARS or depth > _MAX_DEPTH:
+        return value
+    if isinstance(value, list):
+        return [_with_look_alikes(item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_look_alikes(item, depth + 1) for key, item in value.items()}
+    if callable(value) or isinstance(value, Enum) or not hasattr(value, "__dict__"):
+        return value
+    attributes = {name: getattr(value, name) for name in dir(value) if not name.startswith("_")}
+    data = {name: item for name, item in attributes.items() if not callable(item)}
+    return _with_look_alikes(to_json(data), depth + 1)
+
+
 def as_sent(reply: object) -> Json:
     """Returns a reply or an event as the API sent it. The client has made floats of its whole seconds."""
     stored: Json = to_json(reply)
+    if not isinstance(reply, BaseModel):
+        stored = _with_look_alikes(stored)
     if isinstance(stored, dict) and isinstance(body := stored.get("response", stored), dict):
         for key in ("created_at", "completed_at"):
             if type(body.get(key)) is float and body[key].is_integer():
