@@ -135,6 +135,78 @@ def test_these_are_no_gap(path, program):
         assert run(path, lambda: program(World()), mode=mode, gaps="error") == []
 
 
+def answering(name, answer, **definition):
+    def program():
+        world = World(calls(name), "Done.")
+        setattr(world, name, lambda: answer)
+        world.agent("Go.", tools=[{"name": name, **definition}])
+
+    return program
+
+
+@pytest.mark.parametrize(
+    ("program", "gaps"),
+    [
+        (answering("final_result", "Try again."), []),
+        (answering("final_result_Order", "Try again."), []),
+        (answering("order", "Again.", description="The final response which ends this conversation"), []),
+        (answering("order", "Final result processed."), []),
+        (answering("mail", "Tool not executed - a final result was already processed."), []),
+        (answering("mail", '{"error":[{"type":"int_parsing","loc":["n"],"msg":"No number"}]}'), []),
+        (answering("mail", '{"error":"The server is down."}'), ["tool:mail"]),
+        (answering("final_result_upload", "Uploaded."), ["tool:final_result_upload"]),
+        (answering("final_answer_mail", "Sent."), ["tool:final_answer_mail"]),
+    ],
+)
+def test_only_output_tools_and_calls_that_ran_nothing_are_exempt(path, program, gaps):
+    for mode in ("record", "replay"):
+        assert [subject for _, subject in run(path, program, mode=mode)] == gaps
+
+
+@pytest.mark.parametrize(("description", "gaps"), [("Looks.", []), ("Another.", ["tool:lookup"])])
+def test_a_taped_tool_does_not_vouch_for_another_of_its_name(path, description, gaps):
+    def program():
+        world = World(calls("lookup", id="c0", order_id=1), "Done.")
+        world.agent("Look.", tools=[{"name": "lookup", "description": "Looks."}])
+        answering("lookup", "No.", description=description)()
+
+    for mode in ("record", "replay"):
+        assert [subject for _, subject in run(path, program, mode=mode)] == gaps
+
+
+@pytest.mark.parametrize(("name", "gaps"), [("mail", ["tool:mail"]), ("lookup", []), ("final_answer", [])])
+def test_a_loop_that_retells_calls_as_text(path, name, gaps):
+    def program():
+        world = World(calls(name, id="call_7", order_id=1), "Done.")
+        messages = [{"role": "user", "content": "Go."}]
+        asked = world.chat(messages)["tool_calls"]
+        result = world.lookup(1) if name == "lookup" else "Sent."
+        messages.append({"role": "assistant", "content": f"Calling tools:\n{asked}"})
+        world.chat([*messages, {"role": "user", "content": f"Observation:\n{result}"}])
+
+    for mode in ("record", "replay"):
+        assert [subject for _, subject in run(path, program, mode=mode)] == gaps
+
+
+def test_a_static_methods_class_is_compared(path):
+    class Stripe:
+        @staticmethod
+        @agenttape.tool
+        def charge():
+            return "Stripe"
+
+    class Paypal:
+        @agenttape.tool
+        @staticmethod
+        def charge():
+            return "Paypal"
+
+    run(path, Stripe.charge, mode="record")
+    run(path, Stripe.charge)
+    with pytest.raises(agenttape.MismatchError, match="Paypal"):
+        run(path, Paypal.charge)
+
+
 def test_a_tool_that_hides_model_calls(path):
     world = World()
     summarise = agenttape.tool(lambda: world.ask("Summarise."), name="summarise")

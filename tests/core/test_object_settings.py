@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+import runpy
 import threading
 import time
 import uuid
@@ -83,13 +84,34 @@ def test_values_become_plain_data():
     assert settings(model) == {
         "mood": "calm",
         "guard": {"class": "Guard", "level": 2},
-        "format": "shout",
-        "cut": ["shout", {"text": "a"}],
+        "format": "shout #bbba8211",
+        "cut": ["shout #bbba8211", {"text": "a"}],
         "kind": "Guard",
         "words": ["a", "b"],
         "thing": "object",
         "style": "terse",
     }
+
+
+def test_a_function_counts_by_its_code_and_not_by_its_layout(tmp_path):
+    def described(source):
+        file = tmp_path / f"{uuid.uuid4()}.py"
+        file.write_text(source)
+        return settings(Plain(cut=runpy.run_path(str(file))["cut"]))
+
+    first = described("def cut(text):\n    return text[:5]\n")
+    assert first == described('# Cuts.\ndef cut(text: str):\n    "Cuts."\n    return (text[:5])\n')
+    assert first != described("def cut(text):\n    return text[:6]\n")
+    assert described("cut = lambda n: n > 1") != described("cut = lambda n: n < 1")
+    closure = "def make(n):\n    return lambda text: text[:n]\ncut = make({})"
+    assert described(closure.format(1)) == described(closure.format(1)) != described(closure.format(2))
+    assert settings(Plain(cut=dataclasses.asdict, size=len)) == {"cut": "asdict", "size": "len"}
+
+
+def test_the_path_of_a_page_and_an_extra_query_count():
+    query = {"route": "eu", "page": 2, "api-version": "1"}
+    model = Plain(site="https://ann:pw@shop.example:8/docs?sig=1", model_kwargs={"extra_query": query})
+    assert settings(model) == {"site": ".../docs", "query": {"page": "2", "route": "eu"}}
 
 
 def test_nothing_of_this_machine_or_this_run_is_written(tmp_path):

@@ -48,7 +48,9 @@ def test_transport_settings_are_not_compared_and_the_others_are(provider, path, 
     with use_cassette(path, mode="record"):
         live = run(timeout=30, extra_headers={"x-team": "a"}, extra_body={"verbose": True})
     with replaying(path, provider):
-        assert run(extra_query={"region": "b"}, extra_body={"verbose": True}) == live
+        assert run(extra_query={"api-version": "b"}, extra_body={"verbose": True}) == live
+    with pytest.raises(MismatchError, match="region"), replaying(path, provider):
+        run(extra_query={"region": "b"}, extra_body={"verbose": True})
     with pytest.raises(MismatchError, match="verbose"), replaying(path, provider):
         run(extra_body={"verbose": False})
 

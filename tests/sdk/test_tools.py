@@ -162,6 +162,25 @@ async def test_a_member_of_an_anthropic_toolset_is_served(path):
     assert (event.name, ran) == ("computer.left_click", ["left_click"])
 
 
+async def test_a_change_to_an_anthropic_toolsets_confirm_is_a_mismatch(path):
+    computer, ran = pytest.importorskip("anthropic.lib.tools._toolsets._computer"), []
+
+    class Desk(computer.BetaAbstractComputerToolset20260801):
+        def left_click(self, context, input):
+            ran.append("click")
+
+    def click(allowed):
+        use = anthropic.types.beta.BetaToolUseBlock(
+            type="tool_use", id="toolu_1", name="left_click", input={}, toolset_name="computer"
+        )
+        return Desk(confirm=lambda context: allowed).tool_result(use)
+
+    await twice(path, lambda: click(True))
+    with pytest.raises(agenttape.MismatchError, match="confirm"), agenttape.use_cassette(path):
+        click(False)
+    assert ran == ["click"]
+
+
 class Add(BaseModel):
     a: int
     b: int
@@ -195,6 +214,23 @@ async def test_a_registered_function_is_served(asynchronous, rerun, typed, provi
     [event] = await twice(path, lambda: run_openai(asynchronous, functions=[function]), rerun=rerun)
     assert event.request["arguments"] == {"a": 1, "b": 2}
     assert ran == [Add(a=1, b=2) if typed else {"a": 1, "b": 2}] * (1 + len(rerun))
+
+
+@both_ways
+async def test_a_ledgers_save_is_a_gap_until_it_is_taped(asynchronous, provider, path):
+    ledger, saved = openai_class("responses_tool_runner", "ResponsesToolLedger", asynchronous), []
+    save = maybe_async(lambda checkpoint: saved.append(checkpoint), asynchronous)
+
+    async def run(save):
+        runner = openai_class("responses_tool_runner", "ResponsesToolRunner", asynchronous)(functions=[])
+        api = Responses(asynchronous)
+        return (await settled(runner.run(api.client, api.asking(), ledger=ledger("run", save)))).output_text
+
+    with pytest.raises(agenttape.GapError, match=r"ledger\.save"):
+        await twice(path, lambda: run(save))
+    assert saved == []
+    events = await twice(path, lambda: run(agenttape.tool(save)))
+    assert len(saved) == len(events) > 0
 
 
 def driver(ran, asynchronous, **results):

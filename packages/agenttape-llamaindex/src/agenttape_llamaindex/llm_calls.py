@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from llama_index.core.base.llms.generic_utils import image_node_to_image_block
-from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock, ThinkingBlock
+from llama_index.core.base.llms.types import ChatMessage, ImageBlock, TextBlock, ThinkingBlock, ToolCallBlock
 
 from agenttape import wire
 from agenttape.adapter import Call, Json, add_settings
@@ -34,6 +34,18 @@ _NATIVE_TYPES: dict[str, type] = {
 
 synthesized_messages: weakref.WeakValueDictionary[int, ChatMessage] = weakref.WeakValueDictionary()
 """Messages built from neutral fields alone. Their tool calls are blocks, which not every LLM looks for."""
+
+
+def _typed_tool_calls(messages: list[ChatMessage]) -> list[Json]:
+    """The tool calls that a program wrote as dicts. LlamaIndex sends these as they are, and shapes all else."""
+    found = []
+    for message in messages:
+        calls = message.additional_kwargs.get("tool_calls")
+        if not isinstance(calls, list) or any(isinstance(block, ToolCallBlock) for block in message.blocks):
+            continue
+        if typed := [call for call in calls if isinstance(call, dict)]:
+            found.append({"role": "assistant", "tool_calls": typed})
+    return found
 
 
 class ModelCall(Call):
@@ -67,7 +79,10 @@ class ModelCall(Call):
             "messages": messages,
         }
         if api:
-            request = wire.with_shape(request, api.form.of_tools(requests.plain(settings.get("tools"))))
+            departures = [*api.form.of_tools(requests.plain(settings.get("tools")))]
+            if api is wire.CHAT and not isinstance(prompt, str):
+                departures += api.form.of_messages(_typed_tool_calls(prompt))
+            request = wire.with_shape(request, departures)
         name = settings.get("model")
         name = requests.plain(name) if name and isinstance(name, str) else requests.model_name(llm)
         super().__init__("llm", name, request)

@@ -12,6 +12,7 @@ from llama_index.core.tools import BaseTool, FunctionTool, ToolOutput, ToolSelec
 from llama_index.core.workflow import Context
 
 from agenttape.adapter import Call, Hook, Json, Needs, Seams, asks_rerun, unkeepable
+from agenttape.adapter.callbacks import report_callback
 from agenttape.wire import patch
 from agenttape_llamaindex import context, templates
 from agenttape_llamaindex.hooks import Function, HookedMethod, beneath_callbacks, set_during
@@ -23,6 +24,7 @@ __tracebackhide__ = True
 # Tools that are LlamaIndex's own machinery: one switches agents, the other builds a structured output.
 _HANDOFF = ("llama_index.core.agent.workflow.multi_agent_workflow", "handoff")
 _STRUCTURE = ("llama_index.core.program.function_program", "get_function_tool.<locals>.model_fn")
+_CALLBACKS = ("_callback", "_async_callback")
 
 
 def _selecting(original: Function) -> Function:
@@ -60,6 +62,10 @@ def _on_tape(method: HookedMethod, tool: BaseTool, args: tuple[Any, ...], kwargs
         )
     if _origin(tool) in (_HANDOFF, _STRUCTURE):
         return method.function(tool, *args, **kwargs)
+    for callback in (getattr(tool, name) for name in _CALLBACKS):
+        # LlamaIndex makes the one that the program did not give from the other.
+        if callback and not str(getattr(callback, "__module__", "")).startswith("llama_index."):
+            report_callback(f"{tool.metadata.name}.callback", callback)
     # Only the function is stood in for. LlamaIndex makes the output from its result, as it always does.
     name = "_async_fn" if method.awaited else "_fn"
     body, stand_in = getattr(tool, name), copy.copy(tool)
@@ -185,7 +191,7 @@ SEAMS = Seams(
     (Needs(f"llama_index.core.tools:AsyncBaseTool.{name}") for name in ("call", "acall")),
     Hook("llama_index.core.tools.calling:call_tool_with_selection", _selecting),
     Hook("llama_index.core.tools.calling:acall_tool_with_selection", _selecting),
-    (Needs(f"{_FUNCTION_TOOL}.{name}") for name in ("_fn", "_async_fn", "_metadata")),
+    (Needs(f"{_FUNCTION_TOOL}.{name}") for name in ("_fn", "_async_fn", "_metadata", *_CALLBACKS)),
     (Needs(f"{_FUNCTION_TOOL}.{name}") for name in ("real_fn", "ctx_param_name", "partial_params")),
     # The body is stood in for under these names, so the methods must reach it through them.
     (Needs(f"{_FUNCTION_TOOL}.{name}") for name in ("call._fn", "acall._async_fn", "__call__.call")),

@@ -54,7 +54,9 @@ class ModelCall(LlmCall):
         clients = [each for each in vars(model).values() if isinstance(each, OpenAI | AsyncOpenAI)]
         self.credentials = credentials_of(model, settings, getattr(settings, "extra_args", None), *clients)
         self.headers = headers_of(*clients, model, settings, getattr(settings, "extra_args", None))
-        add_settings(self, model)
+        extra_args = getattr(settings, "extra_args", None) or {}
+        query = getattr(settings, "extra_query", None) or extra_args.get("extra_query")
+        add_settings(self, model, {"extra_query": query})
 
     def dump(self, result: ModelResponse) -> Json:
         body = {

@@ -54,8 +54,9 @@ class _ApiCall(LlmCall):
         forwarded = {name: getattr(client, name, None) for name in ("api_key", "_custom_headers")}
         self.credentials = credentials_of(client, forwarded, arguments)
         self.headers = headers_of(forwarded, arguments)
-        # The body shows all that the model object chose. Only an Azure deployment lies in the address.
-        add_settings(self, SimpleNamespace(base_url=str(getattr(client, "base_url", ""))))
+        # The body shows all that the model object chose. An Azure deployment and a query lie in the address.
+        address = SimpleNamespace(base_url=str(getattr(client, "base_url", "")))
+        add_settings(self, address, {"extra_query": arguments.get("extra_query")})
 
     def dump(self, result: ChatCompletion | Response) -> Json:
         self.request_id = getattr(result, "_request_id", None)

@@ -19,6 +19,7 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from agenttape.adapter.function_code import code_digest
 from agenttape.adapter.routers import fields_of
 from agenttape.cassette.event import Json
 from agenttape.engine.watch import FieldWatch
@@ -30,6 +31,11 @@ NO_DEFAULT: Any = object()
 _MAX_DEPTH = 12
 _MAX_LENGTH = 2000
 _ADDRESS = re.compile(r"(?!s3:|gs:)[a-z][a-z0-9+]*://\S*")
+# In a field that is not named as a server's address, such as `site`, a URL's path says what is read.
+_WEB_PAGE = re.compile(r"https?://[^/?#]*(/[^?#]+)")
+_NAMES_A_SERVER = re.compile(
+    r"url|uri|host|endpoint|proxy|server|addr|base|api|service|gateway|location|hook"
+)
 _DEPLOYMENT = re.compile(r"https?://\S*/deployments/([^/?\s]+)")
 _ABSOLUTE_PATH = re.compile(r"(?:/[^/\n]+/|[A-Za-z]:[\\/])[^\n]*")
 _CLIENT_CLASS = re.compile(r"(?:Client|Connection|Pool|OpenAI|Anthropic)$")
@@ -133,8 +139,11 @@ def _field_value(field: Field, value: Any, parents: tuple[int, ...]) -> Any:
     if (not field.is_argument or field.name in ("id", "id_")) and _is_made_anew(value):
         return None
     if isinstance(value, str) and not isinstance(value, enum.Enum):
-        if patterns.is_secret_field(field.name, value) or _ADDRESS.fullmatch(value):
+        if patterns.is_secret_field(field.name, value):
             return None
+        if _ADDRESS.fullmatch(value):
+            page = _WEB_PAGE.match(value)
+            return f"...{page[1]}" if page and not _NAMES_A_SERVER.search(field.name) else None
         if _ABSOLUTE_PATH.fullmatch(value) and re.search(r"path|file|dir|folder|model", field.name):
             return _file_name(value)
     if field.name.endswith("kwargs") and isinstance(value, Mapping):
@@ -174,7 +183,7 @@ def _plain(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, type):
         return _class(value)
     if inspect.isroutine(value):
-        return getattr(value, "__name__", "function")
+        return _function(value, parents)
     if id(value) in parents:
         return type(value).__name__
     inside = (*parents, id(value))
@@ -187,6 +196,21 @@ def _plain(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, set | frozenset):
         return sorted((_plain(item, inside) for item in list(value)), key=repr)
     return _object(value, inside)
+
+
+def _function(value: Any, parents: tuple[int, ...]) -> Any:
+    """A function is its name. The program's own also has its code, and the simple values that it closes over."""
+    name = getattr(value, "__name__", "function")
+    function = inspect.unwrap(getattr(value, "__func__", value))
+    if not inspect.isfunction(function) or not (code := code_digest(function.__code__)):
+        return name
+    closed: Json = {}
+    for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # The variable has no value yet.
+            if isinstance(cell.cell_contents, str | int | float) and not transport.is_transport(variable):
+                field = Field(variable, None, NO_DEFAULT, is_argument=False)
+                closed[variable] = _field_value(field, cell.cell_contents, parents)
+    return [f"{name} #{code}", closed] if closed else f"{name} #{code}"
 
 
 def _mapping(mapping: Mapping[Any, Any], parents: tuple[int, ...]) -> Json:

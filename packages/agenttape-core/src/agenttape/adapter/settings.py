@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 from agenttape.adapter import fields
 from agenttape.adapter.routers import fields_of
@@ -12,6 +13,7 @@ from agenttape.cassette.values import unkeepable, unkeepable_in_format_1
 from agenttape.engine.call import Call
 from agenttape.engine.watch import FieldWatch
 from agenttape.wire import transport
+from agenttape.wire.settings import compared_query
 
 
 def add_settings(
@@ -49,6 +51,8 @@ def add_settings(
                 defaults.add(field.name)
     from_keywords = _keyword_settings(keywords or {})
     settings |= from_keywords
+    if query := _extra_query(attributes) | _extra_query(keywords or {}):
+        settings["query"] = query
     call.unset_settings = tuple(sorted(unset))
     if settings:
         call.request = _with_settings(call.request, settings)
@@ -70,6 +74,20 @@ def _keyword_settings(keywords: Mapping[str, Any]) -> Json:
                 found[name] = value
             elif not callable(value) and isinstance(described := fields.plain(value), dict | list):
                 found[name] = described
+    return found
+
+
+def _extra_query(keywords: Mapping[str, Any]) -> Json:
+    """What counts in the `extra_query` among some keywords or fields, as the plain SDKs' calls store it."""
+    found: Json = {}
+    for name, value in keywords.items():
+        if not isinstance(name, str) or not isinstance(value, Mapping):
+            continue
+        if name == "extra_query":
+            given = {key: item for key, item in value.items() if item is not None}
+            found |= compared_query(urlencode(given, doseq=True))
+        elif name.endswith(("kwargs", "extra_args")):
+            found |= _extra_query(value)
     return found
 
 

@@ -94,6 +94,9 @@ def _describer(function: Any, name: str, ignore: tuple[str, ...], rerun: bool) -
             raise UsageError(f"{name} has no parameter {each!r} to ignore: {suggest(each, names)}")
     receiver = names[0] if names and names[0] in ("self", "cls") else ""
     skipped = {*ignore, receiver}
+    # A static method is given neither its class nor an instance.
+    defined_in = getattr(function, "__qualname__", "").rpartition(".")[0].rpartition(".")[2]
+    defined_in = defined_in if defined_in.isidentifier() else None
 
     def describe(args: Any, kwargs: Any) -> Call:
         try:
@@ -108,6 +111,8 @@ def _describer(function: Any, name: str, ignore: tuple[str, ...], rerun: bool) -
         owner = function.__self__ if inspect.ismethod(function) else arguments.get(receiver)
         if owner is not None:
             call.request["class"] = (owner if isinstance(owner, type) else type(owner)).__name__
+        elif defined_in:
+            call.request["class"] = defined_in
         return call
 
     return describe

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from agenttape.adapter import Call, Hook, Refusal, Seams, acall, call, is_taping
+from agenttape.adapter import Call, Hook, Needs, Refusal, Seams, acall, call, fields, is_taping
 from agenttape.clients import sdk_tools
 from agenttape.clients.versions import since
 
@@ -18,6 +18,12 @@ Describe = Callable[..., Call | None]
 _FUNCTIONS = "anthropic.lib.tools._beta_functions"
 _MEMORY = "anthropic.lib.tools._beta_builtin_memory_tool"
 _TOOLSETS = "anthropic.lib.tools._toolsets._runnable"
+_GATES = (
+    "anthropic.lib.tools._toolsets._base:BaseToolset._toolset_options",
+    "anthropic.lib.tools._toolsets._base:BaseToolsetOptions.confirm",
+    "anthropic.lib.tools._toolsets._browser:BrowserOptions.url_policy",
+    "anthropic.lib.tools._toolsets._browser:BrowserOptions.file_policy",
+)
 _WORKER = "anthropic.lib.environments._worker:EnvironmentWorker"
 
 
@@ -30,7 +36,13 @@ def _of_clearing(tool: Any) -> Call | None:
 
 
 def _of_member(toolset: Any, context: Any, name: str, input: Any) -> Call | None:
-    return sdk_tools.describe(f"{toolset.toolset_name}.{name}", input)
+    described = sdk_tools.SdkToolCall(f"{toolset.toolset_name}.{name}", input)
+    # The member is served together with the callbacks that let it run, so a change to those must be a mismatch.
+    options = getattr(toolset, "_toolset_options", None)
+    gates = {gate: getattr(options, gate, None) for gate in ("confirm", "url_policy", "file_policy")}
+    if settings := {gate: fields.plain(value) for gate, value in gates.items() if value}:
+        described.request["settings"] = settings
+    return described
 
 
 def _listed(result: Any) -> Any:
@@ -76,4 +88,5 @@ def seams(newer: tuple[int, ...]) -> Seams:
     what = "Anthropic's environment worker, which writes skills and memories to disk,"
     fix = "Test its tools with a tool runner."
     workers = [f"{_WORKER}.run", f"{_WORKER}.handle_item"]
-    return Seams(hooks, [Refusal(each, what, fix, lazy=True, when=since(newer, each)) for each in workers])
+    refusals = [Refusal(each, what, fix, lazy=True, when=since(newer, each)) for each in workers]
+    return Seams(hooks, refusals, [Needs(each, lazy=True, when=since(newer, each)) for each in _GATES])

@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from agenttape.adapter import Attribute, Call, Hook, Json, Needs, Seams, is_taping, plumbing
+from agenttape.adapter.callbacks import report_callback
 from agenttape.clients import sdk_tools
 from agenttape.clients.versions import since
 from agenttape.wire import parse_arguments
@@ -49,6 +50,12 @@ def _as_arguments(given: Any) -> Any:
 
 def _function(registered: Any, execute: Any, reader: FrameType) -> Any:
     return _taped(registered.tool["name"], execute, reader)
+
+
+def _ledger(ledger: Any, save: Any, reader: FrameType) -> Any:
+    if reader.f_globals.get("__name__") == _RESPONSES:
+        report_callback("ledger.save", save)
+    return save
 
 
 def _computer(toolset: Any, handlers: Json, reader: FrameType) -> Json:
@@ -138,6 +145,7 @@ def seams(newer: tuple[int, ...]) -> Seams:
     for prefix in ("", "Async"):
         found += [
             declare(Attribute, f"{_RESPONSES}:{prefix}RegisteredFunction.execute", _function),
+            declare(Attribute, f"{_RESPONSES}:{prefix}ResponsesToolLedger.save", _ledger),
             declare(Attribute, f"{_DECISIONS}:{prefix}DecisionsToolRunner.observe", _observer),
             declare(Attribute, f"openai.lib.computer:{prefix}ComputerToolset._handlers", _computer),
             declare(Hook, f"openai.lib.browser:{prefix}BrowserToolset._execute", _browser_call),

@@ -9,7 +9,7 @@ from agenttape.cassette.run import Cassette
 from agenttape.config.fixes import RERUN_WARNING
 from agenttape.engine.answers import PendingCall
 from agenttape.engine.call import Call
-from agenttape.engine.tool_audit import ToolAudit, untaped_in
+from agenttape.engine.tool_audit import CassetteAudit, ToolAudit
 from agenttape.matching.wording import called, cited
 from agenttape.runtime import hints
 from agenttape.runtime.scope import ScopedTape
@@ -23,7 +23,7 @@ class CallGaps:
     def __init__(self, tape: ScopedTape, recorded: Cassette | None) -> None:
         self._tape = tape
         self._events = recorded.events if recorded else []
-        self._audit = ToolAudit(event.name for event in self._events if event.kind == "tool")
+        self._audit = ToolAudit()
         self._real_bodies: set[int | None] = set()
         self._only_http = True
         self.let_through: str | None = None
@@ -43,8 +43,9 @@ class CallGaps:
         elif event.kind == "tool":
             self._audit.note_tool(event)
         elif event.kind == "llm":
-            for _, name in self._audit.check(event):
-                self._untaped(name, f"before call {pending.number}")
+            for _, tool in self._audit.check(event):
+                if tool not in self._cassette.taped:
+                    self._untaped(tool.name, f"before call {pending.number}")
 
     def replied(self, pending: PendingCall) -> None:
         """A model call that no cassette answered has its reply."""
@@ -54,7 +55,7 @@ class CallGaps:
     def serving(self, pending: PendingCall, origin: Event) -> None:
         """A recorded event is about to be served."""
         if origin.kind == "llm":
-            for name in self._untaped_in_cassette.get(origin.seq, ()):
+            for name in self._cassette.untaped.get(origin.seq, ()):
                 if name not in pending.call.safe_tools:
                     self._untaped(name, f"after {cited(origin)}")
         elif origin.kind in BODIES and origin.seq in self._with_model_calls:
@@ -95,8 +96,8 @@ class CallGaps:
             )
 
     @functools.cached_property
-    def _untaped_in_cassette(self) -> dict[int, list[str]]:
-        return untaped_in(self._events)
+    def _cassette(self) -> CassetteAudit:
+        return CassetteAudit(self._events)
 
     @functools.cached_property
     def _with_model_calls(self) -> set[int]:

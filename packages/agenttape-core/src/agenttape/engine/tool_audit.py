@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import STYLES, render
 
-# By these, frameworks that have no adapter ask a model for its structured answer.
-_OUTPUT_TOOLS = ("final_result", "final_answer")
+# By these, Pydantic AI and smolagents ask a model for its structured answer.
+_OUTPUT_NAME = re.compile(r"final_answer|final_result(_[A-Z]\w*)?")
+_OUTPUT_DESCRIPTION = "The final response which ends this conversation"
+# Pydantic AI gives these answers without running a tool: to an output, a skipped or denied call, or bad arguments.
+_NO_BODY_RAN = re.compile(
+    r"Final result processed\.$|Output tool (not used|processed)\b|Tool not executed - |The tool call was denied\.$"
+    r'|\d+ validation errors?:\n|\{"error":\[\{"type":"\w+","loc":'
+)
+
+
+class Definition(NamedTuple):
+    """What tells a tool from another of its name."""
+
+    name: str
+    description: str
+    parameters: frozenset[str]
 
 
 class Untaped(NamedTuple):
@@ -18,22 +33,24 @@ class Untaped(NamedTuple):
 
     asked_in: Event
     """The model call whose reply made it."""
-    name: str
+    tool: Definition
 
 
 class ToolAudit:
     """Is shown a run's events in order. It pairs each tool result in a prompt with the model's tool call."""
 
-    def __init__(self, taped_names: Iterable[str] = ()) -> None:
+    def __init__(self) -> None:
+        self.taped: set[Definition] = set()
+        """The tools that have answered the model with an event. A call of one that has none was refused."""
         self._open: dict[str | None, list[tuple[Event, Json]]] = defaultdict(list)
-        self._taped_names = set(taped_names)
+        self._last_seq: dict[str, int] = {}
         self._taped_ids: set[str] = set()
         self._unpaired: list[Event] = []
         self._seen: set[Turn] = set()
 
     def note_tool(self, event: Event) -> None:
         """A tool call has begun."""
-        self._taped_names.add(event.name)
+        self._last_seq[event.name] = event.seq
         if answers := event.head.get("answers"):
             self._taped_ids.add(answers)
         else:
@@ -45,7 +62,9 @@ class ToolAudit:
         for call in event.outcome.get("tool_calls") or ():
             name = call["name"]
             # A tool that the model made up has no body.
-            if not ((offered and name not in offered) or name in skip or name.startswith(_OUTPUT_TOOLS)):
+            if not (
+                (offered and name not in offered) or name in skip or _is_output(_definition(event, name))
+            ):
                 self._taped_ids.discard(call.get("id"))
                 self._open[call.get("id") or None].append((event, call))
 
@@ -54,20 +73,42 @@ class ToolAudit:
         waiting = self._open.get(call_id)
         return waiting[-1][0] if waiting else None
 
-    def check(self, event: Event) -> Iterator[Untaped]:
+    def check(self, event: Event) -> list[Untaped]:
         """The untaped calls whose results this model call is the first to carry."""
+        found = []
         for turn in Turn.unseen(event.turn, self._seen):
             self._seen.add(turn)
-            if turn.message.get("role") == "tool" and (found := self._take(turn)):
-                asked_in, call = found
-                if call.get("id") not in asked_in.plumbing and not self._was_taped(call, turn.message):
-                    yield Untaped(asked_in, call["name"])
+            for asked_in, call in self._answered_by(turn):
+                tool = _definition(asked_in, call["name"])
+                if self._was_taped(asked_in, call, turn.message):
+                    self.taped.add(tool)
+                elif call.get("id") not in asked_in.plumbing and not _says_no_body_ran(turn.message):
+                    found.append(Untaped(asked_in, tool))
+        return [each for each in found if each.tool not in self.taped]
+
+    def _answered_by(self, turn: Turn) -> Iterator[tuple[Event, Json]]:
+        if turn.message.get("role") != "tool":
+            yield from self._take_retold(turn)
+        elif found := self._take(turn):
+            yield found
+
+    def _take_retold(self, turn: Turn) -> Iterator[tuple[Event, Json]]:
+        """smolagents retells a reply's calls as the assistant's text, and gives their results as the user's."""
+        reply = turn.before.message if turn.before else {}
+        text = reply.get("content")
+        if reply.get("role") == "assistant" and isinstance(text, str):
+            for call_id, waiting in self._open.items():
+                if call_id and waiting and call_id in text and waiting[-1][1]["name"] in text:
+                    yield waiting.pop()
 
     def _take(self, turn: Turn) -> tuple[Event, Json] | None:
         """The open call that a tool message answers: by its id, or else by what the reply above it asked."""
         call_id = str(turn.message.get("tool_call_id") or "") or None
         if call_id and self._open.get(call_id):
-            return self._open[call_id].pop()
+            found = self._open[call_id].pop()
+            if not self._open[call_id]:
+                del self._open[call_id]
+            return found
         reply: Turn | None = turn
         while reply and reply.message.get("role") == "tool":
             reply = reply.before
@@ -80,8 +121,8 @@ class ToolAudit:
                     return waiting.pop(index)
         return None
 
-    def _was_taped(self, call: Json, answer: Json) -> bool:
-        if call.get("id") in self._taped_ids or call["name"] in self._taped_names:
+    def _was_taped(self, asked_in: Event, call: Json, answer: Json) -> bool:
+        if call.get("id") in self._taped_ids or self._last_seq.get(call["name"], -1) > asked_in.seq:
             return True
         # The model may know a taped function by another name.
         for event in self._unpaired:
@@ -93,15 +134,39 @@ class ToolAudit:
         return False
 
 
-def untaped_in(events: list[Event]) -> dict[int, list[str]]:
-    """For the `seq` of each model call in a cassette, the untaped tools that its reply calls."""
-    audit = ToolAudit(event.name for event in events if event.kind == "tool")
-    found = defaultdict(list)
-    for event in events:
-        if event.kind == "tool":
-            audit.note_tool(event)
-        elif event.kind == "llm":
-            for asked_in, name in audit.check(event):
-                found[asked_in.seq].append(name)
-            audit.note_reply(event)
-    return found
+def _definition(event: Event, name: str) -> Definition:
+    """The tool of this name, as a model call offered it."""
+    tool: Json = next((each for each in event.head.get("tools") or () if each.get("name") == name), {})
+    schema = tool.get("parameters")
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    parameters = frozenset(properties if isinstance(properties, dict) else ())
+    return Definition(name, str(tool.get("description") or ""), parameters)
+
+
+def _is_output(tool: Definition) -> bool:
+    return bool(_OUTPUT_NAME.fullmatch(tool.name)) or tool.description.endswith(_OUTPUT_DESCRIPTION)
+
+
+def _says_no_body_ran(answer: Json) -> bool:
+    text = answer.get("content")
+    return answer.get("role") == "tool" and isinstance(text, str) and bool(_NO_BODY_RAN.match(text))
+
+
+class CassetteAudit:
+    """The audit of a whole cassette, which can look ahead."""
+
+    def __init__(self, events: list[Event]) -> None:
+        audit = ToolAudit()
+        found: list[Untaped] = []
+        for event in events:
+            if event.kind == "tool":
+                audit.note_tool(event)
+            elif event.kind == "llm":
+                found += audit.check(event)
+                audit.note_reply(event)
+        self.taped = audit.taped
+        self.untaped: dict[int, list[str]] = {}
+        """For the `seq` of each model call, the untaped tools that its reply calls."""
+        for asked_in, tool in found:
+            if tool not in self.taped:
+                self.untaped.setdefault(asked_in.seq, []).append(tool.name)

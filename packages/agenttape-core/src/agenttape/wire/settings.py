@@ -25,17 +25,21 @@ def deployment_in(path: str) -> str | None:
 def settings_of(name: str, path: str, headers: Mapping[str, str]) -> Json:
     """The `settings` of a call to the model `name`. `path` may end in a query."""
     deployment = deployment_in(path)
-    query = parse_qs(path.partition("?")[2], keep_blank_values=True)
     settings = {
         "deployment": None if deployment == name else deployment,
-        "query": {
-            key: values if len(values) > 1 else values[0]
-            for key, values in sorted(query.items())
-            if not _TRANSPORT_QUERY.fullmatch(key)
-        },
+        "query": compared_query(path.partition("?")[2]),
         "betas": _betas(headers),
     }
     return {key: value for key, value in settings.items() if value}
+
+
+def compared_query(query: str) -> Json:
+    """The parameters of a query string that are not transport."""
+    return {
+        key: values if len(values) > 1 else values[0]
+        for key, values in sorted(parse_qs(query, keep_blank_values=True).items())
+        if not _TRANSPORT_QUERY.fullmatch(key)
+    }
 
 
 def _betas(headers: Mapping[str, str]) -> list[str]:

@@ -11,7 +11,7 @@ OF_CALL = IN_BODY | {
     *("api_base", "base_url", "extra_query", "api_key", "headers", "extra_headers"),
     *("max_retries", "timeout", "request_timeout", "verbose"),
 }
-"""Keywords of one call that are transport."""
+"""Keywords of one call that are transport. `add_settings` picks what counts from `extra_query`."""
 
 OF_CLIENT = OF_CALL | {
     # The address.
