@@ -34,6 +34,7 @@ bench: $(VENV)/.dev  ## Measure speed and size, and write the figures into docs/
 	PYTHONPATH=.venv-peers $(BIN)/python -m benchmarks.replay $(ARGS)
 	$(BIN)/python -m benchmarks.costs
 	$(BIN)/python -m benchmarks.proxy
+	$(BIN)/python -m benchmarks.recorder
 
 record: $(VENV)/.dev .venv-model/.ready  ## Record the examples from a real model that runs on the CPU
 	.venv-model/bin/python -m benchmarks.real_model $(BIN)/python

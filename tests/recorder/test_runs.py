@@ -269,11 +269,17 @@ async def test_nothing_is_written_on_the_event_loop(make, folder, monkeypatch):
     recorder = make(keep="all")
     threads.clear()
 
+    @agenttape.tool
+    def unfinished():
+        yield 1
+
     async def one(number):
         async with recorder.run(inputs=number) as run:
             echo(number)
             await asyncio.sleep(0.01)
             echo(number)
+            next(stream := unfinished())
+        stream.close()
         return run
 
     runs = await asyncio.gather(*map(one, range(10)))
@@ -283,7 +289,7 @@ async def test_nothing_is_written_on_the_event_loop(make, folder, monkeypatch):
     assert threads
     assert threading.current_thread() not in threads
     for number, run in enumerate(runs):
-        assert [event.result for event in agenttape.load(run.path).events] == [number, number]
+        assert [event.result for event in agenttape.load(run.path).events[:2]] == [number, number]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
