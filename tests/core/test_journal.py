@@ -161,6 +161,18 @@ def test_a_secret_that_is_learned_later_is_scrubbed(path, secret):
         adapter.call(lambda: call, connect)
 
 
+def test_a_later_secret_that_was_cut_across_a_stream_is_scrubbed(path):
+    @agenttape.tool
+    def pieces():
+        yield from ("q8Zr4kT", "w2Lm9xVb7n")
+
+    with agenttape.use_cassette(path, mode="record"):
+        password = "".join(pieces())
+        assert "w2Lm" in on_disk(path)
+        agenttape.tool(lambda password: "Welcome.", name="log_in")(password)
+        assert "w2Lm" not in on_disk(path) and "Welcome." in on_disk(path)
+
+
 def test_a_full_disk_stops_neither_the_run_nor_its_recovery(path):
     record(path, lambda: World().ask("Good."))
     good = path.read_text()

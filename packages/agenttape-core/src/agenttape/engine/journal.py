@@ -21,7 +21,10 @@ from agenttape.storage import cassettes
 from agenttape.storage.journal import JournalFile
 
 _FEW_DRAWS = 2000
-_ENCODED = re.compile(r'"\$type": "(?:bytes|bytearray|str)"|;base64,')
+# A search for a secret misses it in encoded data, and where it is cut across the pieces of a stream.
+_UNSEARCHABLE = re.compile(
+    r'"\$type": "(?:bytes|bytearray|str)"|;base64,|"(?:events|items|messages)": \[|"effect": |\}\\n\{'
+)
 
 
 class Journal:
@@ -57,7 +60,7 @@ class Journal:
         self._running: list[Event] = []
         self._begun: set[Event] = set()
         self._texts: list[str] = []
-        self._has_binary = False
+        self._may_hide_secrets = False
 
     def scrub(self) -> None:
         """Writes the journal again if a secret that was learned since may stand in it."""
@@ -87,7 +90,9 @@ class Journal:
     def _holds_new_secret(self) -> bool:
         redactor, since = self._tape.redactor, self._learned
         self._learned = redactor.learned
-        return since != redactor.learned and (self._has_binary or redactor.learned_in(self._texts, since))
+        return since != redactor.learned and (
+            self._may_hide_secrets or redactor.learned_in(self._texts, since)
+        )
 
     def _new_lines(self) -> str:
         records: list[Json] = []
@@ -110,7 +115,7 @@ class Journal:
         text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
         map_text(records, self._note_text)
         self._texts.append(text)  # For a secret that is a key.
-        self._has_binary = self._has_binary or bool(_ENCODED.search(text))
+        self._may_hide_secrets = self._may_hide_secrets or bool(_UNSEARCHABLE.search(text))
         return text
 
     def _note_text(self, text: str) -> str:
