@@ -15,9 +15,10 @@ from agenttape.storage.journal import JournalFile
 class QueuedJournalFile(JournalFile):
     """Queues its writes for the `workers`. After one has failed, the run does without a journal."""
 
-    def __init__(self, cassette: Path, workers: Workers, log: FaultLog) -> None:
+    def __init__(self, cassette: Path, workers: Workers, log: FaultLog, on_loop: bool) -> None:
+        """`on_loop`: the run began on an event loop, which may wait for the tape's lock while any thread writes."""
         super().__init__(cassette)
-        self._workers, self._log = workers, log
+        self._workers, self._log, self._on_loop = workers, log, on_loop
         self._queue: deque[tuple[bool, str]] = deque()
         self._writing = threading.Lock()
         self._ended = False
@@ -47,7 +48,7 @@ class QueuedJournalFile(JournalFile):
         if not self._ended:
             self.is_used = True
             self._queue.append((replaces, text))
-            self._workers.do(self._flush)
+            self._workers.do(self._flush, pooled=self._on_loop)
 
     def _flush(self) -> None:
         with self._writing:

@@ -28,7 +28,7 @@ from agenttape.recorder.folder import Folder
 from agenttape.recorder.journal_file import QueuedJournalFile
 from agenttape.recorder.tape import PassiveTape
 from agenttape.recorder.workers import Workers, wait_for
-from agenttape.runtime import scope
+from agenttape.runtime import lanes, scope
 from agenttape.runtime.freeze import hooks as freeze_hooks
 
 __tracebackhide__ = True
@@ -146,7 +146,7 @@ class RecordedRun:
 
     def __enter__(self) -> RecordedRun:
         if self._recorder._takes_a_run():
-            self._open()
+            self._open(bool(lanes.running_loop()))
         return self
 
     async def __aenter__(self) -> RecordedRun:
@@ -154,7 +154,7 @@ class RecordedRun:
         if recorder._takes_a_run():
             if not recorder._release:  # Adapters are imported now, which would hold up the loop.
                 await wait_for(recorder._saves.do(recorder._start), _SECONDS_TO_START)
-            self._open()
+            self._open(bool(lanes.running_loop()))
         return self
 
     def __exit__(
@@ -170,7 +170,7 @@ class RecordedRun:
             await wait_for(saving, _SECONDS_TO_SAVE)
 
     @own_io()
-    def _open(self) -> None:
+    def _open(self, on_loop: bool) -> None:
         recorder = self._recorder
         if not recorder._release:
             recorder._start()
@@ -178,7 +178,7 @@ class RecordedRun:
             return
         try:
             path = recorder._folder.new_path("" if self._name is None else str(self._name))
-            self._journal = QueuedJournalFile(path, recorder._journals, recorder._log)
+            self._journal = QueuedJournalFile(path, recorder._journals, recorder._log, on_loop)
             options = dataclasses.replace(options, path=path)
             tape = PassiveTape(options, self._journal, recorder._max_bytes, recorder._log)
             if self._inputs is not None:

@@ -13,7 +13,7 @@ _MOST_WAITING = 1000
 
 
 class Workers:
-    """Runs jobs on no tape: in a pool if the caller's thread runs an event loop, and otherwise at once."""
+    """Runs jobs on no tape: in a pool if asked to or if the caller runs an event loop, and otherwise at once."""
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
@@ -26,10 +26,10 @@ class Workers:
         """Whether so many jobs wait, as on a disk that hangs, that memory would grow with more."""
         return self._process == os.getpid() and len(self._waiting) > _MOST_WAITING
 
-    def do(self, job: Callable[[], None]) -> Future[None] | None:
+    def do(self, job: Callable[[], None], *, pooled: bool = False) -> Future[None] | None:
         """Returns the job's future, or None if it is done. The job handles its own errors."""
         with untaped():
-            if lanes.running_loop():
+            if pooled or lanes.running_loop():
                 try:
                     return self._submit(job)
                 except RuntimeError:  # The interpreter is shutting down, or has no thread to spare.
