@@ -14,6 +14,7 @@ from agenttape.cassette.values import encode
 from agenttape.config.options import listed
 from agenttape.engine.call import Call
 from agenttape.errors import UsageError
+from agenttape.matching.lacks import parsed_result
 from agenttape.text import suggest
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,6 +24,15 @@ __tracebackhide__ = True
 
 class _FunctionCall(Call):
     """Describes one call of a function that `@agenttape.tool` decorates."""
+
+    returns: Any = None
+    """The function's return annotation."""
+
+    def load(self, response: Json) -> Any:
+        result = super().load(response)
+        if isinstance(result, str) and (response.get("native") or {}).get("imported") == "text":
+            return _value_behind(result, self.returns)
+        return result
 
     def keep(self, chunk: Any) -> Any:
         encode(chunk)  # An item that cannot be kept fails now, and not when the generator ends.
@@ -36,6 +46,14 @@ class _FunctionCall(Call):
         return (
             result if isinstance(result, list) and "items" not in response else super().load_stream(response)
         )
+
+
+def _value_behind(text: str, returns: Any) -> Any:
+    """An import has only the text that a program made of a result. This returns the result that it spells."""
+    value = parsed_result(text)
+    if returns in (str, "str"):
+        return value if isinstance(value, str) else text
+    return value
 
 
 @overload
@@ -107,7 +125,7 @@ def _describer(function: Any, name: str, ignore: tuple[str, ...], rerun: bool) -
         call = _FunctionCall(
             "tool", name, {"arguments": {k: v for k, v in arguments.items() if k not in skipped}}
         )
-        call.defaults, call.rerun = defaults, rerun
+        call.defaults, call.rerun, call.returns = defaults, rerun, signature.return_annotation
         owner = function.__self__ if inspect.ismethod(function) else arguments.get(receiver)
         if owner is not None:
             call.request["class"] = (owner if isinstance(owner, type) else type(owner)).__name__

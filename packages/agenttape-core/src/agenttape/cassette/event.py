@@ -110,6 +110,8 @@ class Event:
     """The classes of the in-memory stores that its body wrote to. Where it is served, they lack those writes."""
     unkept: str | None = None
     """Which part of it a Recorder could not keep whole, and why."""
+    lacks: tuple[str, ...] = ()
+    """For an imported event, what its source could not hold. That is never compared."""
 
     @property
     def request(self) -> Fields:

@@ -59,6 +59,8 @@ def pack(events: list[Event]) -> list[Json]:
             stored["wrote"] = list(event.wrote)
         if event.unkept:
             stored["unkept"] = event.unkept
+        if event.lacks:
+            stored["lacks"] = " ".join(event.lacks)
         stored["request"] = request
         for key in ("response", "error"):
             if (outcome := getattr(event, key)) is not None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from agenttape.cassette import verbatim
 from agenttape.cassette.event import Event, Json, Turn, reply_message
 from agenttape.cassette.quotes import Quotes
-from agenttape.cassette.render import STYLES, render
+from agenttape.cassette.render import STYLES, AnyStyle, render
 from agenttape.cassette.text import canonical, digest
 
 _WORTH_SHARING = 120  # Characters. Anything shorter reads better repeated than referred to.
@@ -183,7 +183,7 @@ class References:
                 if result.asked_by in causes:
                     causes.add(result.seq)
                 reference: Json = {"role": "tool", "result_of": result.seq}
-                if value != content:
+                if value != content and type(content) is not AnyStyle:
                     reference["as"] = style
                 known = ("role", "content", "tool_call_id" if call_id == result.answers else None)
                 return reference | {key: value for key, value in message.items() if key not in known}

@@ -72,6 +72,7 @@ class _Resolver:
             rerun=stored.get("rerun", False),
             plumbing=tuple(stored.get("plumbing", ())),
             unkept=stored.get("unkept"),
+            lacks=tuple(stored.get("lacks", "").split()),
             wrote=tuple(stored.get("wrote", ())),
             unset=tuple(stored.get("unset", "").split()),
         )

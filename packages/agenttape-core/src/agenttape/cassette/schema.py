@@ -228,6 +228,7 @@ class Event(Model):
     wrote: list[str] = []
     unset: str = ""
     unkept: str | None = None
+    lacks: str = ""
     error: Error | None = None
     abandoned: Literal["closed", "cancelled"] | None = None
     context: list[Change] | None = None

@@ -17,7 +17,20 @@ from agenttape import __version__
 from agenttape.cli.terminal import Failure, Found, explain
 from agenttape.errors import MismatchError, NetworkBlockedError, TapeError
 
-_COMMANDS = ("show", "diff", "accept", "recover", "check", "view", "snapshot", "proxy", "run", "exec", "mcp")
+_COMMANDS = (
+    "show",
+    "diff",
+    "accept",
+    "recover",
+    "import",
+    "check",
+    "view",
+    "snapshot",
+    "proxy",
+    "run",
+    "exec",
+    "mcp",
+)
 
 
 class _Commands(click.Group):

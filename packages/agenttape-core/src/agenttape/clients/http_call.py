@@ -83,6 +83,7 @@ class Refusal(Exception):
 class HttpCall(Call):
     """A request of any of the three routes. Hand its exchange to a `Recorder` or a `Playback`."""
 
+    on_wire = True
     may_rerun = False  # An MCP tool runs on its server, out of the guard's reach.
 
     def __init__(self, request: Request, failure: Failure | None = None) -> None:

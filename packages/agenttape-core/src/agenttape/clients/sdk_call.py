@@ -27,6 +27,7 @@ class SdkCall(Call):
     """Results are HTTP responses and chunks are server-sent events: the SDK itself parses both."""
 
     provider: str
+    on_wire = True
 
     def __init__(self, client: Any, codec: Codec, options: Any, stream: bool, memo: Memo | None) -> None:
         # Beneath a framework's model call only `kind` and `name` are read, so the rest waits until asked for.

@@ -96,7 +96,7 @@ class Comparison:
             yield from value_changes(old.head.get("params", {}), new.head.get("params", {}), ("params",))
             yield from tool_changes(old.head.get("tools"), new.head.get("tools"))
             yield from value_changes(old.head.get("native", {}), new.head.get("native", {}), ("native",))
-            for key in FORMAT_2_KEYS if old.event.format == new.event.format else ():
+            for key in FORMAT_2_KEYS if _store_the_same(old, new) else ():
                 yield from value_changes(old.head.get(key, {}), new.head.get(key, {}), (key,))
 
     def _vectors(self, step: Step) -> Iterator[Change]:
@@ -137,9 +137,13 @@ class Comparison:
                 self._prompts.learn(render(found.old), render(found.new))
 
 
+def _store_the_same(old: Step, new: Step) -> bool:
+    return old.event.format == new.event.format and bool(old.event.lacks) == bool(new.event.lacks)
+
+
 def _comparable_heads(old: Step, new: Step) -> tuple[Json, Json]:
-    """What format 1 never stored is no change."""
-    unstored = () if old.event.format == new.event.format else FORMAT_2_KEYS
+    """What format 1, or the source of an import, never stored is no change."""
+    unstored = () if _store_the_same(old, new) else FORMAT_2_KEYS
     before, after = ({k: v for k, v in step.head.items() if k not in unstored} for step in (old, new))
     return before, after
 

@@ -57,6 +57,8 @@ class Call:
     """Exceptions that only suspend the call, which will be made again. They leave no event."""
     lane: Hashable | None = None
     """For a call from another process: what stands for its task or thread."""
+    on_wire = False
+    """Whether the call is one HTTP request, which is all that an imported vcrpy cassette knows of."""
     patient = False
     """Whether a call that comes before its turn raises `NotYet`, so that it can be begun again later."""
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 
 from agenttape.cassette.event import BODIES, Event
 from agenttape.cassette.run import Cassette
 from agenttape.config.fixes import RERUN_WARNING
+from agenttape.engine import imported
 from agenttape.engine.answers import PendingCall
 from agenttape.engine.call import Call
 from agenttape.engine.tool_audit import CassetteAudit, ToolAudit
@@ -24,6 +26,9 @@ class CallGaps:
         self._tape = tape
         self._events = recorded.events if recorded else []
         self._audit = ToolAudit()
+        # Only the replay shows whether the program tapes the tools whose events an import derived.
+        self._derived = {event.name for event in self._events if imported.is_derived(event)}
+        self._safe: set[str] = set()
         self._real_bodies: set[int | None] = set()
         self._only_http = True
         self.let_through: str | None = None
@@ -38,13 +43,14 @@ class CallGaps:
             named_live = self._tape.options.live.picks(body.kind, body.name) and self._tape.options.offline
             if event.kind == "llm" and body.kind in BODIES and not named_live:
                 self._unchecked(body, f"makes a model call ({event.name}), and replay will serve it whole")
-        elif self._tape.sealed:
+        elif self._tape.sealed and not self._derived:
             return
         elif event.kind == "tool":
             self._audit.note_tool(event)
         elif event.kind == "llm":
             for _, tool in self._audit.check(event):
-                if tool not in self._cassette.taped:
+                is_taped = tool in self._cassette.taped and tool.name not in self._derived
+                if not (is_taped or tool.name in self._safe):
                     self._untaped(tool.name, f"before call {pending.number}")
 
     def replied(self, pending: PendingCall) -> None:
@@ -55,6 +61,9 @@ class CallGaps:
     def serving(self, pending: PendingCall, origin: Event) -> None:
         """A recorded event is about to be served."""
         if origin.kind == "llm":
+            if origin.lacks:
+                served = dataclasses.replace(origin, seq=pending.event.seq)
+                self._audit.note_reply(served, pending.call.safe_tools)
             for name in self._cassette.untaped.get(origin.seq, ()):
                 if name not in pending.call.safe_tools:
                     self._untaped(name, f"after {cited(origin)}")
@@ -65,6 +74,20 @@ class CallGaps:
         """The framework has answered this tool call by itself."""
         if (event := self._audit.asked_in(call_id)) and call_id not in event.plumbing:
             event.plumbing += (call_id,)
+
+    def above_the_wire(self, call: Call, *, reruns: bool) -> None:
+        """A call runs as it did under vcrpy, and the requests that it makes are served."""
+        if call.kind in ("llm", "embedding"):
+            self._safe.update(name for name in self._derived if name in call.safe_tools)
+        elif reruns:
+            self._safe.add(call.name)
+        else:
+            self._tape.report_gap(
+                "untaped_tool",
+                f"{call.kind}:{call.name}",
+                f"{call.kind} {call.name} runs for real, because vcrpy recorded only its HTTP requests",
+                f"To have it served: {self._tape.options.fixes.record()}",
+            )
 
     def never_taped(self, call: Call) -> None:
         """A call runs for real, as it did when format 1 recorded this cassette."""
@@ -102,7 +125,7 @@ class CallGaps:
     @functools.cached_property
     def _with_model_calls(self) -> set[int]:
         """The events in whose bodies a model was called, at any depth."""
-        found: set[int] = set()
+        found = imported.with_model_calls(self._events)
         for event in reversed(self._events):
             if event.parent is not None and (event.kind == "llm" or event.seq in found):
                 found.add(event.parent)

@@ -21,6 +21,7 @@ from agenttape.engine.call_gaps import CallGaps
 from agenttape.engine.encoder import RequestEncoder
 from agenttape.engine.exchange import Exchange
 from agenttape.engine.fakes import faults
+from agenttape.engine.imported import ImportedEvents
 from agenttape.engine.ledger import Ledger
 from agenttape.engine.log import Log
 from agenttape.engine.recording import Recording
@@ -131,6 +132,7 @@ class Engine(scope.ScopedTape):
         self._ledger = Ledger(self, self.log, self._source, schedule, self.call_gaps)
         self.recording.start_journal(self._ledger)
         self._requests = RequestFilter(options.match, recorded)
+        self._imported = ImportedEvents(recorded.events if recorded else [])
         self._watchdog = Watchdog(options.limits, options.fixes)
         self._running: list[Exchange] = []
         self._retries: Counter[Hashable] = Counter()
@@ -178,7 +180,7 @@ class Engine(scope.ScopedTape):
             lane = (call.lane or lanes.current(), parent and parent.event.seq)
             if self.error:
                 raise self._again(call, lane)
-            if not inside and self._runs_untaped(call):
+            if not inside and (self._runs_untaped(call) or self._runs_to_the_wire(call, parent, lane)):
                 return None
             try:
                 return self._begin(self._pending(call, parent, lane), frame, lane)
@@ -287,6 +289,24 @@ class Engine(scope.ScopedTape):
             self.call_gaps.never_taped(call)
         return True
 
+    def _runs_to_the_wire(self, call: Call, parent: Exchange | None, lane: Hashable) -> bool:
+        """An imported vcrpy cassette holds the requests that a framework's call makes, so that call has to run."""
+        imported = self._imported
+        if not imported or self.options.live.picks(call.kind, call.name):
+            return False
+        # No source says which calls were made inside a body, so a rerun one makes them as the program's own.
+        reruns = self._reruns(call)
+        if not (reruns or imported.is_above_the_wire(call)):
+            return False
+        if imported.is_also_recorded(call):
+            self.calls -= 1  # This only looks.
+            with contextlib.suppress(BadValue):
+                due = self._source.answer(self._pending(call, parent, lane), peek=True)
+                if due and not (due.origin and due.origin.lacks):
+                    return False
+        self.call_gaps.above_the_wire(call, reruns=reruns)
+        return True
+
     def _pending(self, call: Call, parent: Exchange | None, lane: Hashable) -> PendingCall:
         """The call under the rules of the event that is to answer it."""
         self.calls += 1
@@ -303,18 +323,28 @@ class Engine(scope.ScopedTape):
             )
 
         if requests.has_format_1 and (old_call := call.as_format_1()):
-            may_run = (
-                self.mode == "extend"
-                or self.options.fork is not None
-                or self.options.live.picks(call.kind, call.name)
-            )
             old = described(old_call, requests.format_1(old_call), 1)
-            if requests.all_format_1 and not may_run:
+            if requests.all_format_1 and not self._may_run(call):
                 return old
             due = self._source.answer(old, peek=True)
             if due and (due.origin is None or due.origin.format == 1):
                 return old
+        imported = []
+        for lacked in self._imported.lacks_for(call):
+            stored = self._imported.lacking(requests.current(call), lacked)
+            imported.append(described(call, stored, FORMAT))
+            due = self._source.answer(imported[-1], peek=True)
+            if due and (due.origin is None or due.origin.lacks == lacked):
+                imported[-1].event.lacks = lacked
+                return imported[-1]
+        if imported and not (self._may_run(call) or self._imported.is_also_recorded(call)):
+            return imported[0]  # It is a miss, whose message must not show what is never compared.
         return described(call, requests.current(call), FORMAT)
+
+    def _may_run(self, call: Call) -> bool:
+        """Whether a call that the cassette does not answer may run for real."""
+        options = self.options
+        return self.mode == "extend" or options.fork is not None or options.live.picks(call.kind, call.name)
 
     def _check_placeholders(self, pending: PendingCall) -> None:
         if self.recording.first_placeholder > 1 and (

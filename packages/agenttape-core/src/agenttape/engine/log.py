@@ -96,7 +96,7 @@ class Log:
             event.optional or origin.optional,
         )
         event.format, event.rerun, event.plumbing = origin.format, origin.rerun, origin.plumbing
-        event.wrote = origin.wrote
+        event.wrote, event.lacks = origin.wrote, origin.lacks
         event.schedule |= {key: origin.schedule[key] for key in origin.schedule.keys() - {"order", "task"}}
         renumbered: dict[int, int] = {}
         for child in self._children.get(origin.seq, ()):

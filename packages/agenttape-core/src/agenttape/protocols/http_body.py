@@ -29,17 +29,33 @@ def to_bytes(body: Any) -> bytes:
     return bytes(body) if isinstance(body, bytes | bytearray) else str(body).encode("utf-8", "replace")
 
 
-def decompress(encodings: str, chunks: Sequence[bytes]) -> list[bytes] | None:
-    """The chunks without their Content-Encoding. None if it is unknown here, or the data is not in it."""
+def decompress(encodings: str, chunks: Sequence[bytes], *, limit: int | None = None) -> list[bytes] | None:
+    """The chunks without their Content-Encoding. None if it is unknown here, or the data is not in it.
+
+    More bytes than `limit` raise an OverflowError.
+    """
     pieces = list(chunks)
     for name in reversed(encodings.lower().replace(",", " ").split()):
         if name != "identity" and pieces:
             try:
                 step = _decompressor(name, pieces[0])
-                pieces = [piece for piece in map(step, pieces) if piece]
+                unpacked = map(step, pieces) if limit is None else _within(limit, step, b"".join(pieces))
+                pieces = [piece for piece in unpacked if piece]
+            except OverflowError:
+                raise
             except Exception:  # Each library has errors of its own.
                 return None
     return pieces
+
+
+def _within(limit: int, step: Callable[[bytes], bytes], data: bytes) -> Iterable[bytes]:
+    """Unpacks a few bytes at a time, since a few can stand for megabytes."""
+    for start in range(0, len(data), 32):
+        piece = step(data[start : start + 32])
+        limit -= len(piece)
+        if limit < 0:
+            raise OverflowError
+        yield piece
 
 
 def _decompressor(name: str, start: bytes) -> Callable[[bytes], bytes]:

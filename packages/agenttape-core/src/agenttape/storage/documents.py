@@ -30,7 +30,7 @@ class Document:
     def __init__(self, path: Path, content: bytes | None = None) -> None:
         self.path = path
         self._reader = json_reader if _is_json(path) else yaml_reader
-        self._text = _decode(path, read_bytes(path) if content is None else content)
+        self._text = decode_text(path, read_bytes(path) if content is None else content)
         self._shallow: dict[syntax.Path, int] | None = None
         if not self._text or self._text.isspace():
             raise file_error(path, None, "the file is empty")
@@ -130,7 +130,7 @@ def _is_json(path: Path) -> bool:
     return path.suffix.lower() == ".json"
 
 
-def _decode(path: Path, content: bytes) -> str:
+def decode_text(path: Path, content: bytes) -> str:
     encoding = "utf-8-sig"
     if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         encoding = "utf-32"

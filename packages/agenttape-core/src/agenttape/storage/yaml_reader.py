@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from agenttape.cassette.text import brief
@@ -17,6 +17,9 @@ from agenttape.storage.syntax import Malformed, Parsed, Path
 
 MAX_ALIASED_VALUES = 1_000_000
 MAX_ALIASED_CHARACTERS = 50_000_000
+
+Tags = Mapping[str, Callable[[str], Any]]
+"""Further tags that a scalar may have, each with what makes its value."""
 
 WORDS = {
     **dict.fromkeys(("null", "Null", "NULL", "~", ""), None),
@@ -40,11 +43,11 @@ def _events(text: str) -> Iterator[Any]:
     return iter(parser.get_event, None)
 
 
-def parse(text: str) -> Parsed:
+def parse(text: str, tags: Tags | None = None) -> Parsed:
     import yaml
 
     try:
-        return _build(_events(text))
+        return _build(_events(text), tags or {})
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else None
@@ -64,7 +67,7 @@ def parse(text: str) -> Parsed:
         raise Malformed(text.count("\n", 0, found.start()) + 1, cause) from None
 
 
-def _build(events: Iterator[Any]) -> Parsed:
+def _build(events: Iterator[Any], tags: Tags) -> Parsed:
     import yaml
 
     scalar, mapping, sequence = yaml.ScalarEvent, yaml.MappingStartEvent, yaml.SequenceStartEvent
@@ -86,7 +89,7 @@ def _build(events: Iterator[Any]) -> Parsed:
                 key = _MERGE if value == "<<" and not event.style else value
                 continue
             if event.tag is not None:
-                value = _tagged(event)
+                value = _tagged(event, tags)
             elif not event.style:
                 if value in WORDS:
                     value = WORDS[value]
@@ -152,7 +155,12 @@ def _paired(event: Any) -> str:
         raise _at(event, "the text holds half of a surrogate pair") from None
 
 
-def _tagged(event: Any) -> Any:
+def _tagged(event: Any, tags: Tags) -> Any:
+    if event.tag in tags:
+        try:
+            return tags[event.tag](event.value)
+        except ValueError as error:
+            raise _at(event, f"the {event.tag.replace(_STANDARD, '!!')} value is damaged: {error}") from None
     _check_tag(event)
     if event.tag in ("!", _STANDARD + "str"):
         return event.value
@@ -201,7 +209,7 @@ class _Aliases:
 
     def size(self, value: Any) -> tuple[int, int, int, Any]:
         if not isinstance(value, dict | list):
-            return 1, len(value) if isinstance(value, str) else 0, 0, value
+            return 1, len(value) if isinstance(value, str | bytes) else 0, 0, value
         if id(value) not in self.sizes:
             parts = [
                 self.size(item) for item in ([*value, *value.values()] if type(value) is dict else value)

@@ -1,0 +1,1 @@
+"""Making cassettes of other tools' files: vcrpy's cassettes, and OpenTelemetry traces."""
