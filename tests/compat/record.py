@@ -1,6 +1,6 @@
 """Freezes a set of cassettes with the AgentTape that this interpreter has installed.
 
-    python -m tests.compat.record tests/compat/format2 [MODULE...]
+    python -m tests.compat.record tests/compat/format2 [MODULE | MODULE/PROGRAM]...
 
 It records each program that has no cassette in the folder yet, and writes beside it the objects of its replay.
 """
@@ -20,6 +20,9 @@ from tests.compat.world import World
 
 def program_names(modules):
     for module in modules or [found.name for found in pkgutil.iter_modules(programs.__path__)]:
+        if "/" in module:
+            yield module
+            continue
         for name in vars(importlib.import_module(f"{programs.__name__}.{module}")):
             if name.startswith("run_"):
                 yield f"{module}/{name.removeprefix('run_')}"

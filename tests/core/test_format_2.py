@@ -100,3 +100,8 @@ def test_a_call_that_format_1_never_taped_runs_and_is_a_gap(path):
     with pytest.raises(agenttape.GapError, match="format 1"):
         replay(path, program, gaps="error")
     assert world.ran == ["model", "add"]
+
+
+def test_an_adapter_may_keep_something_else_under_headers(path):
+    record(path, lambda: ask(headers=[("accept", "text/plain")]))
+    assert replay(path, lambda: ask(headers=[("accept", "text/plain")]))["content"] == "Hello."

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from agenttape._own_io import own_io
 from agenttape.cassette.text import digest
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -23,6 +24,7 @@ def code_digest(code: CodeType) -> str | None:
 
 
 @functools.lru_cache(maxsize=512)
+@own_io()
 def _digest_in(file: str, code: CodeType) -> str | None:
     """The file is a part of the cache's key, since code objects of two files may be equal."""
     if file.startswith(("<", *_library_folders())):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections import defaultdict
+from collections.abc import Mapping
 
 from agenttape.cassette.event import FORMAT_2_KEYS, Event, Json
 from agenttape.cassette.run import Cassette
@@ -35,7 +36,7 @@ class RequestFilter:
     def current(self, call: Call) -> Call:
         """The call as it is stored and compared."""
         request = call.request
-        if call.headers:
+        if isinstance(call.headers, Mapping):  # An older adapter's call may use the name for something else.
             named = {
                 name.lower(): value for name, value in call.headers.items() if name.lower() in self._headers
             }
