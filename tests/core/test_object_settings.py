@@ -213,3 +213,30 @@ def test_headers_are_gathered_and_the_last_one_wins():
     )
     found = adapter.headers_of(model, None, {"extra_headers": {"x-tenant": "d"}})
     assert found == {"x-tenant": "d", "x-plan": "b", "x-zone": "c"}
+
+
+def queue_run(later, replace=False):
+    """A fake takes its replies from a queue and logs its inputs, and the program changes both between calls."""
+    model, history = Plain(replies=["x" * 3000], inputs=[]), ["Hi"]
+
+    def real():
+        model.inputs.append(history)
+        return model.replies.pop(0)
+
+    ask(model, real)
+    history.append("Again")
+    if replace:
+        model.replies = [later]
+    else:
+        model.replies.append(later)
+    return ask(model, real)
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_queue_that_calls_empty_and_the_program_fills_replays(tmp_path, replace):
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(tmp_path / "run.yaml", mode=mode):
+            assert queue_run("Two", replace) == "Two"
+    with pytest.raises(agenttape.MismatchError, match=r"settings\.replies"):
+        with agenttape.use_cassette(tmp_path / "run.yaml"):
+            queue_run("Three", replace)

@@ -19,10 +19,11 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from agenttape._own_io import own_io
 from agenttape.adapter.function_code import code_digest
 from agenttape.adapter.routers import fields_of
 from agenttape.cassette.event import Json
-from agenttape.engine.watch import FieldWatch
+from agenttape.engine.watch import FieldWatch, Reading
 from agenttape.redaction import appearance, patterns
 from agenttape.wire import transport
 
@@ -55,10 +56,25 @@ class Field(NamedTuple):
 
 def read(component: object) -> Json:
     """Returns each attribute that is not transport, by its own name. What must not be stored reads as None."""
-    return _read(component, (id(component),))
+    return _all_shortened(_reading(component).values)
 
 
-def _read(component: object, parents: tuple[int, ...]) -> Json:
+def watch_of(component: object) -> FieldWatch:
+    """Returns the watch that must be told when an object's real calls start and end."""
+    return FieldWatch.of(component, _reading)
+
+
+def read_watched(component: object, watch: FieldWatch, parents: tuple[int, ...] = ()) -> Json:
+    """As `read`, without what the object's own real calls have changed."""
+    return _all_shortened(watch.without_own_changes(_reading(component, parents)))
+
+
+def _all_shortened(values: Json) -> Json:
+    return {attribute: _shortened(value) for attribute, value in values.items()}
+
+
+def _reading(component: object, parents: tuple[int, ...] = ()) -> Reading:
+    parents = parents or (id(component),)
     found: Json = {}
     cls: Any = type(component)
     attributes = attributes_of(component)
@@ -69,7 +85,8 @@ def _read(component: object, parents: tuple[int, ...]) -> Json:
     deployment = deployment_in(attributes.values())
     if deployment and deployment not in found.values():
         found["deployment"] = deployment
-    return found
+    ids = {name: id(value) for name, value in attributes.items() if isinstance(value, list | dict)}
+    return Reading(found, ids)
 
 
 def deployment_in(values: Iterable[Any]) -> str | None:
@@ -148,7 +165,7 @@ def _field_value(field: Field, value: Any, parents: tuple[int, ...]) -> Any:
             return _file_name(value)
     if field.name.endswith("kwargs") and isinstance(value, Mapping):
         value = {key: item for key, item in value.items() if not transport.is_transport(str(key))}
-    return _shortened(_plain(value, parents))
+    return _plain(value, parents)
 
 
 def _is_made_anew(value: Any) -> bool:
@@ -233,7 +250,7 @@ def _object(value: object, parents: tuple[int, ...]) -> Any:
     is_record = is_record or cls.__name__ == "SimpleNamespace"
     found: Json = {}
     watch = FieldWatch.existing(value)
-    values = watch.without_own_changes(_read(value, parents)) if watch else {}
+    values = read_watched(value, watch, parents) if watch else {}
     for attribute, item in attributes_of(value).items():
         field = field_of(cls, attribute)
         if field is None or field.name in transport.USAGE_SWITCHES:
@@ -244,7 +261,7 @@ def _object(value: object, parents: tuple[int, ...]) -> Any:
             # Any other object, such as a store, also holds data, which a replay need not have.
             counts = field.is_argument and not isinstance(item, dict | list | set)
         if counts:
-            item = values.get(attribute) if watch else _field_value(field, item, parents)
+            item = values.get(attribute) if watch else _shortened(_field_value(field, item, parents))
             if item is not None and not is_default(field, item):
                 found[field.name] = item
     return {"class": cls.__name__, **found} if found else cls.__name__
@@ -280,6 +297,7 @@ def _is_local_path(text: str) -> bool:
 
 
 @functools.cache
+@own_io()
 def _local_folders() -> tuple[str, ...]:
     folders = (os.getcwd(), os.path.expanduser("~"), tempfile.gettempdir())
     return tuple(os.path.join(folder, "") for folder in folders if os.path.dirname(folder) != folder)

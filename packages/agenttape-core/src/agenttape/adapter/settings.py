@@ -11,7 +11,6 @@ from agenttape.adapter.routers import fields_of
 from agenttape.cassette.event import Json
 from agenttape.cassette.values import unkeepable, unkeepable_in_format_1
 from agenttape.engine.call import Call
-from agenttape.engine.watch import FieldWatch
 from agenttape.wire import transport
 from agenttape.wire.settings import compared_query
 
@@ -27,12 +26,12 @@ def add_settings(
     """
     cls: Any = type(component)
     params = call.request.get("params") or {}
-    call.watch = watch = FieldWatch.of(component, fields.read)
+    call.watch = watch = fields.watch_of(component)
     settings: Json = dict(call.request.get("settings") or {})
     unset = set(call.unset_settings)
     defaults = set(call.default_settings)
     attributes = fields.attributes_of(component)
-    for attribute, value in watch.without_own_changes(fields.read(component)).items():
+    for attribute, value in fields.read_watched(component, watch).items():
         field = fields.field_of(cls, attribute)
         if field is None or field.name in skip or _is_said(field, value, call.name, params):
             continue
