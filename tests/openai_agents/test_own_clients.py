@@ -1,15 +1,18 @@
 """Clients and mocks of the user's own, which behave under a tape as they do without one."""
 
 import asyncio
+import contextlib
 from types import SimpleNamespace
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, MagicMock
 
+import mcp.types
 import pytest
 from agents import Agent, ModelResponse, OpenAIResponsesModel, Runner, Usage, generation_span
+from agents.mcp import MCPServerStdio
 from openai.types.responses import ResponseOutputMessage, ResponseOutputText
 
-from agenttape import use_cassette
-from tests.openai_agents.support import ItemsModel, watch
+from agenttape import TapeWarning, use_cassette
+from tests.openai_agents.support import ItemsModel, client, model, twice, watch
 
 TEXT = ResponseOutputText(type="output_text", text="Done.", annotations=[])
 DONE = [
@@ -62,3 +65,46 @@ def test_an_error_that_cannot_be_printed_is_recorded(path):
     for mode in ("record", "replay"):
         with use_cassette(path, mode=mode), pytest.raises(Wordless):
             asyncio.run(Runner.run(Agent(name="A", model=FailsWordlessly()), "Go."))
+
+
+@pytest.mark.parametrize("api", ["responses", "chat"])
+def test_a_model_gives_the_program_its_real_client(provider, path, api):
+    chat = model(api, provider)
+    with use_cassette(path, mode="record"):
+        assert chat._get_client() is chat._client
+
+
+def test_a_stream_is_opened_as_the_sdk_opens_it_and_closed_once(provider, path):
+    real, closed = client(provider.url), []
+
+    @contextlib.asynccontextmanager
+    async def create(**arguments):
+        async with real.responses.with_streaming_response.create(**arguments) as raw:
+            yield raw
+        closed.append(True)
+        raise RuntimeError("The connection would not close.")
+
+    own = SimpleNamespace(responses=SimpleNamespace(with_streaming_response=SimpleNamespace(create=create)))
+    agent = Agent(name="A", model=OpenAIResponsesModel("gpt-4o-mini", own))
+    provider.replies("Hello there.")
+    assert twice(path, lambda: watch(agent, "Go.", "run_streamed"), provider).output == "Hello there."
+    assert closed == [True]
+
+
+def test_an_mcp_listing_keeps_its_classes_and_fills_the_cache(path):
+    class OwnTool(mcp.types.Tool):
+        pass
+
+    listing = mcp.types.ListToolsResult(tools=[OwnTool(name="look", inputSchema={})])
+    session = MagicMock(list_tools=AsyncMock(return_value=listing))
+
+    def run():
+        server = MCPServerStdio({"command": "never-started"}, cache_tools_list=True)
+        server.session = session
+        return asyncio.run(server.list_tools()), server.cached_tools
+
+    with use_cassette(path, mode="record"):
+        assert run() == (listing.tools, listing.tools)
+    with use_cassette(path), pytest.warns(TapeWarning, match="connected before"):
+        assert run() == (listing.tools, listing.tools)
+    assert session.list_tools.await_count == 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import re
 import sys
@@ -46,13 +47,16 @@ class ToolListing(McpRequest):
         self._last_listing, self._previous_tools = last_listing, last_listing.get("tools")
 
     def dump(self, result: Any) -> Json:
-        tools = self._last_listing["tools"] = to_json(result)
+        # An object of the program's own subclass is kept as one.
+        plain = sys.modules["mcp.types"].Tool
+        tools = [copy.deepcopy(tool) if plain in type(tool).__mro__[1:] else to_json(tool) for tool in result]
+        self._last_listing["tools"] = tools
         return {"result": "unchanged" if tools == self._previous_tools else {"tools": tools}}
 
     def load(self, response: Json) -> Any:
         if isinstance(response.get("result"), dict):
             self._last_listing["tools"] = response["result"].get("tools")
-        return [_build("Tool", tool) for tool in self._last_listing.get("tools") or ()]
+        return [_build("Tool", copy.deepcopy(tool)) for tool in self._last_listing.get("tools") or ()]
 
 
 class McpToolInvocation(ToolInvocation):

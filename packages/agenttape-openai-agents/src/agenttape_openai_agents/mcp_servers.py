@@ -151,7 +151,7 @@ class _ServerState:
             return await server._list_tools(session, context, agent, apply_filter=False)
 
         tools = await self._taped(lambda: ToolListing(server, self._last_listing), unfiltered)
-        if server.session is None:
+        if server.session is None or server._tools_list is None:
             server._tools_list = list(tools)  # For `cached_tools`.
         return tools if server.tool_filter is None else await server._apply_tool_filter(tools, context, agent)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -26,6 +26,7 @@ from agenttape.adapter import (
     openai_object,
     refuse,
 )
+from agenttape_openai_agents import real_streams
 from agenttape_openai_agents.llm_call import (
     LlmCall,
     StreamEvent,
@@ -35,10 +36,12 @@ from agenttape_openai_agents.llm_call import (
 )
 from agenttape_openai_agents.objects import as_sent
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
+from agenttape_openai_agents.real_streams import REQUEST_ID, closing_stream, open_stream
 
 __tracebackhide__ = True
 
-_REQUEST_ID = "x-request-id"
+_fetching: ContextVar[object] = ContextVar("agenttape_fetching_model", default=None)
+"""The model that is making its request. Any other code that asks a model for its client gets the real one."""
 
 
 class _ApiCall(LlmCall):
@@ -66,7 +69,7 @@ class _ApiCall(LlmCall):
         body = self.codec.load_reply(response, self.request_body)
         result = openai_object(ChatCompletion if self.chat else Response, body)
         with suppress(AttributeError):  # A reply that is not JSON stays text.
-            result._request_id = self.codec.load_headers(response).get(_REQUEST_ID)
+            result._request_id = self.codec.load_headers(response).get(REQUEST_ID)
         return result
 
     def dump_stream(self, kept: list[Json]) -> Json:
@@ -74,12 +77,12 @@ class _ApiCall(LlmCall):
         return with_adapter_native(self._with_id(super().dump_stream(kept)), own)
 
     def events(self, response: Json, events: list[Json]) -> Iterator[StreamEvent]:
-        self.request_id = self.codec.load_headers(response).get(_REQUEST_ID)
+        self.request_id = self.codec.load_headers(response).get(REQUEST_ID)
         self.created_at = adapter_native(response).get("created_at")
         return map(partial(openai_object, ChatCompletionChunk if self.chat else ResponseStreamEvent), events)
 
     def _with_id(self, response: Json) -> Json:
-        return self.codec.dump_headers(response, {_REQUEST_ID: self.request_id} if self.request_id else {})
+        return self.codec.dump_headers(response, {REQUEST_ID: self.request_id} if self.request_id else {})
 
 
 class _TapedStream:
@@ -89,7 +92,7 @@ class _TapedStream:
         self, call: _ApiCall, chunks: AsyncGenerator[StreamEvent, None], first: list[StreamEvent]
     ) -> None:
         self.call, self._chunks, self._first = call, chunks, first
-        self.response = SimpleNamespace(headers={_REQUEST_ID: call.request_id})
+        self.response = SimpleNamespace(headers={REQUEST_ID: call.request_id})
 
     def __aiter__(self) -> _TapedStream:
         return self
@@ -121,24 +124,17 @@ class _TapedClient:
     async def _create(self, **arguments: Any) -> Any:
         call = _ApiCall(self._codec, self._real, arguments)
 
-        def real() -> Any:
-            return (self._real.chat.completions if call.chat else self._real.responses).create(**arguments)
+        def endpoint() -> Any:
+            return self._real.chat.completions if call.chat else self._real.responses
 
         async def real_stream() -> AsyncIterator[StreamEvent]:
-            stream = await real()
-            call.request_id = getattr(getattr(stream, "response", None), "headers", {}).get(_REQUEST_ID)
-            try:
-                async for chunk in stream:
-                    yield chunk
-            finally:
-                close = getattr(stream, "aclose", None) or getattr(stream, "close", None)
-                if close and inspect.isawaitable(closing := close()):
-                    await closing
+            stream, call.request_id = await open_stream(endpoint(), arguments, chat=call.chat)
+            return closing_stream(stream, closes_itself=not call.chat)
 
         with on_processor_tape():
             refuse_conversation(call.request_body.get("conversation"))
             if arguments.get("stream") is not True:
-                return await acall(lambda: call, real)
+                return await acall(lambda: call, lambda: endpoint().create(**arguments))
             chunks = aiterate(lambda: call, real_stream)
         first = await anext(chunks, None)
         return _TapedStream(call, chunks, [] if first is None else [first])
@@ -152,16 +148,21 @@ def refuse_conversation(conversation: Any) -> None:
 def _get_client(codec: wire.Codec, original: Any) -> Any:
     def get_client(model: Any) -> Any:
         client = original(model)
-        if isinstance(model, OpenAIResponsesWSModel) or active_tape() is None:
+        if _fetching.get() is not model or isinstance(model, OpenAIResponsesWSModel) or active_tape() is None:
             return client
         return _TapedClient(client, codec)
 
     return get_client
 
 
-def _fetch_chat(original: Any) -> Any:
-    async def fetch(*args: Any, **kwargs: Any) -> Any:
-        result = await original(*args, **kwargs)
+def _fetch(original: Any) -> Any:
+    async def fetch(model: Any, /, *args: Any, **kwargs: Any) -> Any:
+        token = _fetching.set(model)
+        try:
+            result = await original(model, *args, **kwargs)
+        finally:
+            with suppress(ValueError):  # A coroutine that is collected is closed in another context.
+                _fetching.reset(token)
         if isinstance(result, tuple) and isinstance(result[1], _TapedStream):
             response, call = result[0], result[1].call
             response.created_at = call.created_at = call.created_at or response.created_at
@@ -183,10 +184,11 @@ def _websocket(original: Any) -> Any:
 
 SEAMS = [
     Hook("agents:OpenAIChatCompletionsModel._get_client", partial(_get_client, wire.CHAT)),
-    Hook("agents:OpenAIChatCompletionsModel._fetch_response", _fetch_chat),
+    Hook("agents:OpenAIChatCompletionsModel._fetch_response", _fetch),
     Hook("agents:OpenAIResponsesModel._get_client", partial(_get_client, wire.RESPONSES)),
     Hook("agents:OpenAIResponsesWSModel._iter_websocket_response_events", _websocket),
-    Needs("agents:OpenAIResponsesModel._fetch_response"),
+    Hook("agents:OpenAIResponsesModel._fetch_response", _fetch),
+    *real_streams.SEAMS,
     Needs("agents:OpenAIResponsesWSModel._client"),
     Needs("openai:AsyncOpenAI._custom_headers"),
     Needs("openai._models:add_request_id._request_id"),
