@@ -190,3 +190,4 @@ def test_a_fork_goes_live_from_an_imported_step(tmp_path, provider):
     assert (agent.ran, provider.hits) == ([], 1)
     assert [event.request.params for event in tape.llm_calls] == [{}, {"tool_choice": "auto"}]
     assert [bool(event.lacks) for event in tape.llm_calls] == [True, False]
+    assert [change.path for change in tape.drift] == ["content"]

@@ -21,6 +21,7 @@ from agenttape.drift.tool_schemas import tool_changes
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, differences
 from agenttape.matching.functions import actual
+from agenttape.matching.lacks import without
 from agenttape.matching.wording import called
 
 
@@ -93,11 +94,11 @@ class Comparison:
                 yield plain_change("compatible", "answering model", *versions)
         if old.head_key != new.head_key and (old.head_key, new.head_key) not in self._seen:
             self._seen.add((old.head_key, new.head_key))
-            yield from value_changes(old.head.get("params", {}), new.head.get("params", {}), ("params",))
-            yield from tool_changes(old.head.get("tools"), new.head.get("tools"))
-            yield from value_changes(old.head.get("native", {}), new.head.get("native", {}), ("native",))
-            for key in FORMAT_2_KEYS if _store_the_same(old, new) else ():
-                yield from value_changes(old.head.get(key, {}), new.head.get(key, {}), (key,))
+            before, after = _comparable_heads(old, new)
+            yield from value_changes(before.get("params", {}), after.get("params", {}), ("params",))
+            yield from tool_changes(before.get("tools"), after.get("tools"))
+            for key in ("native", *FORMAT_2_KEYS):
+                yield from value_changes(before.get(key, {}), after.get(key, {}), (key,))
 
     def _vectors(self, step: Step) -> Iterator[Change]:
         for text in map(canonical, step.head.get("texts", ())):
@@ -137,14 +138,14 @@ class Comparison:
                 self._prompts.learn(render(found.old), render(found.new))
 
 
-def _store_the_same(old: Step, new: Step) -> bool:
-    return old.event.format == new.event.format and bool(old.event.lacks) == bool(new.event.lacks)
-
-
 def _comparable_heads(old: Step, new: Step) -> tuple[Json, Json]:
     """What format 1, or the source of an import, never stored is no change."""
-    unstored = () if _store_the_same(old, new) else FORMAT_2_KEYS
+    unstored = () if old.event.format == new.event.format else FORMAT_2_KEYS
     before, after = ({k: v for k, v in step.head.items() if k not in unstored} for step in (old, new))
+    for step in (old, new):
+        if lacked := step.event.lacks:
+            held = step.head.get("params") or ()
+            before, after = without(before, lacked, held), without(after, lacked, held)
     return before, after
 
 
