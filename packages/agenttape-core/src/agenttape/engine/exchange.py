@@ -419,4 +419,7 @@ class _Running:
 
 
 def _is_asyncios(error: BaseException) -> bool:
+    """Whether an error is asyncio's cancellation, or a group of those and ordinary exceptions."""
+    if isinstance(error, BaseExceptionGroup):
+        return all(isinstance(each, Exception) or _is_asyncios(each) for each in error.exceptions)
     return "asyncio" in sys.modules and isinstance(error, sys.modules["asyncio"].CancelledError)
