@@ -44,7 +44,6 @@ class Schedule:
         """With `expects_all`, the run is to make every recorded call, so one that is absent is worth waiting for."""
         self._tape, self._timeline = tape, Timeline(events)
         self._waiters: list[_Waiter] = []
-        self._watching: set[threading.Thread | None] = set()  # Those that keep watch in another's stead.
         self._waits_for_absent_calls, self._watches_threads = expects_all, True
 
     def begun(self, origin: Event, *, rerun: bool) -> None:
@@ -74,7 +73,6 @@ class Schedule:
         finally:
             with self._tape.lock:
                 slot.ended = waiter.gone = True
-                self._watching.discard(waiter.thread)
                 if (first := self._first()) and first.parking:
                     first.seen_at = time.perf_counter()
                     first.parking.wake()
@@ -124,13 +122,10 @@ class Schedule:
         with self._tape.lock:
             waiter.seen_at, waiter.parking = time.perf_counter(), None
             first = self._first()
-            self._watching.discard(waiter.thread)
             if first is None or first is waiter:
                 return None
             is_stuck = first.thread is None and waiter.seen_at - first.seen_at > _PARKED_SECONDS
-            if is_stuck or (waiter.thread and lanes.running_loop()):
-                self._watching.add(waiter.thread)
-            else:
+            if not (is_stuck or (waiter.thread and lanes.running_loop())):
                 waiter.parking = Parking(_PARKED_SECONDS)
             return waiter.parking
 
@@ -162,8 +157,7 @@ class Schedule:
             return self._first()
 
     def _other_threads(self) -> set[threading.Thread]:
-        """The run's threads, but for those that keep watch too and so never stand still."""
+        """The run's threads, but for those that wait for their own turn, and so cannot move the program on."""
         with self._tape.lock:
-            first = self._first()
-            watchers = {threading.current_thread(), first and first.thread, *self._watching}
-            return set(self._tape.threads) - watchers if self._watches_threads else set()
+            waiting = {threading.current_thread(), *(each.thread for each in self._waiters if not each.gone)}
+            return set(self._tape.threads) - waiting if self._watches_threads else set()
