@@ -1,4 +1,4 @@
-"""Finding a secret that its place gives away: in a command line, a `.netrc`, SQL or a login in source code."""
+"""Finding a secret that its place gives away: in a command line, a `.netrc`, SQL, a form or a login in source code."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ _COMMANDS = (
 _CALLS = (_phrase("auth", rf"(?: ?= ?)?\({_USER}", "auth"), _phrase(".login(", _USER, "a login"))
 _SQL = _phrase("identified ", r"(?:with \w{1,40} )?by (?=\\?[\"'])", "IDENTIFIED BY")
 _NETRC = _phrase("login ", r"\S{1,100}+\s{1,20}password ", "a .netrc password")
+_INPUT = _phrase("type=", r"\\?[\"']?password\b[^<>]{0,300}? value=(?=\\?[\"'])", "a password field")
 _VALUE_THEN_NAME = re.compile(
     r"value\\?[\"']?[:=] ?\\?[\"']?+([^\s\"'\\]{1,200}+)\\?[\"']?,?(?:\s|\\n){1,40}+"
     r"\\?[\"']?name\\?[\"']?[:=] ?\\?[\"']?([\w.-]{1,80}+)"
@@ -57,7 +58,7 @@ def find(text: str, lowered: str, clues: list[str], is_exempt: Callable[[str], b
         if "(" in text:
             phrases += _CALLS if "auth" in clues else _CALLS[1:]
     if "pass" in clues:
-        phrases.append(_NETRC)
+        phrases += (_NETRC, _INPUT)
     for clue, pattern, name in phrases:
         if clue in lowered:
             found += _after(pattern, text, lowered, name)
