@@ -129,6 +129,7 @@ def test_ambiguous_scalars_stay_text(path, parser):
             'line 17: unknown key "respones": did you mean response?',
         ),
         ("kind: tool", "kind: tol", 'line 14: unknown kind "tol": did you mean tool?'),
+        ("kind: tool", "kind:", "the event has no kind"),
         ("result_of: 2", "result_of: 9", "line 24: result_of refers to event 9, which is missing"),
         ("continues: 1", "continues: 2", "line 22: continues needs an event of kind llm"),
         ("continues: 1", "continues: 3", "line 22: continues refers to event 3, which does not stand above"),

@@ -67,7 +67,7 @@ def validate_event(event: Any, path: Path) -> None:
         raise Invalid(path, f"an event must be a mapping, not {brief(event, 60)}")
     kind = event.get("kind")
     if kind is None:
-        if near := difflib.get_close_matches("kind", event, n=1):
+        if "kind" not in event and (near := difflib.get_close_matches("kind", event, n=1)):
             raise Invalid((*path, near[0]), f"unknown key {brief(near[0])}: did you mean kind?")
         raise Invalid(path, f"the event has no kind: {suggest('', KINDS)}")
     if kind not in KINDS:
