@@ -60,6 +60,7 @@ class Journal:
         self._running: list[Event] = []
         self._begun: set[Event] = set()
         self._texts: list[str] = []
+        self._unsearched: list[Json] = []
         self._may_hide_secrets = False
 
     def scrub(self) -> None:
@@ -90,9 +91,11 @@ class Journal:
     def _holds_new_secret(self) -> bool:
         redactor, since = self._tape.redactor, self._learned
         self._learned = redactor.learned
-        return since != redactor.learned and (
-            self._may_hide_secrets or redactor.learned_in(self._texts, since)
-        )
+        if since == redactor.learned:
+            return False
+        map_text(self._unsearched, self._note_text)
+        self._unsearched = []
+        return self._may_hide_secrets or redactor.learned_in(self._texts, since)
 
     def _new_lines(self) -> str:
         records: list[Json] = []
@@ -113,7 +116,7 @@ class Journal:
             records += self._records.draws(redacted_draws(draws, self._tape.redactor), utc_offset)
             self._drawn = drawn
         text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-        map_text(records, self._note_text)
+        self._unsearched += records
         self._texts.append(text)  # For a secret that is a key.
         self._may_hide_secrets = self._may_hide_secrets or bool(_UNSEARCHABLE.search(text))
         return text

@@ -17,7 +17,7 @@ class QueuedJournalFile(JournalFile):
 
     def __init__(self, cassette: Path, workers: Workers, log: FaultLog, on_loop: bool) -> None:
         """`on_loop`: the run began on an event loop, which may wait for the tape's lock while any thread writes."""
-        super().__init__(cassette)
+        super().__init__(cassette, shared=False)
         self._workers, self._log, self._on_loop = workers, log, on_loop
         self._queue: deque[tuple[bool, str]] = deque()
         self._writing = threading.Lock()

@@ -68,10 +68,14 @@ def read(journal: Path) -> Iterator[tuple[int, Json]]:
                 raise file_error(journal, number, f"the journal is damaged: {error}") from None
 
 
-def remove(journal: Path) -> None:
+def _alone_in(folder: Path, shared: bool) -> contextlib.AbstractContextManager[None]:
+    return cassettes.locked(folder) if shared else contextlib.nullcontext()
+
+
+def remove(journal: Path, shared: bool = True) -> None:
     """Deletes a journal, and its folder with the last one."""
     folder = journal.parent
-    with cassettes.locked(folder), contextlib.suppress(OSError):
+    with _alone_in(folder, shared), contextlib.suppress(OSError):
         for suffix in (_SUFFIX, ".lock", ".tmp"):
             journal.with_suffix(suffix).unlink(missing_ok=True)
         if {each.name for each in folder.iterdir()} <= {".gitignore"}:
@@ -82,8 +86,9 @@ def remove(journal: Path) -> None:
 class JournalFile:
     """One writer's journal. Its methods raise OSError, and then leave the lines that were there whole."""
 
-    def __init__(self, cassette: Path) -> None:
-        self._cassette = cassette
+    def __init__(self, cassette: Path, shared: bool = True) -> None:
+        """`shared`: other runs may have a cassette of this name, and so the same folder."""
+        self._cassette, self._shared = cassette, shared
         self.path = folder_of(cassette) / f"{os.getpid()}-{os.urandom(4).hex()}{_SUFFIX}"
         self._lock: Any = None
 
@@ -109,7 +114,7 @@ class JournalFile:
         if self._lock:
             self.path.unlink(missing_ok=True)
             self.release()
-            remove(self.path)
+            remove(self.path, self._shared)
 
     def _write(self, path: Path, text: str) -> None:
         if self._lock is None:
@@ -128,7 +133,7 @@ class JournalFile:
     def _create(self) -> None:
         folder = self.path.parent
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with cassettes.locked(folder):
+        with _alone_in(folder, self._shared):
             folder.mkdir(mode=0o700, exist_ok=True)
             ignore = folder / ".gitignore"
             if not (ignore.exists() and ignore.stat().st_size):
