@@ -347,3 +347,9 @@ def test_a_secret_beneath_a_telling_name(wrap, write):
 )
 def test_ordinary_data_beneath_a_telling_name(value, write):
     assert clean(write(value)) == write(value)
+
+
+def test_a_redis_configuration_line_is_a_secret_and_a_sentence_about_it_is_not():
+    secret = "Zq8r" + "Tv91xLm"
+    assert Redactor().text(f"port 6379\nrequirepass {secret}\n") == "port 6379\nrequirepass <redacted:1>\n"
+    assert Redactor().text("Set requirepass in the file.") == "Set requirepass in the file."

@@ -9,19 +9,18 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, cast
 
 from agenttape._own_io import own_io
-from agenttape.cassette.event import BODIES, FORMAT, Event, Json
+from agenttape.cassette.event import Event, Json
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.text import PLACEHOLDER, canonical
 from agenttape.cassette.values import BadValue, encode
 from agenttape.config.hosts import parse_host
 from agenttape.config.options import Options
+from agenttape.engine.admission import Admission
 from agenttape.engine.answers import Answer, PendingCall, Source
 from agenttape.engine.call import Call
 from agenttape.engine.call_gaps import CallGaps
-from agenttape.engine.encoder import RequestEncoder
 from agenttape.engine.exchange import Exchange
 from agenttape.engine.fakes import faults
-from agenttape.engine.imported import ImportedEvents
 from agenttape.engine.ledger import Ledger
 from agenttape.engine.log import Log
 from agenttape.engine.recording import Recording
@@ -29,7 +28,7 @@ from agenttape.engine.replay.fork import ForkPlayer, before_fork
 from agenttape.engine.replay.late_cancel import LateCancels
 from agenttape.engine.replay.player import Player
 from agenttape.engine.replay.schedule import Schedule
-from agenttape.engine.requests import RequestFilter
+from agenttape.engine.reruns import is_rerun, is_seen_again
 from agenttape.engine.starting_state import StartingState
 from agenttape.engine.watchdog import Watchdog
 from agenttape.errors import (
@@ -117,7 +116,6 @@ class Engine(scope.ScopedTape):
             self.injector = faults.Injector(
                 options.faults + running.faults, f"{running.seed} {len(running.tapes)}"
             )
-        self._encoder = RequestEncoder(self.redactor, recorded.events if recorded else [])
         events = recorded.events if recorded and not (options.latency or options.live) else []
         if recorded and events and options.fork is not None:
             events = before_fork(recorded, options.fork)
@@ -131,8 +129,7 @@ class Engine(scope.ScopedTape):
         self.call_gaps = CallGaps(self, recorded)
         self._ledger = Ledger(self, self.log, self._source, schedule, self.call_gaps)
         self.recording.start_journal(self._ledger)
-        self._requests = RequestFilter(options.match, recorded)
-        self._imported = ImportedEvents(recorded.events if recorded else [])
+        self._admission = Admission(self._ledger, recorded, self._reducer)
         self._watchdog = Watchdog(options.limits, options.fixes)
         self._running: list[Exchange] = []
         self._retries: Counter[Hashable] = Counter()
@@ -167,7 +164,7 @@ class Engine(scope.ScopedTape):
         """Decides a call. None means that it is none of the tape's business, and runs as it is."""
         frame = frame._replace(inside=scope.enclosing(frame.inside))
         inside, rerun = cast("tuple[Exchange | None, Exchange | None]", frame[1:])
-        if inside.covers(call) if inside else rerun and self._is_the_same(call, rerun.call):
+        if inside.covers(call) if inside else rerun and is_seen_again(call, rerun.call, self.options):
             return None
         if call.host and (address := parse_host(call.host)) and self.options.allow_hosts.allow(*address):
             self.call_gaps.allowed(call.host)
@@ -180,7 +177,7 @@ class Engine(scope.ScopedTape):
             lane = (call.lane or lanes.current(), parent and parent.event.seq)
             if self.error:
                 raise self._again(call, lane)
-            if not inside and (self._runs_untaped(call) or self._runs_to_the_wire(call, parent, lane)):
+            if not inside and self._admission.runs_untaped(call, rerun.event if rerun else None, lane):
                 return None
             try:
                 return self._begin(self._pending(call, parent, lane), frame, lane)
@@ -207,7 +204,7 @@ class Engine(scope.ScopedTape):
         self._watchdog.check(pending.number, event, pending.reduced, lane)
         self.call_gaps.begun(pending, _outermost(frame.inside))
         if not frame.inside:
-            event.rerun = self._reruns(call, by_default=event.format > 1)
+            event.rerun = is_rerun(call, self.options, by_default=event.format > 1)
         fault = self.injector.pick(call)
         injected = fault is not None and not fault.corrupts
         answer: Answer | None
@@ -258,93 +255,11 @@ class Engine(scope.ScopedTape):
                     other.overlapped = exchange.overlapped = True
         self._running.append(exchange)
 
-    def _reruns(self, call: Call, by_default: bool = True) -> bool:
-        """Whether a call's body is a part of the program. `live` wins over that."""
-        if call.kind not in BODIES or not call.may_rerun or self.options.live.picks(call.kind, call.name):
-            return False
-        asked = call.rerun or self.options.rerun.picks(call.kind, call.name)
-        return asked or (by_default and call.rerun_by_default)
-
-    def _is_the_same(self, call: Call, rerun: Call) -> bool:
-        """Whether a call is the rerun one again, seen at a second hook, as when `_arun` hands on to `_run`."""
-        if rerun.hands_on_to(call) and self._reruns(call):
-            return True
-        if (call.kind, call.name) != (rerun.kind, rerun.name) or not self._reruns(call):
-            return False
-        try:
-            return all(
-                encode(call.request.get(k)) == encode(rerun.request.get(k)) for k in ("arguments", "query")
-            )
-        except BadValue:
-            return False
-
-    def _runs_untaped(self, call: Call) -> bool:
-        """A call that format 1 never taped runs as it did then, and is a gap."""
-        requests = self._requests
-        if not requests.has_format_1 or requests.has_format_2(call) or call.as_format_1() is not None:
-            return False
-        if self.options.live.picks(call.kind, call.name):
-            return False
-        if not self._reruns(call):
-            self.call_gaps.never_taped(call)
-        return True
-
-    def _runs_to_the_wire(self, call: Call, parent: Exchange | None, lane: Hashable) -> bool:
-        """An imported vcrpy cassette holds the requests that a framework's call makes, so that call has to run."""
-        imported = self._imported
-        if not imported or self.options.live.picks(call.kind, call.name):
-            return False
-        # No source says which calls were made inside a body, so a rerun one makes them as the program's own.
-        reruns = self._reruns(call)
-        if not (reruns or imported.is_above_the_wire(call)):
-            return False
-        if imported.is_also_recorded(call):
-            self.calls -= 1  # This only looks.
-            with contextlib.suppress(BadValue):
-                due = self._source.answer(self._pending(call, parent, lane), peek=True)
-                if due and not (due.origin and due.origin.lacks):
-                    return False
-        self.call_gaps.above_the_wire(call, reruns=reruns)
-        return True
-
     def _pending(self, call: Call, parent: Exchange | None, lane: Hashable) -> PendingCall:
-        """The call under the rules of the event that is to answer it."""
         self.calls += 1
-        seq, requests = self.log.next_seq(), self._requests
-
-        def described(call: Call, stored: Call, format: int) -> PendingCall:
-            event = self._encoder.event(seq, stored)
-            event.parent = parent.event.seq if parent else None
-            event.optional, event.format = self.winding_down, format
-            if self.names_tasks and (parent is None or parent.rerun):
-                event.schedule["task"] = self.draws.task_paths.current().name
-            return PendingCall(
-                self.calls, call, event, self._reducer.reduce(event), self.log.previous(lane), stored
-            )
-
-        if requests.has_format_1 and (old_call := call.as_format_1()):
-            old = described(old_call, requests.format_1(old_call), 1)
-            if requests.all_format_1 and not self._may_run(call):
-                return old
-            due = self._source.answer(old, peek=True)
-            if due and (due.origin is None or due.origin.format == 1):
-                return old
-        imported = []
-        for lacked in self._imported.lacks_for(call):
-            stored = self._imported.lacking(requests.current(call), lacked)
-            imported.append(described(call, stored, FORMAT))
-            due = self._source.answer(imported[-1], peek=True)
-            if due and (due.origin is None or due.origin.lacks == lacked):
-                imported[-1].event.lacks = lacked
-                return imported[-1]
-        if imported and not (self._may_run(call) or self._imported.is_also_recorded(call)):
-            return imported[0]  # It is a miss, whose message must not show what is never compared.
-        return described(call, requests.current(call), FORMAT)
-
-    def _may_run(self, call: Call) -> bool:
-        """Whether a call that the cassette does not answer may run for real."""
-        options = self.options
-        return self.mode == "extend" or options.fork is not None or options.live.picks(call.kind, call.name)
+        return self._admission.pending(
+            call, parent.event if parent else None, lane, optional=self.winding_down
+        )
 
     def _check_placeholders(self, pending: PendingCall) -> None:
         if self.recording.first_placeholder > 1 and (

@@ -67,12 +67,12 @@ class Recording:
             return None
         if self._original is None:
             new = cassettes.new_path(path)
-            hint = f"\n{self.notice}" if self.notice else ""
+            lines = [f"the cassette does not exist. To make it: {self._options.fixes.record()}"]
             if os.path.exists(new):
-                hint = f" A failed run left {shown(new)}, which `agenttape accept` promotes."
-            raise file_error(
-                path, None, f"the cassette does not exist. To make it: {self._options.fixes.record()}{hint}"
-            )
+                lines.append(f"A failed run left {shown(new)}, which `agenttape accept` promotes.")
+            if self.notice:
+                lines.append(self.notice)
+            raise file_error(path, None, "\n  ".join(lines))
         self._recorded = cassettes.parse(path, self._original)
         numbers = re.findall(rb"redacted[:-](\d{1,8})[>_]", self._original.replace(b"\0", b""))
         self.first_placeholder = 1 + max(map(int, numbers), default=0)

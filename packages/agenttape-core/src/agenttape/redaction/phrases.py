@@ -32,6 +32,7 @@ _COMMANDS = (
 _CALLS = (_phrase("auth", rf"(?: ?= ?)?\({_USER}", "auth"), _phrase(".login(", _USER, "a login"))
 _SQL = _phrase("identified ", r"(?:with \w{1,40} )?by (?=\\?[\"'])", "IDENTIFIED BY")
 _NETRC = _phrase("login ", r"\S{1,100}+\s{1,20}password ", "a .netrc password")
+_REDIS = _phrase("requirepass", r"(?<![^\n]requirepass)[ \t]{1,20}(?![=:])", "requirepass")
 _INPUT = _phrase("type=", r"\\?[\"']?password\b[^<>]{0,300}? value=(?=\\?[\"'])", "a password field")
 _VALUE_THEN_NAME = re.compile(
     r"value\\?[\"']?[:=] ?\\?[\"']?+([^\s\"'\\]{1,200}+)\\?[\"']?,?(?:\s|\\n){1,40}+"
@@ -58,7 +59,7 @@ def find(text: str, lowered: str, clues: list[str], is_exempt: Callable[[str], b
         if "(" in text:
             phrases += _CALLS if "auth" in clues else _CALLS[1:]
     if "pass" in clues:
-        phrases += (_NETRC, _INPUT)
+        phrases += (_NETRC, _REDIS, _INPUT)
     for clue, pattern, name in phrases:
         if clue in lowered:
             found += _after(pattern, text, lowered, name)
