@@ -4,6 +4,7 @@ import contextlib
 import importlib
 
 import pytest
+from packaging.version import Version
 
 import agenttape
 from agenttape import clients
@@ -32,6 +33,14 @@ def installed():
     return found
 
 
+def is_older(package):
+    """Whether an SDK is older than the release from which on every name is required."""
+    if package not in ("openai", "anthropic"):
+        return False
+    required_from = importlib.import_module(f"agenttape.clients.{package}")._NEWER
+    return Version(INSTALLED[package].__version__).release < required_from
+
+
 INSTALLED = installed()
 TARGETS = [(package, target) for package in INSTALLED for target in applicable(seams_of(package))]
 
@@ -40,12 +49,11 @@ TARGETS = [(package, target) for package in INSTALLED for target in applicable(s
 def test_a_missing_name_is_an_error_that_names_the_version(package, target, provider, path):
     provider.respond(lambda request: "ok")
     api = Chat()
-    with (
-        removed(target),
-        pytest.raises(agenttape.TapeError) as raised,
-        agenttape.use_cassette(path, mode="record"),
-    ):
-        api.create()
+    with removed(target):
+        if is_older(package) and target not in applicable(seams_of(package)):
+            pytest.skip("a release this old need not have the name")
+        with pytest.raises(agenttape.TapeError) as raised, agenttape.use_cassette(path, mode="record"):
+            api.create()
     assert f"{package} {INSTALLED[package].__version__}" in str(raised.value)
     assert f"{target.rpartition('.')[2].rpartition(':')[2]} is missing" in str(raised.value)
     assert provider.hits == 0
