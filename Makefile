@@ -5,6 +5,9 @@ UV := .tools/bin/uv
 SYNC := UV_PROJECT_ENVIRONMENT=$(VENV) $(UV) sync --quiet --inexact --python $(PYTHON)
 PROJECTS := pyproject.toml $(wildcard packages/*/pyproject.toml)
 
+# Where this is set, as in many containers, each of the suite's subprocesses compiles AgentTape again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint format wheels bench record clean
 
 demo: $(VENV)/.demo  ## Record a LangChain agent, then replay it with the model gone

@@ -1,5 +1,6 @@
 """Cuts the suite off from real services, and holds the fixtures that every test may use."""
 
+import gc
 import os
 import socket
 
@@ -27,6 +28,7 @@ for _name in list(os.environ):
         "AZURE_OPENAI_ENDPOINT",
         "LANGCHAIN_HANDLER",
         "LANGCHAIN_TRACING",
+        "SSL_CERT_FILE",
     ):
         del os.environ[_name]
 os.environ.update(
@@ -37,6 +39,8 @@ os.environ.update(
     OPENAI_BASE_URL=f"{_CLOSED_URL}/v1",
     OPENAI_API_BASE=f"{_CLOSED_URL}/v1",
     ANTHROPIC_BASE_URL=_CLOSED_URL,
+    # This folder has no certificates. Each client would take 50 ms to read the system's, and none speaks TLS.
+    SSL_CERT_DIR=os.path.dirname(__file__),
 )
 
 settings.register_profile(
@@ -48,6 +52,17 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The frameworks' modules are never freed, so the garbage collector need not walk them again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_unconfigure():
