@@ -92,7 +92,8 @@ def test_changes_to_the_context_come_back_even_from_parallel_tools(provider, pat
     @function_tool
     async def add(context: RunContextWrapper, price: int) -> str:
         bodies.append(price)
-        await asyncio.sleep(0.02 / price)
+        while price == 1 and 20 not in fields(context.context)["items"]:  # The first to start ends last.
+            await asyncio.sleep(0.02)
         fields(context.context)["items"].append(price)
         fields(context.context)["total"] += price
         return "added"
