@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from typing import Any
 
 from agenttape.adapter import Exchange, asettle, settle
 from agenttape.clients.http_call import Playback, Recorder
@@ -152,3 +153,31 @@ async def arelay(
         pass
     reply = recorder.finish()
     return reply.head, Body(reply.chunks)
+
+
+class BodyStream:
+    """Presents a `Body` as an httpx byte stream, and closes the real stream or response with it."""
+
+    def __init__(self, body: Body, real: Any) -> None:
+        self._body, self._real = body, real
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._body.read, b"")
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        while chunk := await self._body.aread():
+            yield chunk
+
+    def close(self) -> None:
+        try:
+            self._body.leave()
+        finally:
+            if self._real is not None and not getattr(self._real, "is_closed", False):
+                self._real.close()
+
+    async def aclose(self) -> None:
+        try:
+            self._body.leave()
+        finally:
+            if self._real is not None and not getattr(self._real, "is_closed", False):
+                await self._real.aclose()

@@ -9,7 +9,7 @@ from typing import Any
 
 from agenttape.adapter import Exchange, Hook, Json, Needs, Patches, Seams, begin, is_taping
 from agenttape.clients.http_call import HttpCall, client_error, is_wanted
-from agenttape.clients.http_relay import Body, arelay, relay
+from agenttape.clients.http_relay import Body, BodyStream, arelay, relay
 from agenttape.clients.mocks import respx_answers
 from agenttape.protocols.http import Head, Request
 
@@ -125,34 +125,6 @@ def _response(httpx: Any, head: Head, body: Body, real: Any) -> Any:
     return httpx.Response(head.status, headers=headers, stream=stream, extensions=extensions)
 
 
-class _Stream:
-    """Presents a `Body` as an httpx byte stream, and closes the real stream with it."""
-
-    def __init__(self, body: Body, real: Any) -> None:
-        self._body, self._real = body, real
-
-    def __iter__(self) -> Iterator[bytes]:
-        return iter(self._body.read, b"")
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        while chunk := await self._body.aread():
-            yield chunk
-
-    def close(self) -> None:
-        try:
-            self._body.leave()
-        finally:
-            if self._real is not None:
-                self._real.close()
-
-    async def aclose(self) -> None:
-        try:
-            self._body.leave()
-        finally:
-            if self._real is not None:
-                await self._real.aclose()
-
-
 @functools.cache
 def _stream_class(httpx: Any) -> Any:
-    return type("Stream", (_Stream, httpx.SyncByteStream, httpx.AsyncByteStream), {})
+    return type("Stream", (BodyStream, httpx.SyncByteStream, httpx.AsyncByteStream), {})

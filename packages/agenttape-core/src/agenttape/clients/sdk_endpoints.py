@@ -15,7 +15,7 @@ from typing import Any
 from agenttape.adapter import Call, Exchange, Json, begin
 from agenttape.clients import sdk_base
 from agenttape.clients.http_call import HttpCall, trouble
-from agenttape.clients.http_relay import Body, arelay, relay
+from agenttape.clients.http_relay import Body, BodyStream, arelay, relay
 from agenttape.clients.mocks import is_mocked
 from agenttape.clients.sdk_streams import for_library
 from agenttape.protocols import http
@@ -152,7 +152,7 @@ class Endpoint:
         response = self.http.Response(
             head.status,
             headers=[(name.encode(), value.encode("utf-8", "replace")) for name, value in head.headers],
-            stream=for_library(_Stream, self.http)(body, self._real),
+            stream=for_library(BodyStream, self.http)(body, self._real),
             request=self._real.request if self._real else self.request,
         )
         response.elapsed = timedelta()
@@ -173,31 +173,3 @@ def _readable_twice(file: Any) -> Any:
     buffer = io.BytesIO(file.read())
     buffer.name = getattr(file, "name", "upload")
     return buffer
-
-
-class _Stream:
-    """Presents a `Body` as the stream of a response, and closes the real response with it."""
-
-    def __init__(self, body: Body, real: Any) -> None:
-        self._body, self._real = body, real
-
-    def __iter__(self) -> Iterator[bytes]:
-        return iter(self._body.read, b"")
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        while chunk := await self._body.aread():
-            yield chunk
-
-    def close(self) -> None:
-        try:
-            self._body.leave()
-        finally:
-            if self._real is not None and not self._real.is_closed:
-                self._real.close()
-
-    async def aclose(self) -> None:
-        try:
-            self._body.leave()
-        finally:
-            if self._real is not None and not self._real.is_closed:
-                await self._real.aclose()
