@@ -134,6 +134,11 @@ def test_each_fix_closes_the_gap(path, flag):
     assert (statuses, proxy.status) == ([200] * 3, 0) and "untaped_tool" not in proxy.said
 
 
+def test_the_command_that_run_starts_is_no_gap(path):
+    done = command("run", typed(path), "--gaps=error", "--", "true")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("flag", ["--rerun=llm", "--allow-gap=nothing", "--match-header=a b"])
 def test_a_wrong_flag(path, flag):
     done = command("run", typed(path), flag, "--", "true")

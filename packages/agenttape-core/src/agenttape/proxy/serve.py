@@ -9,6 +9,7 @@ import os
 import signal
 from collections.abc import AsyncIterator, Callable, Sequence
 
+from agenttape.adapter import untaped
 from agenttape.config import placeholder_keys
 from agenttape.errors import TapeError, UsageError
 from agenttape.proxy.command_session import CommandSession, on_signals
@@ -67,7 +68,9 @@ async def around(
     on_signals(signals.put_nowait)
     async with opening as listening:
         try:
-            process = await asyncio.create_subprocess_exec(*program, env=_environment(session, listening))
+            environment = _environment(session, listening)
+            with untaped():  # The user asked for this process, so it is no gap.
+                process = await asyncio.create_subprocess_exec(*program, env=environment)
         except OSError as error:
             raise UsageError(f"{program[0]} cannot be run: {error.strerror}") from None
         passing = asyncio.create_task(_pass_on(signals, process, session))

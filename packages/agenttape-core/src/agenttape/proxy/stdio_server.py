@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from agenttape.adapter import untaped
 from agenttape.protocols import http_json, rpc
 from agenttape.proxy.command_session import CommandSession
 from agenttape.proxy.lines import LONGEST, lines
@@ -62,9 +63,10 @@ class Server:
     async def _start(self) -> None:
         output, its_end = os.pipe()
         try:
-            self._process = await asyncio.create_subprocess_exec(
-                *self._program, stdin=subprocess.PIPE, stdout=its_end, env=self._environment
-            )
+            with untaped():  # The user asked for this process, so it is no gap.
+                self._process = await asyncio.create_subprocess_exec(
+                    *self._program, stdin=subprocess.PIPE, stdout=its_end, env=self._environment
+                )
         except OSError as error:
             return self._lost(f"the MCP server {self._program[0]} cannot be run: {error.strerror}")
         finally:
