@@ -7,6 +7,7 @@ It records each program that has no cassette in the folder yet, and writes besid
 
 import importlib
 import pkgutil
+import re
 import sys
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def freeze(name, path):
         _type_in(path, world.typed)
         note += " The outcomes were then replaced by typed ones."
     first, _, rest = path.read_text("utf-8").partition("\nevents:")
+    first = re.sub(r"\nnote:.*(\n .*)*", "", first)  # A Recorder writes a note of its own.
     path.write_text(f"{first}\nnote: {note}\nevents:{rest}", "utf-8")
 
     with World() as again:

@@ -1,6 +1,7 @@
 """All that lies outside a program: two loopback servers, and a count of the tool bodies that ran."""
 
 import asyncio
+import contextlib
 import importlib
 import inspect
 import json
@@ -46,9 +47,22 @@ class World:
         """Run the program `module/name` on a tape, and return the text of what it saw."""
         module, _, function = name.partition("/")
         program = getattr(importlib.import_module(f"tests.compat.programs.{module}"), f"run_{function}")
-        with agenttape.use_cassette(path, mode=mode, limits=agenttape.Limits(repeats=100)):
+        self.mode = mode
+        if mode == "record" and hasattr(program, "inputs"):
+            tape = _recorder(path, program.inputs)
+        else:
+            tape = agenttape.use_cassette(path, mode=mode, limits=agenttape.Limits(repeats=100))
+        with tape:
             seen = asyncio.run(program(self)) if inspect.iscoroutinefunction(program) else program(self)
         return as_text(describe(seen)) + "\n"
+
+
+@contextlib.contextmanager
+def _recorder(path, inputs):
+    """A program that has `inputs` is recorded as in production."""
+    with agenttape.Recorder(path.parent, keep="all").run(inputs=inputs) as run:
+        yield
+    run.path.replace(path)
 
 
 def outcome(function, *args, **kwargs):
