@@ -23,7 +23,7 @@ DIGESTS = {
     "format1/wire_tables": "75883c90ac178bb1ee23d111de77f47c",
     "format2/agents_runs": "e84e9192cd65467f6364991d267b2d9f",
     "format2/format_2": "4bd851e44070cfc67059fb808edafc1c",
-    "format2/format_2_graphs": "ab9f3fa321d345eedff06baf6e04eb65",
+    "format2/format_2_graphs": "d29ba3ce7ec2e0dea7cd2c69fb998e56",
     "format2/http_clients": "a3bb26bf17181a78d0de248d8dfb75ec",
     "format2/llamaindex_runs": "9c6e084b14afcf1e0749a8ef53f3b413",
     "format2/sdks": "298bb11161c7dcbdcf6ba66d50bc7525",
@@ -40,7 +40,7 @@ def test_a_frozen_cassette_replays_to_the_same_objects(path):
 
 
 def test_the_format_2_set_holds_every_key_that_format_2_added():
-    added = "rerun borrowed plumbing unset wrote lacks format schedule settings headers"
+    added = "inputs starting_state rerun borrowed plumbing unset wrote lacks format schedule settings headers"
     added += " class shape verbatim variable of effect unkept order task timeouts cancelled"
     text = "".join(path.read_text("utf-8") for path in HERE.glob("format2/*/*.yaml"))
     assert [key for key in added.split() if not re.search(rf"[\s{{]{key}:", text)] == []
