@@ -102,7 +102,8 @@ def _structural(original: Any) -> Any:
 
 
 def _has_windows() -> bool:
-    return hasattr(SessionABC, "_take_history_window")
+    """The two names came together, so a release that has only one has renamed the other."""
+    return hasattr(SessionABC, "_take_history_window") or hasattr(SessionABC, "_windowed_get_items")
 
 
 def _calls_through_a_helper() -> bool:
