@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import socket
 
 import pytest
@@ -42,6 +43,10 @@ os.environ.update(
     # This folder has no certificates. Each client would take 50 ms to read the system's, and none speaks TLS.
     SSL_CERT_DIR=os.path.dirname(__file__),
 )
+
+# A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "quick",
