@@ -1,5 +1,6 @@
 """Draws as they stand in the cassette: small, readable, and open to editing."""
 
+import itertools
 import logging
 import os
 import random
@@ -129,7 +130,9 @@ def test_a_flood_of_uuids_and_numbers_is_real_and_comes_back(path, monkeypatch):
 
     def seeded(run):
         random.seed(7)
-        monkeypatch.setattr(os, "urandom", random.Random(8).randbytes)
+        # Each call has a seed of its own, so a draw of another size does not shift the later ones.
+        seeds = itertools.count()
+        monkeypatch.setattr(os, "urandom", lambda size: random.Random(next(seeds)).randbytes(size))
         try:
             return run()
         finally:
