@@ -87,7 +87,7 @@ def _changed_alike(shown: Any, before: Any, after: Any) -> Any:
 
     A fake's queue of replies is the usual case: its calls take from it, and the program adds to it.
     """
-    if shown == before or type(before) is not type(after) or not isinstance(after, list | dict):
+    if shown == before or type(before) is not type(after) or not issubclass(type(after), list | dict):
         return after
     if type(shown) is not type(after):
         return shown  # A real call put it there, so a replay does not have it.
