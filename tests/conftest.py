@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import socket
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -77,6 +78,9 @@ def pytest_unconfigure():
 @pytest.fixture
 def provider(monkeypatch):
     """A running FakeProvider, with the SDKs' variables pointing at it."""
+    if module := sys.modules.get("agents.models.openai_provider"):
+        # The Agents SDK shares one client, which fails as it closes a connection of an earlier test's loop.
+        monkeypatch.setattr(module, "_http_client", None)
     with FakeProvider() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
