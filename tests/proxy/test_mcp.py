@@ -36,11 +36,12 @@ async def shop(server, era, version="1.0"):
         return ElicitResult(action="accept", content={"sure": True})
 
     info = Implementation(name="test", version=version)
+    trace = {"baggage": f"release={version}"}
     async with Client(
         server, mode=era, client_info=info, elicitation_callback=confirm, read_timeout_seconds=30
     ) as client:
         seen.append((await client.list_tools()).model_dump())
-        seen.append((await client.call_tool("add", {"a": 1, "b": 2}, meta={"trace": version})).model_dump())
+        seen.append((await client.call_tool("add", {"a": 1, "b": 2}, meta=trace)).model_dump())
         seen.append((await client.call_tool("add", {"a": "x"})).model_dump())
         seen.append((await client.call_tool("ship", {"order": 17}, progress_callback=progress)).model_dump())
         seen.append((await client.read_resource("shop://hours")).model_dump())
