@@ -236,14 +236,26 @@ def test_polling_is_not_giving_up(path):
 
 
 def test_siblings_start_before_one_fails_and_queued_jobs_do_not(path):
+    cancelled = threading.Event()
+
+    @agenttape.tool
+    def job(number):
+        ran.append(number)
+        if number == 0:
+            time.sleep(0.1)
+            raise ValueError("the first failed")
+        cancelled.wait(30)  # Both workers stay busy until the queue is emptied, however slow the machine is.
+        return number
+
     def program():
-        jobs = [(0.1, True), (0.4, False), (0.5, False), (0.01, False), (0.02, False)]
-        with ThreadPoolExecutor(2) as pool, pytest.raises(ValueError, match=r"after 0\.1") as caught:
-            list(pool.map(lambda job: fetch(*job), jobs))
+        with ThreadPoolExecutor(2) as pool:
+            with pytest.raises(ValueError, match="the first failed") as caught:
+                list(pool.map(job, range(5)))
+            cancelled.set()
         return str(caught.value)
 
     repeats(path, program)
-    assert 0.01 not in [event.arguments["seconds"] for event in agenttape.load(path).events]
+    assert {0, 1} <= {event.arguments["number"] for event in agenttape.load(path).events} <= {0, 1, 2}
 
 
 def test_a_job_that_was_cancelled_in_its_queue_does_not_start(path):
