@@ -93,6 +93,15 @@ def test_a_mock_tool(parallel, peak):
     assert mock(query="again") == "AGAIN"
 
 
+def test_calls_that_wait_for_a_mock_tool_keep_their_order():
+    mock = MockTool(results=list(range(30)), delay=0.001, parallel=False)
+
+    async def run():
+        return await asyncio.gather(*(mock.acall(number=number) for number in range(30)))
+
+    assert asyncio.run(run()) == list(range(30))
+
+
 def chat(**more):
     with openai.OpenAI(max_retries=0) as client:
         return client.chat.completions.create(model="m", messages=[messages.user("Hi")], **more)

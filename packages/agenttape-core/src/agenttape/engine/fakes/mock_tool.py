@@ -57,6 +57,7 @@ class MockTool:
         self._results = [error] if error else list(results or ["ok" if result is _UNSET else result])
         self._running = 0
         self._counting, self._turn = threading.Lock(), threading.Lock()
+        self._waiting: list[object] = []
 
     @property
     def call_count(self) -> int:
@@ -70,8 +71,8 @@ class MockTool:
 
     async def acall(self, /, **arguments: Any) -> Any:
         """As calling it, without blocking the event loop."""
-        while not self.parallel and not self._turn.acquire(blocking=False):
-            await sleep(0.001)
+        if not self.parallel:
+            await self._take_turn()
         try:
             with self._counted(arguments) as result:
                 await sleep(0 if count_time(self.delay) else self.delay)
@@ -86,6 +87,15 @@ class MockTool:
 
     def __repr__(self) -> str:
         return f"<MockTool {self.name}: {self.call_count} calls>"
+
+    async def _take_turn(self) -> None:
+        """Waits for the calls that came first, so that each gets the same result in every run."""
+        self._waiting.append(place := object())
+        try:
+            while self._waiting[0] is not place or not self._turn.acquire(blocking=False):
+                await sleep(0.001)
+        finally:
+            self._waiting.remove(place)
 
     @contextlib.contextmanager
     def _counted(self, arguments: Json) -> Iterator[Any]:
