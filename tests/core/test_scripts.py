@@ -94,12 +94,15 @@ def test_a_mock_tool(parallel, peak):
 
 
 def test_calls_that_wait_for_a_mock_tool_keep_their_order():
-    mock = MockTool(results=list(range(30)), delay=0.001, parallel=False)
+    mock = MockTool(results=["first", "second", "third"], delay=0.001, parallel=False)
+
+    async def twice():
+        return [await mock.acall(), await mock.acall()]
 
     async def run():
-        return await asyncio.gather(*(mock.acall(number=number) for number in range(30)))
+        return await asyncio.gather(twice(), mock.acall())
 
-    assert asyncio.run(run()) == list(range(30))
+    assert asyncio.run(run()) == [["first", "third"], "second"]
 
 
 def chat(**more):
