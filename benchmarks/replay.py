@@ -86,12 +86,12 @@ def publish(rows: list[Row]) -> None:
         ]
         for row in rows
     ]
-    report.publish(
-        "time",
-        report.table(
-            ["agent", "steps", "floor", "AgentTape", *PEERS, "AgentTape ÷ floor", "vcrpy ÷ AgentTape"], times
-        ),
-    )
+    header = ["agent", "steps", "floor", "AgentTape", *PEERS, "AgentTape ÷ floor", "vcrpy ÷ AgentTape"]
+    text = report.table(header, times)
+    if len({row["steps"] for row in rows}) > 1:
+        plot(rows)
+        text += "\n\n![Replay time against steps, for each framework](images/benchmark.png)"
+    report.publish("time", text)
     kept = ("AgentTape", "vcrpy", "cassetter")
     sizes = [
         [
@@ -106,7 +106,6 @@ def publish(rows: list[Row]) -> None:
     header = ["agent", "steps", *(f"{name} kB" for name in kept), "vcrpy ÷ AgentTape"]
     header += [*(f"{name} MB" for name in ("floor", *kept)), "recording, ms a call"]
     report.publish("size", report.table(header, sizes))
-    plot(rows)
 
 
 def plot(rows: list[Row]) -> None:
