@@ -44,6 +44,15 @@ class Exchange:
     def streamed(self):
         return "event-stream" in self.content_type
 
+    @property
+    def data(self):
+        return self.body.encode()
+
+    @property
+    def headers(self):
+        name = "request-id" if "anthropic" in self.api else "x-request-id"
+        return {name: f"req_{zlib.crc32(self.data):08x}"}
+
 
 @dataclass
 class Conversation:
@@ -124,12 +133,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
         unqueued = Exchange("", {}, '{"error": {"message": "No reply is queued."}}', 400)
         reply = self.server.waiting.popleft() if self.server.waiting else unqueued
-        data = reply.body.encode()
+        data = reply.data
         self.send_response(reply.status)
         self.send_header("content-type", reply.content_type)
         self.send_header("content-length", len(data))
-        self.send_header(
-            "request-id" if "anthropic" in reply.api else "x-request-id", f"req_{zlib.crc32(data):08x}"
-        )
+        for name, value in reply.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)

@@ -59,7 +59,9 @@ class Calls:
 
 def _codec_of(options: Any) -> wire.Codec | None:
     is_json = isinstance(options.json_data, Mapping) and not options.files
-    return wire.find(options.method, options.url) if is_json else None
+    codec = wire.find(options.method, options.url) if is_json else None
+    # A request to another provider's API, made with `client.post`, is left to the HTTP hooks.
+    return codec if codec and codec.provider in ("openai", "anthropic") else None
 
 
 def seams(calls: Calls) -> Seams:

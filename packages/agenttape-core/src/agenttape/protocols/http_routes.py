@@ -26,10 +26,15 @@ def classify(request: Request) -> Route:
 
 
 def in_format_1(route: Route) -> Route:
-    """Format 1 also took another service's `/responses` or `/embeddings` for a model's, anywhere beneath `/v1/`."""
+    """The route that format 1 took. It knew fewer model APIs.
+
+    It also took another service's `/responses` or `/embeddings` for a model's, anywhere beneath `/v1/`.
+    """
+    if isinstance(route, ModelRoute) and not route.codec.in_format_1:
+        return Route(route.sent, http.dump_body(route.sent))
     path, payload = urlsplit(route.sent.url).path, route.request.get("json")
     codec = wire.find(route.sent.method, path, payload) if route.kind == "http" else None
-    if codec and payload and ("/v1/" in path or "/deployments/" in path):
+    if codec and codec.in_format_1 and payload and ("/v1/" in path or "/deployments/" in path):
         return ModelRoute(route.sent, payload, codec)
     return route
 
@@ -168,10 +173,13 @@ class ModelRoute(Route):
     """Translates a request to a model's API through the codec of that API."""
 
     def __init__(self, sent: Request, payload: Json, codec: wire.Codec) -> None:
-        self.sent, self.payload, self.codec, self.provider = sent, payload, codec, codec.provider
+        self.sent, self.codec, self.provider = sent, codec, codec.provider
         url = urlsplit(sent.url)
         target = f"{url.path}?{url.query}" if url.query else url.path
-        self.kind, self.name, self.request = codec.dump_request(payload, target, http.by_name(sent.headers))
+        self.payload = codec.with_path(payload, target)
+        self.framing = codec.framing(self.payload)
+        headers = http.by_name(sent.headers)
+        self.kind, self.name, self.request = codec.dump_request(self.payload, target, headers)
 
     @property
     def is_unreadable(self) -> bool:
@@ -179,16 +187,17 @@ class ModelRoute(Route):
         return any(part is self.payload for part in self.request.get("native", {}).values())
 
     def streams(self, head: Head) -> bool:
-        return self.kind == "llm" and head.status == 200 and http.media_type(head.headers) == EVENTS
+        return (
+            self.kind == "llm" and head.status == 200 and self.framing.carries(http.media_type(head.headers))
+        )
 
     def is_whole(self, reply: Reply) -> bool:
-        return self.codec.is_whole(_events(reply, True), self.payload)
+        return self.codec.is_whole(self.framing.parse(_body(reply), partial=True), self.payload)
 
     def dump(self, reply: Reply, *, partial: bool = False) -> Json:
         streamed = self.streams(reply.head)
         if streamed:
-            parser = sse.Parser()
-            events = parser.feed(_body(reply)) + ([] if partial else parser.close(exact=True))
+            events = self.framing.parse(_body(reply), partial=partial)
             failed = next((n for n, event in enumerate(events) if self.codec.dump_error_event(event)), None)
             response = self.codec.dump_stream(events[:failed], self.payload, partial=partial)
         else:
@@ -202,14 +211,15 @@ class ModelRoute(Route):
         head = {"headers": self.codec.load_headers(response)}
         if self.kind == "llm" and http.native_of(response).get("streamed", self.payload.get("stream")):
             events = self.codec.load_sse(response, self.payload, partial=partial)
-            return Reply(http.load_head(head, _EVENTS_IN_UTF8), [sse.write(event) for event in events])
+            chunks = self.framing.write(events, partial=partial)
+            return Reply(http.load_head(head, self.framing.content_type), chunks)
         if partial:
             return Reply(http.load_head(head, JSON))
         return super().load({**head, "json": self.codec.load_reply(response, self.payload)})
 
     def dump_error(self, reply: Reply) -> Json | None:
         if self.streams(reply.head):
-            return self._failure_in(_events(reply, False))
+            return self._failure_in([each._replace(lacks=None) for each in self.framing.parse(_body(reply))])
         body = _body(reply)
         if reply.head.status == 200 and isinstance(parsed := http_json.parse(body), dict):
             if self.kind == "llm":
@@ -236,10 +246,11 @@ class ModelRoute(Route):
         if error.get("body") is None:
             return None
         event, native = self.codec.load_error_event(error), http.native_of(error)
-        last = sse.write(event._replace(event=native.get("event", event.event)))
-        return Reply(
-            http.load_head({}, _EVENTS_IN_UTF8), [last, *http_body.load_events(native.get("later", ()))]
-        )
+        later = sse.parse(b"".join(http_body.load_events(native.get("later", ()))))
+        events = [event._replace(event=native.get("event", event.event)), *later]
+        continues = bool(error.get("partial") and self.load(error["partial"], partial=True).chunks)
+        chunks = self.framing.write(events, continues=continues)
+        return Reply(http.load_head({}, self.framing.content_type), chunks)
 
     def _failure_in(self, events: list[sse.Event]) -> Json | None:
         for at, event in enumerate(events, 1):
@@ -255,7 +266,6 @@ class ModelRoute(Route):
         return None
 
 
-_EVENTS_IN_UTF8 = f"{EVENTS}; charset=utf-8"
 _STREAM = Head(200, [("content-type", EVENTS)])
 
 

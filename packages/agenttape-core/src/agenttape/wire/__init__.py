@@ -80,6 +80,7 @@ def find(method: str, path: str, body: object = ...) -> Codec | None:
 
 def is_model_call(path: str, body: object) -> bool:
     """Whether a POST that `find` has a codec for is surely a model call. Other services have a `/responses` too."""
-    if not isinstance(body, dict) or find("POST", path, body) is None:
+    if not isinstance(body, dict) or (codec := find("POST", path, body)) is None:
         return False
-    return bool({"model", "messages"} & body.keys() or _PROVIDERS_PATH.search(path.partition("?")[0]))
+    keys = codec.with_path(body, path).keys()
+    return bool({"model", "messages"} & keys or _PROVIDERS_PATH.search(path.partition("?")[0]))

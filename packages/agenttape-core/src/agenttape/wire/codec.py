@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from agenttape.cassette.event import Json
 from agenttape.wire import damage, failures, sse
+from agenttape.wire.framing import SSE, Framing
 from agenttape.wire.settings import deployment_in, settings_of
 from agenttape.wire.shape import Form, with_shape
 
@@ -15,22 +16,32 @@ from agenttape.wire.shape import Form, with_shape
 class Codec:
     """Translates one API's traffic to and from the neutral shapes of docs/format.md.
 
-    `asked` is always the request's JSON body. Replies repeat parts of it, which are then not stored. Where
-    there is no body, `{"model": name}` will do. No method changes its arguments, but a result may share
-    values with them.
+    `asked` is always the request's JSON body, after `with_path`. Replies repeat parts of it, which are then not
+    stored. Where there is no body, `{"model": name}` will do. No method changes its arguments, but a result may
+    share values with them.
     """
 
     dialect: str
     """The key under a response's `native`, such as `openai-chat`."""
     provider: str
-    """`openai` or `anthropic`."""
+    """`openai`, `anthropic`, `gemini` or `bedrock`."""
     kind = "llm"
+    in_format_1 = True
+    """False for an API whose calls format 1 stored as plain HTTP."""
     conversation: str | None = None
     """The key of a request's body that holds its messages."""
     form = Form()
     """Finds how a request departs from this API's usual form."""
     _marks: ClassVar[dict[str, type]] = {"$set": object, "$drop": list, "$headers": dict}
     """The keys of `native` that are not the reply's own, and the type of each one's value."""
+
+    def with_path(self, body: Json, path: str) -> Json:
+        """The body with `model` and `stream`, for an API that says these in its path. That may end in a query."""
+        return body
+
+    def framing(self, asked: Json) -> Framing:
+        """The framing in which a stream answers this request."""
+        return SSE
 
     def dump_request(
         self, asked: Json, path: str = "", headers: Mapping[str, str] | None = None
@@ -89,7 +100,11 @@ class Codec:
 
     def load_error(self, error: Json) -> tuple[int, dict[str, str], bytes]:
         """The status, headers and body for an `error`. With no `body`, one is made in the API's shape."""
-        return failures.load_error(error, self.provider)
+        return failures.load_error(error, self.error_body(error))
+
+    def error_body(self, error: Json) -> Any:
+        """The body of an `error`. An injected fault, or one that was typed, gets one in this API's shape."""
+        return failures.error_body(error, self.provider)
 
     def dump_error_event(self, event: sse.Event) -> Json | None:
         """The `error`, with a `body` and no `status`, if this event is one that the SDKs raise on."""
@@ -106,7 +121,7 @@ class Codec:
 
     def load_error_event(self, error: Json) -> sse.Event:
         """The event that reports an `error` in mid-stream."""
-        body = failures.error_body(error, self.provider)
+        body = self.error_body(error)
         data = body if isinstance(body, str) else json.dumps(body, default=str)
         return sse.Event(data, "error" if self.provider == "anthropic" else None)
 

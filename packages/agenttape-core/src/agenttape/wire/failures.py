@@ -68,8 +68,7 @@ def error_body(error: Json, provider: str) -> Any:
     return {"error": {"message": message, "type": kind, "param": None, "code": code}}
 
 
-def load_error(error: Json, provider: str) -> tuple[int, dict[str, str], bytes]:
-    body = error_body(error, provider)
+def load_error(error: Json, body: Any) -> tuple[int, dict[str, str], bytes]:
     headers = kept_headers({name: str(value) for name, value in (error.get("headers") or {}).items()})
     headers["content-type"] = "text/plain; charset=utf-8" if isinstance(body, str) else "application/json"
     text = body if isinstance(body, str) else json.dumps(body, default=str)

@@ -22,6 +22,8 @@ from agenttape.config.selectors import Selectors
 from agenttape.engine.answers import Answer
 from agenttape.engine.call import Call
 
+_SDKS = ("openai", "anthropic")
+
 
 def raising(exception: Any) -> Answer:
     """The answer that raises an exception, or a new instance of an exception class."""
@@ -81,7 +83,7 @@ def failure(fault: Fault, call: Call, partial: Json | None = None) -> Answer:
     """The answer of a fault that raises. `partial` is what a stream would have delivered."""
     if not isinstance(fault.error, str):
         return raising(fault.error)
-    sdk = call.provider if call.provider in sys.modules else None
+    sdk = call.provider if call.provider in _SDKS and call.provider in sys.modules else None
     error: Json
     if fault.error == "timeout":
         error = {"type": f"{sdk}:APITimeoutError" if sdk else "TimeoutError", "message": "Request timed out."}
@@ -110,6 +112,8 @@ def _refusal(fault: Fault, provider: str | None) -> Json:
         code = "rate_limit_exceeded" if limited else None
         body = {"error": {"message": text, "type": "requests" if limited else "server_error", "code": code}}
     error: Json = {"message": f"Error code: {status} - {body}", "status": status, "body": body}
+    if provider and provider not in _SDKS:
+        error = {"message": text, "status": status}  # The provider's codec makes the body.
     # Retry-After takes only whole seconds, so providers give the exact time in a header of their own.
     wait = {
         "retry-after": str(math.ceil(fault.retry_after)),
