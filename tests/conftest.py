@@ -9,6 +9,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import frameworks
 from tests.support.process import is_provider_key
 from tests.support.server import FakeProvider
 
@@ -38,6 +39,9 @@ os.environ.update(
     LANGSMITH_TRACING_V2="false",
     LANGCHAIN_TRACING_V2="false",
     OPENAI_AGENTS_DISABLE_TRACING="1",
+    PYDANTIC_AI_NO_VERSION_CHECK="1",
+    CREWAI_DISABLE_TELEMETRY="true",
+    CREWAI_TRACING_ENABLED="false",
     OPENAI_BASE_URL=f"{_CLOSED_URL}/v1",
     OPENAI_API_BASE=f"{_CLOSED_URL}/v1",
     ANTHROPIC_BASE_URL=_CLOSED_URL,
@@ -58,6 +62,18 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+_LEFT_OUT = [name for name in frameworks.HEAVY if not frameworks.is_installed(name)]
+collect_ignore = [frameworks.folder(name) for name in _LEFT_OUT]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.args_source is config.ArgsSource.TESTPATHS:
+        for name in _LEFT_OUT:
+            terminalreporter.line(
+                f"SKIPPED tests/{frameworks.folder(name)}: `.ci/frameworks {name}` runs it in an environment of its own"
+            )
 
 
 @pytest.hookimpl(wrapper=True)

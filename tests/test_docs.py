@@ -1,10 +1,12 @@
 """The docs' Python samples run, and their links lead somewhere."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from tests.support import frameworks
 from tests.support.process import run_python
 
 ROOT = Path(__file__).parent.parent
@@ -16,7 +18,14 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if SAMPLE.search(page.read_text("utf-8"))], ids=name)
+def can_run(page):
+    """A heavy framework's pages run in that framework's own environment."""
+    subject = page.parent.name.removeprefix("agenttape-") if page.stem == "README" else page.stem
+    is_installed = subject not in frameworks.HEAVY or frameworks.is_installed(subject)
+    return is_installed and SAMPLE.search(page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if can_run(page)], ids=name)
 def test_samples_run(page, provider, tmp_path):
     code = "\n\n".join(SAMPLE.findall(page.read_text("utf-8")))
     (tmp_path / "test_sample.py").write_text(code, "utf-8")
@@ -24,7 +33,9 @@ def test_samples_run(page, provider, tmp_path):
     command = ["test_sample.py"]
     if re.search(r"(?m)^(async )?def test_", code):
         env["AGENTTAPE_MODE"] = "once"
-        plugins = ("agenttape.pytest_plugin", "agenttape_llamaindex.pytest_plugin", "pytest_asyncio.plugin")
+        plugins = ["agenttape.pytest_plugin", "pytest_asyncio.plugin"]
+        if find_spec("agenttape_llamaindex"):
+            plugins.insert(1, "agenttape_llamaindex.pytest_plugin")
         command = ["-m", "pytest", "--asyncio-mode=auto", *(f"-p{plugin}" for plugin in plugins)]
     assert run_python(*command, env=env, cwd=tmp_path).returncode == 0
 

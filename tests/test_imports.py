@@ -1,8 +1,21 @@
 """No modules import each other in a circle, even inside a function or for type checking alone."""
 
-import grimp
+from pathlib import Path
 
-PACKAGES = ("agenttape", "agenttape_langchain", "agenttape_llamaindex", "agenttape_openai_agents")
+import grimp
+import pytest
+
+SOURCES = sorted(Path(__file__).parent.parent.glob("packages/*/src/agenttape*"))
+
+
+@pytest.fixture(scope="module")
+def graph():
+    """The imports of every package, installed or not."""
+    with pytest.MonkeyPatch.context() as patch:
+        for source in SOURCES:
+            patch.syspath_prepend(source.parent)
+        names = [source.name for source in SOURCES]
+        return grimp.build_graph(*names, exclude_type_checking_imports=False, cache_dir=None)
 
 
 def circles(graph):
@@ -15,9 +28,17 @@ def circles(graph):
     return list(found.values())
 
 
-def test_no_modules_import_each_other_in_a_circle():
-    graph = grimp.build_graph(*PACKAGES, exclude_type_checking_imports=False, cache_dir=None)
+def test_no_modules_import_each_other_in_a_circle(graph):
     assert circles(graph) == []
+
+
+def test_the_core_imports_no_adapter_and_no_adapter_imports_another(graph):
+    """import-linter holds this too, but only for the packages that are installed."""
+    for module in graph.modules:
+        packages = {
+            imported.partition(".")[0] for imported in graph.find_modules_directly_imported_by(module)
+        }
+        assert packages <= {"agenttape", module.partition(".")[0]}, module
 
 
 def test_a_circle_is_reported():

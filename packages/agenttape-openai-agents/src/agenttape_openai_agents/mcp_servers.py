@@ -5,7 +5,6 @@ The seam is the `MCPServer` interface, so filters, approvals, meta resolvers and
 
 from __future__ import annotations
 
-import asyncio
 import functools
 import sys
 import warnings
@@ -17,7 +16,18 @@ from types import FrameType
 from typing import Any
 
 from agenttape import TapeWarning, wire
-from agenttape.adapter import Attribute, Call, Hook, Json, Needs, Tape, acall, mcp_settings, untaped
+from agenttape.adapter import (
+    Attribute,
+    Call,
+    Hook,
+    Json,
+    McpConnection,
+    Needs,
+    Tape,
+    acall,
+    mcp_settings,
+    untaped,
+)
 from agenttape_openai_agents.mcp_calls import McpRequest, McpToolInvocation, ToolListing
 from agenttape_openai_agents.overrides import overrides
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
@@ -107,33 +117,31 @@ class _ServerState:
     def __init__(self, server: Any) -> None:
         self._server = server
         self._last_listing: Json = {}
-        self._connect: Callable[[], Awaitable[Any]] | None = None
-        """Set while the connection is only a recorded one."""
-        self._late: _LateConnection | None = None
+        self._connection: McpConnection | None = None
 
     async def connect(self, method: Any, *args: Any, **kwargs: Any) -> None:
-        server, connect = self._server, functools.partial(method, *args, **kwargs)
-        live = False
+        server = self._server
 
-        async def real() -> Any:
-            nonlocal live
-            live = True
-            with untaped():  # The connection's own tasks carry what is recorded here once already.
-                await connect()
+        async def connect() -> Any:
+            with _running(server):
+                await method(*args, **kwargs)
             return getattr(server, "server_initialize_result", None)
 
-        self._connect = None
-        result = await self._taped(lambda: McpRequest(server, "initialize", "InitializeResult"), real)
-        if not live:
-            self._connect = connect
-            if result is not None:
-                server.server_initialize_result = result
+        async def close() -> None:
+            with _running(server):
+                await server.cleanup()
+
+        connection = self._connection = McpConnection(connect, close)
+        with on_processor_tape():
+            result = await connection.open(lambda: McpRequest(server, "initialize", "InitializeResult"))
+        if connection.served and result is not None:
+            server.server_initialize_result = result
 
     async def cleanup(self, method: Any, *args: Any, **kwargs: Any) -> None:
-        connect, late, self._connect, self._late = self._connect, self._late, None, None
-        if late:
-            await late.close()
-        elif connect is None:
+        connection, self._connection = self._connection, None
+        if connection and connection.served:
+            await connection.close()
+        else:
             with _running(self._server), untaped():
                 await method(*args, **kwargs)
 
@@ -177,13 +185,10 @@ class _ServerState:
     async def _taped(self, describe: Callable[[], Call], method: Callable[[], Awaitable[Any]]) -> Any:
         async def real() -> Any:
             with _running(self._server):
-                if self._connect:
-                    self._late = self._late or _LateConnection(self._connect, self._server.cleanup)
-                    await asyncio.shield(self._late.ready)
                 return await method()
 
         with on_processor_tape():
-            return await acall(describe, real)
+            return await (self._connection.request if self._connection else acall)(describe, real)
 
 
 @contextmanager
@@ -194,34 +199,6 @@ def _running(server: Any) -> Iterator[None]:
     finally:
         _running_server.reset(tokens[0])
         _model_call.reset(tokens[1])
-
-
-class _LateConnection:
-    """Connects for a live call in a replay, in a task of its own: only the opening task may close it."""
-
-    def __init__(self, connect: Callable[[], Awaitable[Any]], cleanup: Callable[[], Awaitable[Any]]) -> None:
-        self.ready = asyncio.get_running_loop().create_future()
-        self._closing = asyncio.Event()
-        with untaped():
-            self._task = asyncio.create_task(self._hold(connect, cleanup))
-
-    async def _hold(
-        self, connect: Callable[[], Awaitable[Any]], cleanup: Callable[[], Awaitable[Any]]
-    ) -> None:
-        try:
-            await connect()
-        except Exception as error:
-            self.ready.set_exception(error)
-            return
-        self.ready.set_result(None)
-        try:
-            await self._closing.wait()
-        finally:
-            await cleanup()
-
-    async def close(self) -> None:
-        self._closing.set()
-        await self._task
 
 
 SEAMS = [

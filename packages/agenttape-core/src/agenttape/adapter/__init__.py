@@ -27,6 +27,7 @@ from agenttape.adapter.drivers import (
     untaped,
 )
 from agenttape.adapter.kinds import asks_rerun
+from agenttape.adapter.mcp_clients import McpConnection, McpRequest, McpToolExecution
 from agenttape.adapter.openai_objects import openai_object
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.routers import is_made_of, is_router, routing
@@ -34,6 +35,7 @@ from agenttape.adapter.script import Script
 from agenttape.adapter.seams import Attribute, Hook, Needs, Refusal, Seam, Seams, Subclasses
 from agenttape.adapter.settings import add_settings, headers_of
 from agenttape.adapter.state_hooks import StateCall, StateKeeper
+from agenttape.adapter.tool_execution import ToolExecution
 from agenttape.adapter.way_in import WayIn
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
@@ -59,6 +61,9 @@ __all__ = [
     "Hook",
     "InvalidCall",
     "Json",
+    "McpConnection",
+    "McpRequest",
+    "McpToolExecution",
     "Needs",
     "Patches",
     "Refusal",
@@ -72,6 +77,7 @@ __all__ = [
     "StateKeeper",
     "Subclasses",
     "Tape",
+    "ToolExecution",
     "WayIn",
     "acall",
     "add_settings",

@@ -24,6 +24,9 @@ _FRAMEWORKS = {
     "langchain_core": "agenttape-langchain",
     "llama_index.core": "agenttape-llamaindex",
     "agents.run": "agenttape-openai-agents",
+    "pydantic_ai": "agenttape-pydantic-ai",
+    "crewai": "agenttape-crewai",
+    "google.adk": "agenttape-google-adk",
 }
 
 _lock = threading.RLock()
@@ -71,15 +74,22 @@ def acquire(*, passive: bool = False) -> None:
                 _add(point.name, lambda patches, point=point: point.load()(patches))  # type: ignore[misc]
             for module, install in _registered:
                 _add(module, install)
-            covered = {point.name.partition(".")[0] for point in _entry_points()}
+            covered = {_framework_of(point.name) for point in _entry_points()}
+            covered.update(_framework_of(module) for module, _ in _registered)
             for module, package in _FRAMEWORKS.items():
-                if module.partition(".")[0] not in covered:
+                if _framework_of(module) not in covered:
                     _when_imported(module, functools.partial(_warn_of, module, package))
         except BaseException:
             _holders -= 1
             _recorders -= passive
             _undo()
             raise
+
+
+def _framework_of(module: str) -> str:
+    """A module's top-level package. `google` is only a namespace, which several libraries share."""
+    parts = module.split(".")
+    return ".".join(parts[: 2 if parts[0] == "google" else 1])
 
 
 def release(*, passive: bool = False) -> None:

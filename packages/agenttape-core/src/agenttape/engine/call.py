@@ -31,8 +31,8 @@ class Call:
     """`host:port` of an `http` or `rpc` call, which `allow_hosts` may free."""
     state: Any = None
     """A mapping or object that the call may change. The changes are recorded, and made again in replay."""
-    more_state: Mapping[str, dict[str, Any]] = {}
-    """By name, further mappings whose values the call may change in place, such as a graph's state."""
+    more_state: Mapping[str, Any] = {}
+    """By name, further mappings or objects that the call may change, such as a graph's state."""
     credentials: Iterable[str] = ()
     """Secrets sent outside the request, such as a header's key, to be redacted wherever they turn up."""
     defaults: Json | None = None

@@ -98,8 +98,9 @@ def apply(recorded: list[Json], state: Any, versions: dict[Path, int]) -> None:
     for change in recorded:
         path = tuple(decode(change["path"]))
         if "version" in change:
-            # A named holder is made anew for each call, around values that the calls share.
-            key = (id(state.get(path[0])) if "of" in change else id(state), *path)
+            # A named mapping may be made anew for each call, around values that the calls share.
+            is_wrapper = "of" in change and isinstance(state, MutableMapping)
+            key = (id(state.get(path[0]) if is_wrapper else state), *path)
             if any(versions.get(key[:end], 0) > change["version"] for end in range(2, len(key) + 1)):
                 continue
             versions[key] = change["version"]
