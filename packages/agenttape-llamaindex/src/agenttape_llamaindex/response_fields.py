@@ -10,7 +10,7 @@ from llama_index.core.base.llms.types import ChatResponse, TextBlock, ThinkingBl
 from llama_index.core.llms.utils import parse_partial_json
 
 from agenttape.adapter import Json
-from agenttape.wire import finish, parse_arguments, patch, spell, spelling_of
+from agenttape.wire import cache_counts, finish, parse_arguments, patch, spell, spelling_of
 from agenttape_llamaindex.model_types import AnyLLM, Response
 from agenttape_llamaindex.native import without_empty
 from agenttape_llamaindex.requests import calls_of, plain
@@ -66,7 +66,7 @@ def _usage(result: Response) -> Json:
             for key, names in _COUNTS.items()
         }
         if any(counts.values()):
-            return counts
+            return counts | cache_counts(holder, counts["input_tokens"])
     return {}
 
 

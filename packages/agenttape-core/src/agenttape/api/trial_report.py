@@ -21,6 +21,7 @@ class Outcome(NamedTuple):
     calls: int
     tokens: int
     seconds: float
+    tokens_with_cache: int = 0
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Report:
     failures: list[Failure]
     histogram: dict[int, int]
     """How many trials made each number of calls."""
+    tokens_with_cache: Spread | None = None
+    """As `tokens`, with the cached input that some providers count apart."""
 
     @classmethod
     def of(cls, outcomes: list[Outcome]) -> Report:
@@ -81,6 +84,7 @@ class Report:
             seconds=Spread.of([outcome.seconds for outcome in outcomes]),
             failures=sorted(failures, key=lambda failure: -failure.count),
             histogram=dict(sorted(Counter(outcome.calls for outcome in outcomes).items())),
+            tokens_with_cache=Spread.of([outcome.tokens_with_cache for outcome in outcomes]),
         )
 
     @property
@@ -104,7 +108,7 @@ class Report:
         lines = [
             f"{self.passed} of {self.n} trials passed: {self.pass_rate:.1%} (95% confidence: {low:.1%} to {high:.1%})",
             f"  calls              {self.calls}",
-            f"  tokens             {self.tokens}",
+            f"  tokens             {self.tokens_with_cache or self.tokens}",
             f"  simulated seconds  {self.seconds}",
             "trials by number of calls",
             *self._bars(),

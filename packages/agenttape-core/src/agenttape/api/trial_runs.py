@@ -89,4 +89,5 @@ def _run(function: Callable[..., Any], this: Trial, seeded: bool) -> Outcome:
         calls=sum(len(tape.events) for tape in this.tapes),
         tokens=sum(tape.usage.total_tokens for tape in this.tapes),
         seconds=round(sum(sorted(this.waits)), 6),
+        tokens_with_cache=sum(tape.usage.tokens_with_cache for tape in this.tapes),
     )

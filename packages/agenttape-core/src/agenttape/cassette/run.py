@@ -9,29 +9,10 @@ from typing import Any
 
 from agenttape.cassette.event import FORMAT, Event, Json
 from agenttape.cassette.text import PLACEHOLDER, brief, canonical
+from agenttape.cassette.usage import Usage as Usage
 from agenttape.cassette.values import decode, encode
 
 __tracebackhide__ = True
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    """Tokens, summed over calls."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    @property
-    def total_tokens(self) -> int:
-        return self.input_tokens + self.output_tokens
-
-    @classmethod
-    def of(cls, events: Iterable[Event]) -> Usage:
-        counts = [event.response.get("usage") or {} for event in events if event.response]
-        return cls(
-            sum(count.get("input_tokens") or 0 for count in counts),
-            sum(count.get("output_tokens") or 0 for count in counts),
-        )
 
 
 class Run:
@@ -102,16 +83,22 @@ class Run:
             )
 
     def assert_token_budget(
-        self, total: int | None = None, *, input_tokens: int | None = None, output_tokens: int | None = None
+        self,
+        total: int | None = None,
+        *,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+        total_input_tokens: int | None = None,
     ) -> None:
-        """The run used no more tokens than this."""
-        if total is None and input_tokens is None and output_tokens is None:
+        """The run used no more tokens than this. Only `total_input_tokens` always counts cached ones."""
+        if total is None and input_tokens is None and output_tokens is None and total_input_tokens is None:
             raise TypeError("assert_token_budget needs total, input_tokens or output_tokens")
         usage = self.usage
         for label, used, budget in (
             ("tokens", usage.total_tokens, total),
             ("input tokens", usage.input_tokens, input_tokens),
             ("output tokens", usage.output_tokens, output_tokens),
+            ("input tokens with cached ones", usage.total_input_tokens, total_input_tokens),
         ):
             if budget is not None and used > budget:
                 raise AssertionError(

@@ -25,6 +25,8 @@ class SameAs(Model):
 class Usage(Model):
     input_tokens: Count = 0
     output_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    total_input_tokens: Count = 0
 
 
 class ToolCall(Model):
@@ -211,6 +213,7 @@ class Change(Model):
 class Schedule(Model):
     order: Annotated[list[Count], Field(min_length=2, max_length=3)] | None = None
     task: str | None = None
+    job: str | None = None
     timeouts: Count = 0
     cancelled: Literal["during", "after"] | None = None
 

@@ -8,6 +8,7 @@ import click
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.run import Cassette
+from agenttape.cassette.usage import Usage
 from agenttape.cli.secrets import redacted_run
 from agenttape.cli.terminal import json_option, paint, say, say_json
 from agenttape.errors import shown
@@ -51,12 +52,17 @@ def _indent(entry: Entry) -> str:
     return "  " * min(entry.depth, 8)
 
 
+def _in_and_out(usage: Usage) -> str:
+    cached = f", {usage.cached_input_tokens:,} of them cached" if usage.cached_input_tokens else ""
+    return f"{usage.total_input_tokens:,} in{cached}, {usage.output_tokens:,} out"
+
+
 def _heading(run: Cassette, entries: list[Entry]) -> Iterator[str]:
     usage, failed = run.usage, sum(entry.failed for entry in entries)
     calls = counted(len(entries), "call")
     figures = (
         f"{calls} ({failed} failed)" if failed else calls,
-        f"{counted(usage.total_tokens, 'token')} ({usage.input_tokens:,} in, {usage.output_tokens:,} out)",
+        f"{counted(usage.tokens_with_cache, 'token')} ({_in_and_out(usage)})",
         _end(entries) and duration(_end(entries)),
         run.recorded_at and f"recorded {printable(run.recorded_at)}",
     )
@@ -72,6 +78,7 @@ def _timeline(entries: list[Entry]) -> Iterator[str]:
     names = [(_indent(entry) + called(entry.event))[:_NAME] for entry in entries]
     width, digits = max(map(len, names)), max(len(str(entry.event.seq)) for entry in entries)
     end = _end(entries)
+    responses: set[str] = set()
     for entry, name in zip(entries, names, strict=True):
         event = entry.event
         cells = [str(event.seq).rjust(digits), name.ljust(width)]
@@ -81,8 +88,8 @@ def _timeline(entries: list[Entry]) -> Iterator[str]:
             bar = paint("error" if entry.failed else event.kind, "#" * (last - first))
             cells.append(paint("dim", "." * first) + bar + paint("dim", "." * (_BAR - last)))
             cells.append(("" if event.duration_ms is None else duration(event.duration_ms)).rjust(7))
-        if entry.tokens:
-            cells.append("{:,} in, {:,} out".format(*entry.tokens))
+        if (usage := Usage.of([event], responses)).tokens_with_cache:
+            cells.append(_in_and_out(usage))
         if entry.failed:
             cells.append(paint("error", "failed"))
         yield "  ".join(cells).rstrip()
@@ -101,12 +108,11 @@ def _part(part: Part, full: bool) -> Iterator[str]:
 def _document(run: Cassette, entries: list[Entry]) -> Json:
     """The events as the file has them: resolved, their requests would grow with the square of the run."""
     stored = dict(zip(run.events, run.stored, strict=True))
-    usage = run.usage
     return {
         "path": shown(run.path or ""),
         "recorded_at": run.recorded_at,
         "note": run.note,
-        "usage": {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens},
+        "usage": run.usage.stored(),
         "duration_ms": _end(entries),
         "events": [
             {

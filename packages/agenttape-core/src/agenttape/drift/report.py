@@ -6,16 +6,30 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from agenttape.cassette.event import Event, Json
-from agenttape.cassette.run import Usage
+from agenttape.cassette.usage import Usage
 from agenttape.drift.change import SEVERITIES, Change
 from agenttape.errors import shown
 from agenttape.text import counted, duration, printable
 
-_FIGURES = ("calls", "input_tokens", "output_tokens", "duration_ms")
+_FIGURES = (
+    "calls",
+    "input_tokens",
+    "output_tokens",
+    "duration_ms",
+    "cached_input_tokens",
+    "total_input_tokens",
+)
+
+_ROWS = {
+    "calls": "calls",
+    "total_input_tokens": "input tokens",
+    "cached_input_tokens": "of which cached",
+    "output_tokens": "output tokens",
+}
 
 
 @dataclass(frozen=True)
@@ -28,19 +42,25 @@ class Totals:
     duration_ms: float = 0
     """The sum over the outermost calls, so calls that overlapped each count in full."""
     path: Path | None = None
+    cached_input_tokens: int = 0
+    total_input_tokens: int = 0
 
     @property
     def total_tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def tokens_with_cache(self) -> int:
+        return self.total_input_tokens + self.output_tokens
+
     @classmethod
     def of(cls, events: list[Event], path: Path | None = None) -> Totals:
         usage = Usage.of(events)
         time = sum(event.duration_ms or 0 for event in events if event.parent is None)
-        return cls(len(events), usage.input_tokens, usage.output_tokens, time, path)
+        return cls(len(events), duration_ms=time, path=path, **asdict(usage))
 
     def __add__(self, other: Totals) -> Totals:
-        return Totals(*(getattr(self, name) + getattr(other, name) for name in _FIGURES))
+        return Totals(**{name: getattr(self, name) + getattr(other, name) for name in _FIGURES})
 
     def to_dict(self) -> Json:
         figures = {name: getattr(self, name) for name in (*_FIGURES, "total_tokens")}
@@ -81,8 +101,8 @@ class Diff:
             changed = f"{len({change.file for change in self})} of " if self else ""
             line += f" in {changed}{counted(len(self.files), 'cassette')}"
         old, new = self.old, self.new
-        if old.total_tokens or new.total_tokens:
-            line += f"; tokens {old.total_tokens:,} -> {new.total_tokens:,}"
+        if old.tokens_with_cache or new.tokens_with_cache:
+            line += f"; tokens {old.tokens_with_cache:,} -> {new.tokens_with_cache:,}"
         if old.duration_ms or new.duration_ms:
             line += f"; time {duration(old.duration_ms)} -> {duration(new.duration_ms)}"
         return line
@@ -123,10 +143,10 @@ class Diff:
         if not (self.old.calls or self.new.calls):
             return "\n".join(lines)
         lines += ["", "| | old | new |", "| --- | ---: | ---: |"]
-        for name in _FIGURES[:3]:
-            lines.append(
-                f"| {name.replace('_', ' ')} | {getattr(self.old, name):,} | {getattr(self.new, name):,} |"
-            )
+        for name, label in _ROWS.items():
+            old, new = getattr(self.old, name), getattr(self.new, name)
+            if old or new or name != "cached_input_tokens":
+                lines.append(f"| {label} | {old:,} | {new:,} |")
         lines.append(f"| time | {duration(self.old.duration_ms)} | {duration(self.new.duration_ms)} |")
         return "\n".join(lines)
 

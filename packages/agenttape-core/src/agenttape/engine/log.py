@@ -9,7 +9,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from agenttape.cassette.event import Event, Fields
-from agenttape.cassette.run import Cassette, Usage
+from agenttape.cassette.run import Cassette
+from agenttape.cassette.usage import Usage
 from agenttape.engine.answers import Answer
 
 
@@ -45,6 +46,7 @@ class Log:
         self.injected: set[Event] = set()
         """Calls that a fault answered. They are never saved."""
         self.totals = Totals()
+        self._counted: set[str] = set()  # The background responses whose tokens are in the totals.
 
     def next_seq(self) -> int:
         self._numbered += 1
@@ -107,7 +109,7 @@ class Log:
             renumbered[child.seq] = copy.seq
             self._events.append(copy)
             self.added.append(copy)
-            self.totals.tokens_saved += Usage.of([child]).total_tokens
+            self.totals.tokens_saved += Usage.of([child], self._counted).tokens_with_cache
             self._adopt(copy, child)
 
     def descendants(self, origin: Event) -> list[Event]:
@@ -128,7 +130,7 @@ class Log:
         event.started_ms = answer.origin.started_ms if answer.origin else None
         if self._ranks and event not in self.injected:
             self.totals.replayed += 1
-            self.totals.tokens_saved += Usage.of([event]).total_tokens
+            self.totals.tokens_saved += Usage.of([event], self._counted).tokens_with_cache
             self.totals.seconds_saved += (answer.duration_ms or 0) / 1000
 
     def remove(self, event: Event) -> None:

@@ -137,6 +137,12 @@ def _response(span: Span, name: str, reply: Json) -> Json:
         "output_tokens": span.first(
             "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"
         ),
+        "cached_input_tokens": span.first(
+            "gen_ai.usage.cache_read.input_tokens",
+            "gen_ai.usage.cache_read_input_tokens",
+            "llm.token_count.prompt_details.cache_read",
+        )
+        or None,
     }
     model = span.first("gen_ai.response.model", "llm.model_name")
     return {

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import re
 
+from agenttape.cassette.usage import cache_counts
 from agenttape.wire import finish, patch, sse, transport
 from agenttape.wire.arguments import parse_arguments, spell, spelling_of
 from agenttape.wire.chat_api.codec import Chat
@@ -31,6 +32,7 @@ __all__ = [
     "RESPONSES",
     "Codec",
     "anthropic_messages",
+    "cache_counts",
     "chat_messages",
     "find",
     "finish",

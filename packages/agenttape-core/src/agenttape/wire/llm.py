@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import canonical, digest
+from agenttape.cassette.usage import PROVIDER_COUNTS, cache_counts
 from agenttape.wire import damage, finish, patch, sse
 from agenttape.wire.codec import Codec
 from agenttape.wire.templates import repeats, skeleton
@@ -226,7 +227,8 @@ class LlmCodec(Codec):
 
 def usage_of(usage: Any, input_key: str, output_key: str) -> Json:
     counts = {"input_tokens": patch.dig(usage, [input_key]), "output_tokens": patch.dig(usage, [output_key])}
-    return {key: count for key, count in counts.items() if type(count) is int and count >= 0}
+    counts = {key: count for key, count in counts.items() if type(count) is int and count >= 0}
+    return counts | cache_counts(usage, counts.get("input_tokens", 0))
 
 
 def counts_of(response: Json) -> tuple[int, int]:
@@ -258,7 +260,9 @@ def _complete(response: Json, request_body: Json) -> Json:
 
 def _same_field(field: str, decoded: Any, wanted: Any) -> bool:
     if field == "usage":
-        return all((decoded or {}).get(key) == count for key, count in (wanted or {}).items())
+        return all(
+            (decoded or {}).get(key) == wanted[key] for key in PROVIDER_COUNTS if key in (wanted or ())
+        )
     if field == "finish_reason":
         return patch.same(finish.neutral(decoded), finish.neutral(wanted))
     if field != "tool_calls":

@@ -215,12 +215,18 @@ def _summary(records: list[Json], name: str) -> Json:
             metadata |= {field: value for field, value in (record.get(key) or {}).items() if value}
         for key in usage:
             usage[key] += record.get("usage_metadata", {}).get(key, 0)
+    cached = (
+        wire.cache_counts(record.get("usage_metadata"), 0) for record in records if "usage_metadata" in record
+    )
+    if read := sum(counts.get("cached_input_tokens", 0) for counts in cached):
+        usage["cached_input_tokens"] = read
     counted = any("usage_metadata" in record for record in records)
     if not counted and isinstance(tokens := metadata.get("token_usage"), dict):
         usage = {
             "input_tokens": tokens.get("prompt_tokens") or 0,
             "output_tokens": tokens.get("completion_tokens") or 0,
         }
+        usage |= wire.cache_counts(tokens, usage["input_tokens"])
         counted = True
     words = map(metadata.get, ("finish_reason", "stop_reason", "done_reason", "normalized_finish_reason"))
     reasons = [_finish_reason(word.lower()) for word in words if isinstance(word, str)]
