@@ -140,6 +140,17 @@ def test_every_shape_gives_the_same_objects_callbacks_spans_and_tokens(path, wit
     assert len(ran) == (8 if make is Parrot else 0)
 
 
+@pytest.mark.parametrize("borrower_is_used", [False, True])
+def test_a_class_that_borrows_methods_changes_nothing_for_their_lenders(path, witness, borrower_is_used):
+    class Borrower(Parrot):
+        chat, complete = CustomLLM.chat, Parrot.complete
+
+    llm = Borrower() if borrower_is_used else Parrot()
+    shapes = ["complete"] if borrower_is_used else ["chat", "complete"]
+    twice(path, None, lambda: ([ask(llm, shape) for shape in shapes], witness.take()))
+    assert len(ran) == len(agenttape.load(path).events) == len(shapes)
+
+
 def test_the_cassette_is_neutral_and_holds_no_key(path):
     with agenttape.use_cassette(path, mode="record") as tape:
         Parrot().complete("Where?", top_p=0.5)

@@ -23,6 +23,8 @@ Function = Callable[..., Any]
 __tracebackhide__ = True
 
 _CALLBACKS = callbacks.llm_chat_callback.__code__.co_filename
+_HOOKS = "_agenttape_hooks"
+"""The attribute in which a hook names its base class and the function beneath it."""
 
 
 class HookedMethod(NamedTuple):
@@ -112,9 +114,16 @@ def _hook(patches: Patches, base: type, owner: type, name: str, on_tape: OnTape)
             method = holder.__wrapped__
     function = method if cell or inspect.isfunction(method) else _as_function(method)
     driver = driver_for(method if function is method else inspect.unwrap(method), managers=False)
-    hook = _wrapper(base, HookedMethod(owner, name, function, driver, bool(cell), patches), on_tape)
+    # A class may borrow a method, as in `chat = CustomLLM.chat`, and then shares its holder with the lender.
+    # So its hook covers its own objects alone, and a call passes through one of the holder's hooks only.
+    borrowed = holder is not None and getattr(function, "__module__", None) != owner.__module__
+    hooked_for, original = getattr(function, _HOOKS, (None, None))
+    original = original if holder is not None and hooked_for is base else function
+    described = HookedMethod(owner, name, original, driver, bool(cell), patches)
+    hook = _wrapper(base, owner if borrowed else base, described, on_tape, function)
     if not cell:
         functools.update_wrapper(hook, method)
+    setattr(hook, _HOOKS, (base, original))
     if holder is None:
         patches.set(owner, name, hook)
     else:
@@ -158,7 +167,11 @@ SEAMS = Seams(
 )
 
 
-def _wrapper(base: type, method: HookedMethod, on_tape: OnTape) -> Function:
+def _wrapper(
+    base: type, covered: type, method: HookedMethod, on_tape: OnTape, otherwise: Function
+) -> Function:
+    """The hook for objects that are of both classes. Any other call goes to `otherwise`."""
+
     async def on_tape_awaited(*arguments: Any) -> Any:
         return await on_tape(*arguments)
 
@@ -166,22 +179,22 @@ def _wrapper(base: type, method: HookedMethod, on_tape: OnTape) -> Function:
     guarded = method.sticking(on_tape_awaited if method.awaited else on_tape)
 
     def plain(self: object, /, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(self, base):
+        if isinstance(self, base) and isinstance(self, covered):
             if handler := handler_for(self):
                 with handler.run():
                     return handler.following(guarded(method, self, args, kwargs))
             if is_taping():
                 return guarded(method, self, args, kwargs)
-        return method.function(self, *args, **kwargs)
+        return otherwise(self, *args, **kwargs)
 
     async def awaited(self: object, /, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(self, base):
+        if isinstance(self, base) and isinstance(self, covered):
             if handler := handler_for(self):
                 with handler.run():
                     return handler.following(await guarded(method, self, args, kwargs))
             if is_taping():
                 return await guarded(method, self, args, kwargs)
-        return await method.function(self, *args, **kwargs)
+        return await otherwise(self, *args, **kwargs)
 
     return method.sticking(awaited if method.awaited else plain)
 
