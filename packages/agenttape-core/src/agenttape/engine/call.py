@@ -51,6 +51,8 @@ class Call:
     """The framework ships this tool or retriever, and it touches nothing outside the process, so it is rerun."""
     may_rerun = True
     """False for a tool whose body is in another process, where nothing is served. `rerun` passes it over."""
+    own_prompts = False
+    """On a tool or retriever: the framework writes its model calls from the request alone, so they are no gap."""
     safe_tools: Container[str] = ()
     """On a model call: the tools whose calls the framework answers by itself, or always through a hook."""
     signals: tuple[type[BaseException], ...] = ()

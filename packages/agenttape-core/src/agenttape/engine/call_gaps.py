@@ -30,6 +30,7 @@ class CallGaps:
         self._derived = {event.name for event in self._events if imported.is_derived(event)}
         self._safe: set[str] = set()
         self._real_bodies: set[int | None] = set()
+        self._with_own_prompts: set[int] = set()
         self._only_http = True
         self.let_through: str | None = None
         """A local address to which `allow_hosts` let a request through."""
@@ -38,10 +39,13 @@ class CallGaps:
         """A call has begun. `body` is the outermost real call that it was made in."""
         event = pending.event
         self._only_http &= event.kind == "http"
+        if pending.call.own_prompts:
+            self._with_own_prompts.add(event.seq)
         if body is not None:
             self._real_bodies.add(event.parent)
             named_live = self._tape.options.live.picks(body.kind, body.name) and self._tape.options.offline
-            if event.kind == "llm" and body.kind in BODIES and not named_live:
+            is_checked = named_live or body.seq in self._with_own_prompts
+            if event.kind == "llm" and body.kind in BODIES and not is_checked:
                 self._unchecked(body, f"makes a model call ({event.name}), and replay will serve it whole")
         elif self._tape.sealed and not self._derived:
             return
@@ -67,7 +71,7 @@ class CallGaps:
             for name in self._cassette.untaped.get(origin.seq, ()):
                 if name not in pending.call.safe_tools:
                     self._untaped(name, f"after {cited(origin)}")
-        elif origin.kind in BODIES and origin.seq in self._with_model_calls:
+        elif origin.kind in BODIES and origin.seq in self._with_model_calls and not pending.call.own_prompts:
             self._unchecked(origin, f"is served whole from {cited(origin)}, which holds model calls")
 
     def plumbing(self, call_id: str) -> None:

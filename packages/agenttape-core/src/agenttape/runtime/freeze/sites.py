@@ -30,7 +30,10 @@ _ROLES = {
 _PROMPT_WRITERS = ("deepagents.", "langchain_anthropic.middleware.anthropic_tools.")
 _STDLIB = PurePath(os.path.realpath(os.__file__)).parent
 _INSTALLED = {"site-packages", "dist-packages", "__pypackages__"}
-_OURS = {"agenttape", "agenttape_langchain", "agenttape_llamaindex", "agenttape_openai_agents"}
+_OURS = {
+    *("agenttape", "agenttape_langchain", "agenttape_llamaindex", "agenttape_openai_agents"),
+    *("agenttape_crewai", "agenttape_google_adk", "agenttape_pydantic_ai"),
+}
 # Python 3.12 gives a comprehension no frame, so none has a name here.
 _UNNAMED = {"<locals>", "<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
 
