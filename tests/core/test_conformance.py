@@ -30,6 +30,8 @@ def results(message, tools):
 
 class TestPlainSdk(AdapterSuite):
     packages = ("openai",)
+    other_api = "anthropic"
+    opt_out = {"test_what_a_tool_wrote_to_its_context_comes_back": "the SDK hands its tools no context"}
 
     def ask(self, url, prompt):
         return self.run_agent(url, prompt, [])
@@ -67,6 +69,15 @@ class TestPlainSdk(AdapterSuite):
                 if not message.tool_calls:
                     return message.content
                 messages += [message, *results(message, tools)]
+
+    def run_on_other_api(self, url, prompt, tools):
+        anthropic = pytest.importorskip("anthropic")
+        with anthropic.Anthropic(base_url=url, max_retries=0) as client:
+            offered = [anthropic.beta_tool(tool) for tool in tools]
+            runner = client.beta.messages.tool_runner(
+                model="claude-test", max_tokens=100, messages=user(prompt), tools=offered
+            )
+            return runner.until_done().content[0].text
 
     def ask_with(self, url, prompt, *, temperature, timeout, headers):
         with openai.OpenAI(base_url=url, max_retries=0, timeout=timeout, default_headers=headers) as client:

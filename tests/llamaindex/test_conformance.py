@@ -3,6 +3,7 @@ import contextlib
 
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.llms import ChatMessage
+from llama_index.core.workflow import Context
 
 from agenttape.conformance import AdapterSuite
 from tests.llamaindex.support import chat_model
@@ -37,6 +38,18 @@ class TestLlamaIndex(AdapterSuite):
         return str(
             await FunctionAgent(llm=chat_model(api_base=url), tools=tools, streaming=streaming).run(prompt)
         )
+
+    def run_with_context(self, url, prompt, body):
+        async def note_order(ctx: Context, order_id: int) -> str:
+            async with ctx.store.edit_state() as store:
+                return body(store["state"], order_id)
+
+        async def run():
+            run = FunctionAgent(llm=chat_model(api_base=url), tools=[note_order]).run(prompt)
+            await run
+            return await run.ctx.store.get("state")
+
+        return asyncio.run(run())
 
     def ask_with(self, url, prompt, *, headers, **settings):
         llm = chat_model(api_base=url, default_headers=headers, **settings)

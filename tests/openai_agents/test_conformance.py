@@ -4,7 +4,15 @@ import asyncio
 import contextlib
 import os
 
-from agents import Agent, ModelSettings, ModelTracing, OpenAIChatCompletionsModel, Runner, function_tool
+from agents import (
+    Agent,
+    ModelSettings,
+    ModelTracing,
+    OpenAIChatCompletionsModel,
+    RunContextWrapper,
+    Runner,
+    function_tool,
+)
 
 from agenttape import wire
 from agenttape.conformance import AdapterSuite
@@ -57,6 +65,12 @@ class TestAgents(AdapterSuite):
         async for _ in result.stream_events():
             pass
         return result.final_output
+
+    def run_with_context(self, url, prompt, body):
+        def note_order(run: RunContextWrapper, order_id: int) -> str:
+            return body(run.context, order_id)
+
+        return Runner.run_sync(agent(url, [note_order]), prompt, context={}).context_wrapper.context
 
     def ask_with(self, url, prompt, *, temperature, timeout, headers):
         settings = ModelSettings(

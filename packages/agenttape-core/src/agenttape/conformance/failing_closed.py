@@ -4,85 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import pytest
-import yaml
 
-from agenttape.adapter.drivers import run_apart
-from agenttape.api.environment import env
-from agenttape.conformance.methods import ANSWER, LOOKUP, QUESTION, SuiteMethods, agents, shapes
-from agenttape.conformance.stage import KEY, Stage
-from agenttape.errors import CassetteError, GapError, MismatchError, TapeWarning
+from agenttape.conformance.methods import ANSWER, LOOKUP, QUESTION, SuiteMethods, shapes
+from agenttape.conformance.stage import KEY, Stage, keys
+from agenttape.errors import CassetteError, MismatchError, TapeWarning
 
-INNER_PROMPT = "Sum up order 17."
-INNER_ANSWER = "A parcel of books."
 SESSION = "k3Jx9QvLm2Zp7RtYw4Nc8HbD"
-
-_RERUN = ["tool:lookup_order"]
 
 
 class FailingClosed(SuiteMethods):
     """A part of `AdapterSuite`."""
-
-    def _delegating(self, stage: Stage, prompt: str = INNER_PROMPT) -> list[int]:
-        """Gives the agent a tool that asks a model. Returns the list to which each run of its body adds."""
-        self._needs("aask")
-        runs: list[int] = []
-
-        def lookup_order(order_id: int) -> str:
-            """Find an order."""
-            runs.append(order_id)
-            # A framework may call a plain function on the thread of its event loop.
-            return run_apart(self.aask(stage.url, prompt))
-
-        stage.tools = [lookup_order]
-        return runs
-
-    @agents
-    def test_a_clean_run_has_no_gap(self, stage: Stage, shape: str) -> None:
-        with stage.recording(LOOKUP, ANSWER, gaps="error") as tape:
-            self._pieces(stage, shape)
-        with stage.replaying(gaps="error") as replay:
-            assert self._pieces(stage, shape) == [ANSWER]
-        assert [*tape.gaps, *replay.gaps] == []
-
-    @agents
-    def test_a_tool_that_calls_a_model_is_a_gap(self, stage: Stage, shape: str) -> None:
-        runs = self._delegating(stage)
-        with stage.recording(LOOKUP, INNER_ANSWER, ANSWER, gaps="warn") as tape:
-            self._pieces(stage, shape)
-        with stage.replaying(gaps="warn") as replay:
-            assert self._pieces(stage, shape) == [ANSWER]
-        for each in (tape, replay):
-            assert [(gap.kind, gap.subject) for gap in each.gaps] == [("unchecked_calls", *_RERUN)]
-        with pytest.raises(GapError), stage.replaying(gaps="error"), contextlib.suppress(Exception):
-            self._pieces(stage, shape)
-        assert runs == [17]
-
-    @agents
-    def test_rerun_runs_the_body_over_served_calls(self, stage: Stage, shape: str) -> None:
-        runs = self._delegating(stage)
-        with stage.recording(LOOKUP, INNER_ANSWER, ANSWER, rerun=_RERUN, gaps="error"):
-            self._pieces(stage, shape)
-        with stage.replaying(rerun=_RERUN, gaps="error") as replay:
-            assert self._pieces(stage, shape) == [ANSWER]
-        assert runs == [17, 17]
-        assert replay.llm_calls[-1].request["messages"][-1]["content"] == INNER_ANSWER
-
-    @agents
-    def test_a_change_inside_a_rerun_tool_is_a_mismatch(self, stage: Stage, shape: str) -> None:
-        self._delegating(stage)
-        with stage.recording(LOOKUP, INNER_ANSWER, ANSWER, rerun=_RERUN):
-            self._pieces(stage, shape)
-        self._delegating(stage, "Translate order 17.")
-        with (
-            pytest.raises(MismatchError, match="Translate"),
-            stage.replaying(rerun=_RERUN),
-            contextlib.suppress(Exception),
-        ):
-            self._pieces(stage, shape)
 
     def test_a_changed_setting_is_a_mismatch(self, stage: Stage) -> None:
         with stage.recording(ANSWER):
@@ -129,7 +63,7 @@ class FailingClosed(SuiteMethods):
                 self._pieces(stage, shape)
                 thread = threading.Thread(target=late, daemon=True)
                 thread.start()
-            with env(OPENAI_API_KEY=KEY), pytest.warns(TapeWarning, match="has ended"):
+            with keys(KEY), pytest.warns(TapeWarning, match="has ended"):
                 ended.set()
                 thread.join()
         finally:
@@ -141,7 +75,9 @@ class FailingClosed(SuiteMethods):
         self._needs("ask")
         with stage.recording(ANSWER):
             self._pieces(stage, "ask")
-        _change_native(stage, self.damaged)
+        with stage.events() as events:
+            response = events[0]["response"]
+            response["native"] = self.damaged(response.get("native", {}))
         with (
             pytest.raises(CassetteError, match=r"(?s)cassette\.yaml(:|.*line )\d"),
             stage.replaying(),
@@ -163,10 +99,3 @@ class FailingClosed(SuiteMethods):
 def _settings(**changes: Any) -> dict[str, Any]:
     """The keywords of `ask_with`."""
     return {"temperature": 0.25, "timeout": 30.0, "headers": {}, **changes}
-
-
-def _change_native(stage: Stage, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
-    stored = yaml.safe_load(stage.path.read_text("utf-8"))
-    response = stored["events"][0]["response"]
-    response["native"] = change(response.get("native", {}))
-    stage.path.write_text(yaml.safe_dump(stored, sort_keys=False), "utf-8")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,27 +25,17 @@ streams = pytest.mark.parametrize("shape", ["stream", "astream"])
 agents = pytest.mark.parametrize("shape", ["run_agent", "arun_agent"])
 
 
-class SuiteMethods:
-    """Holds what an adapter's author fills in. It has no tests of its own."""
+class AgentMethods:
+    """Holds what every adapter's author fills in. It has no tests of its own."""
 
     packages: ClassVar[tuple[str, ...]] = ()
     """The framework's top-level packages, in which the adapter must leave nothing behind."""
     opt_out: ClassVar[dict[str, str]] = {}
     """Tests, or methods below, that cannot apply to this framework, each with the reason."""
-
-    def ask(self, url: str, prompt: str) -> str:
-        """One model call. Returns the answer's text."""
-        raise NotImplementedError
-
-    async def aask(self, url: str, prompt: str) -> str:
-        raise NotImplementedError
-
-    def stream(self, url: str, prompt: str) -> Generator[str, None, None]:
-        """One streamed model call. Yields each piece of text, and closes the framework's stream when closed."""
-        raise NotImplementedError
-
-    def astream(self, url: str, prompt: str) -> AsyncGenerator[str, None]:
-        raise NotImplementedError
+    model_api: ClassVar[str] = "openai"
+    """The API that `run_agent` speaks: `"openai"`, `"anthropic"`, `"gemini"` or `"bedrock"`."""
+    other_api: ClassVar[str | None] = None
+    """Optional. A second one of these, which `run_on_other_api` speaks."""
 
     def run_agent(self, url: str, prompt: str, tools: Tools) -> str:
         """Run the framework's agent, with these functions as its tools. Returns its last answer."""
@@ -54,21 +44,24 @@ class SuiteMethods:
     async def arun_agent(self, url: str, prompt: str, tools: Tools) -> str:
         raise NotImplementedError
 
-    def ask_with(
-        self, url: str, prompt: str, *, temperature: float, timeout: float, headers: dict[str, str]
-    ) -> str:
-        """Optional. As `ask`, on a model that has this temperature, this timeout and these extra headers."""
-        pytest.skip("ask_with is not implemented, so the model's settings and headers cannot be varied")
+    def run_with_context(
+        self, url: str, prompt: str, body: Callable[[MutableMapping[str, Any], int], str]
+    ) -> Mapping[str, Any]:
+        """Optional. Runs an agent whose tool `note_order(order_id: int)` returns `body(context, order_id)`.
 
-    def damaged(self, native: dict[str, Any]) -> dict[str, Any]:
-        """Optional. Takes the `native` of a reply to `ask`, which may be empty. Returns one that cannot be loaded."""
-        pytest.skip("damaged is not implemented, so it is not known what this adapter's native must hold")
+        `context` is a mapping that the framework hands to its tools. Returns it, after the run.
+        """
+        pytest.skip("run_with_context is not implemented, so a tool's context is not tested")
+
+    def run_on_other_api(self, url: str, prompt: str, tools: Tools) -> str:
+        """As `run_agent`, on a model for `other_api`. It is needed only if that is set."""
+        raise NotImplementedError
 
     @pytest.fixture
     def stage(self, request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Stage]:
         parameters = getattr(getattr(request.node, "callspec", None), "params", {})
         self._needs(request.node.originalname, *parameters.values())
-        server = Server()
+        server = Server(self.model_api)
         yield Stage(tmp_path / "cassette.yaml", server)
         server.stop()
 
@@ -107,3 +100,31 @@ class SuiteMethods:
             return self._pieces(stage, shape)
         except Exception as error:
             return type(error), str(error), getattr(error, "status_code", None)
+
+
+class SuiteMethods(AgentMethods):
+    """Holds what the author of an adapter that also hooks models fills in."""
+
+    def ask(self, url: str, prompt: str) -> str:
+        """One model call. Returns the answer's text."""
+        raise NotImplementedError
+
+    async def aask(self, url: str, prompt: str) -> str:
+        raise NotImplementedError
+
+    def stream(self, url: str, prompt: str) -> Generator[str, None, None]:
+        """One streamed model call. Yields each piece of text, and closes the framework's stream when closed."""
+        raise NotImplementedError
+
+    def astream(self, url: str, prompt: str) -> AsyncGenerator[str, None]:
+        raise NotImplementedError
+
+    def ask_with(
+        self, url: str, prompt: str, *, temperature: float, timeout: float, headers: dict[str, str]
+    ) -> str:
+        """Optional. As `ask`, on a model that has this temperature, this timeout and these extra headers."""
+        pytest.skip("ask_with is not implemented, so the model's settings and headers cannot be varied")
+
+    def damaged(self, native: dict[str, Any]) -> dict[str, Any]:
+        """Optional. Takes the `native` of a reply to `ask`, which may be empty. Returns one that cannot be loaded."""
+        pytest.skip("damaged is not implemented, so it is not known what this adapter's native must hold")

@@ -1,4 +1,4 @@
-"""A scripted OpenAI-compatible chat endpoint on loopback, which counts what reaches it."""
+"""A scripted provider on loopback, which speaks each API that `wire` knows and counts what reaches it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from typing import Any
 from agenttape import wire
 from agenttape.cassette.event import Json
 from agenttape.engine.fakes.replies import as_reply
-from agenttape.wire import sse
 
 HANG = object()
 """A reply that never comes."""
@@ -23,9 +22,11 @@ class Server(ThreadingHTTPServer):
 
     daemon_threads = True
 
-    def __init__(self) -> None:
+    def __init__(self, api: str = "openai") -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url = self.url_for(api)
+        self.providers: set[str] = set()
+        """Whose APIs have been called."""
         self.replies: deque[Any] = deque()
         self.hits = 0
         self.last_cookie: str | None = None
@@ -36,6 +37,10 @@ class Server(ThreadingHTTPServer):
         self.finished = threading.Event()
         self.stopping = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def url_for(self, api: str) -> str:
+        """The base URL, as that provider's client takes it."""
+        return f"http://127.0.0.1:{self.server_port}" + ("/v1" if api == "openai" else "")
 
     def stop(self) -> None:
         self.stopping.set()
@@ -51,8 +56,10 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self) -> None:
-        request_body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        server, codec = self.server, wire.find("POST", self.path) or wire.CHAT
+        request_body = codec.with_path(body, self.path)
+        server.providers.add(codec.provider)
         server.hits += 1
         server.last_cookie = self.headers["cookie"]
         server.reached.set()
@@ -61,17 +68,18 @@ class _Handler(BaseHTTPRequestHandler):
             if reply is HANG:
                 server.stopping.wait()
             elif isinstance(reply, int):
-                self._send(*wire.CHAT.load_error({"status": reply, "message": "The server says no."}))
+                self._send(*codec.load_error({"status": reply, "message": "The server says no."}))
             else:
-                self._answer(as_reply(reply).stored(server.hits, 40), request_body)
+                self._answer(codec, as_reply(reply).stored(server.hits, 40), request_body)
 
-    def _answer(self, response: Json, request_body: Json) -> None:
+    def _answer(self, codec: wire.Codec, response: Json, request_body: Json) -> None:
         if not request_body.get("stream"):
-            body = json.dumps(wire.CHAT.load_reply(response, request_body)).encode()
+            body = json.dumps(codec.load_reply(response, request_body)).encode()
             self._send(200, {"content-type": "application/json"}, body)
             return
-        events = [sse.write(event) for event in wire.CHAT.load_sse(response, request_body)]
-        self._send(200, {"content-type": "text/event-stream"}, b"".join(events[:-3]))
+        framing = codec.framing(request_body)
+        events = framing.write(codec.load_sse(response, request_body))
+        self._send(200, {"content-type": framing.content_type}, b"".join(events[:-3]))
         self.server.go_on.wait(10)
         self.server.finished.set()
         self.wfile.write(b"".join(events[-3:]))

@@ -10,12 +10,20 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import yaml
+
 from agenttape.api.cassette import use_cassette
 from agenttape.api.environment import env
 from agenttape.conformance.server import Server
 from agenttape.tape import Tape
 
 KEY = "sk-conformance-0123456789abcdef"
+
+
+def keys(key: str | None) -> contextlib.AbstractContextManager[Any]:
+    """Sets every provider's key for a block, or takes them all away."""
+    aws = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+    return env(**dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", *aws), key))
 
 
 class Stage:
@@ -40,7 +48,7 @@ class Stage:
     @contextlib.contextmanager
     def recording(self, *replies: Any, **arguments: Any) -> Iterator[Tape]:
         self.server.replies.extend(replies)
-        with env(OPENAI_API_KEY=KEY), use_cassette(self.path, mode="record", **arguments) as tape:
+        with keys(KEY), use_cassette(self.path, mode="record", **arguments) as tape:
             yield tape
         assert KEY not in self.path.read_text("utf-8")
 
@@ -49,11 +57,18 @@ class Stage:
         """With no key; and nothing real may run, however the block ends."""
         before = (self.server.hits, self.bodies)
         try:
-            with env(OPENAI_API_KEY=None), use_cassette(self.path, mode="replay", **arguments) as tape:
+            with keys(None), use_cassette(self.path, mode="replay", **arguments) as tape:
                 yield tape
         finally:
             assert (self.server.hits, self.bodies) == before, "something real ran in replay"
             assert "agenttape" not in os.environ.get("OPENAI_API_KEY", "")
+
+    @contextlib.contextmanager
+    def events(self) -> Iterator[list[Any]]:
+        """Gives the cassette's events as they are stored, and writes them back."""
+        stored = yaml.safe_load(self.path.read_text("utf-8"))
+        yield stored["events"]
+        self.path.write_text(yaml.safe_dump(stored, sort_keys=False), "utf-8")
 
     def edit(self, old: str, new: str) -> None:
         text = self.path.read_text("utf-8")

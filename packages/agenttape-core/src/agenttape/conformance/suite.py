@@ -9,25 +9,31 @@ from typing import Any
 
 import pytest
 
-from agenttape.api.environment import env
 from agenttape.api.script import use_script
 from agenttape.config.faults import Fault
+from agenttape.conformance.agent_runs import AgentRuns
 from agenttape.conformance.failing_closed import FailingClosed
-from agenttape.conformance.methods import ANSWER, LOOKUP, QUESTION, agents, shapes, streams
+from agenttape.conformance.methods import ANSWER, QUESTION, shapes, streams
 from agenttape.conformance.server import HANG
-from agenttape.conformance.stage import KEY, Stage, functions_of
-from agenttape.engine.fakes.replies import ToolCall
+from agenttape.conformance.stage import Stage
 from agenttape.errors import MismatchError, UnplayedError
-from agenttape.runtime import workers
 
 
-class AdapterSuite(FailingClosed):
+class AdapterSuite(FailingClosed, AgentRuns):
     """Subclass this as `Test...`, and implement its six methods with the framework's own API.
 
     Each builds the framework's OpenAI chat model anew: `gpt-4o-mini`, at the base URL given, with no retries,
     and its key from the environment. It sends the prompt as a user's message, with no system prompt.
-    Two more methods, `ask_with` and `damaged`, are optional. The tests that need one skip without it.
+    The other methods are optional. The tests that need one skip without it.
     """
+
+    _plain_shape = "aask"
+
+    async def _ask_inside(self, url: str, prompt: str) -> str:
+        return await self.aask(url, prompt)
+
+    def _assert_told(self, messages: list[Any], result: str) -> None:
+        assert messages[-1]["content"] == result
 
     @shapes
     def test_a_call_is_one_neutral_event_and_replays_with_no_key(self, stage: Stage, shape: str) -> None:
@@ -94,35 +100,6 @@ class AdapterSuite(FailingClosed):
         with stage.replaying() as replay:
             assert asyncio.run(run(lambda: replay.events)) == ANSWER
 
-    @agents
-    def test_an_agent_replays_without_its_tools(self, stage: Stage, shape: str) -> None:
-        with stage.recording(LOOKUP, ANSWER) as tape:
-            assert self._pieces(stage, shape) == [ANSWER]
-        assert [event.kind for event in tape.events] == ["llm", "tool", "llm"]
-        assert (tape.events[1].arguments, tape.events[1].result) == (
-            LOOKUP.arguments,
-            "Order 17 shipped on Monday.",
-        )
-        assert [tool["name"] for tool in tape.events[0].request["tools"]] == ["lookup_order", "refund"]
-        assert [stage.path.read_text("utf-8").count(text) for text in (QUESTION, ANSWER, "17 shipped")] == [
-            1,
-            1,
-            1,
-        ]
-        with stage.replaying() as replay:
-            assert self._pieces(stage, shape) == [ANSWER]
-        replay.assert_tool_calls(["lookup_order"])
-
-    @agents
-    def test_parallel_tool_calls(self, stage: Stage, shape: str) -> None:
-        calls = [ToolCall("lookup_order", {"order_id": number}) for number in (1, 2, 2, 3)]
-        with stage.recording(calls, ANSWER):
-            self._pieces(stage, shape)
-        assert stage.bodies == 4
-        for _ in range(5):
-            with stage.replaying():
-                assert self._pieces(stage, shape) == [ANSWER]
-
     def test_parallel_model_calls_replay_in_any_order(self, stage: Stage) -> None:
         async def run(prompts: list[str]) -> dict[str, str]:
             answers = await asyncio.gather(*(self.aask(stage.url, prompt) for prompt in prompts))
@@ -133,28 +110,12 @@ class AdapterSuite(FailingClosed):
         with stage.replaying():
             assert asyncio.run(run(["c", "b", "a"])) == live
 
-    @agents
-    def test_a_tool_that_raises_does_so_again(self, stage: Stage, shape: str) -> None:
-        with stage.recording(ToolCall("refund", {"order_id": 17}), ANSWER) as tape:
-            live = self._outcome(stage, shape)
-        assert stage.bodies == len(tape.tool_calls) == 1
-        with stage.replaying():
-            assert self._outcome(stage, shape) == live
-
     @shapes
     def test_a_swallowed_miss_fails_the_tape(self, stage: Stage, shape: str) -> None:
         with stage.recording(ANSWER):
             self._pieces(stage, shape)
         with pytest.raises(MismatchError, match="18"), stage.replaying(), contextlib.suppress(Exception):
             self._pieces(stage, shape, "Where is order 18?")
-
-    @agents
-    def test_a_tool_with_no_recording_fails_and_does_not_run(self, stage: Stage, shape: str) -> None:
-        with stage.recording(LOOKUP, ANSWER):
-            self._pieces(stage, shape)
-        stage.edit("{answers: call_1_1}", "{answers: call_1_1, arguments: {order_id: 99}}")
-        with pytest.raises(MismatchError, match="99"), stage.replaying(), contextlib.suppress(Exception):
-            self._pieces(stage, shape)
 
     def test_a_call_that_is_left_out_fails_the_tape(self, stage: Stage) -> None:
         with stage.recording(ANSWER):
@@ -170,24 +131,6 @@ class AdapterSuite(FailingClosed):
         with stage.replaying():
             assert "".join(self._pieces(stage, shape)) == "It left our store late, by road."
 
-    @agents
-    def test_edited_calls_and_results_carry_into_later_steps(self, stage: Stage, shape: str) -> None:
-        with stage.recording(LOOKUP, ANSWER):
-            self._pieces(stage, shape)
-        stage.edit("order_id: 17", "order_id: 23")
-        stage.edit("17 shipped on Monday", "23 was lost")
-        with stage.replaying() as tape:
-            assert self._pieces(stage, shape) == [ANSWER]
-        assert tape.tool_calls[0].arguments == {"order_id": 23}
-        assert tape.llm_calls[1].request["messages"][-1]["content"] == "Order 23 was lost."
-
-    @agents
-    def test_a_script_drives_the_agent(self, stage: Stage, shape: str) -> None:
-        with env(OPENAI_API_KEY=None), use_script([LOOKUP, ANSWER], {"lookup_order": "Lost."}) as tape:
-            assert self._pieces(stage, shape) == [ANSWER]
-        assert tape.llm_calls[1].request["messages"][-1]["content"] == "Lost."
-        assert (stage.server.hits, stage.bodies) == (0, 0)
-
     @shapes
     def test_a_fault_has_the_type_of_the_real_error(self, stage: Stage, shape: str) -> None:
         with stage.recording(429, ANSWER):
@@ -196,25 +139,3 @@ class AdapterSuite(FailingClosed):
             injected = self._outcome(stage, shape)
             assert "".join(self._pieces(stage, shape)) == ANSWER
         assert (injected[0], injected[2]) == (real[0], real[2])
-
-    def test_nothing_is_left_behind(self, stage: Stage) -> None:
-        assert self.packages, "name the framework's packages in `packages`"
-        stage.server.replies.extend([LOOKUP, ANSWER] * 3)
-        with env(OPENAI_API_KEY=KEY):
-            self._pieces(stage, "arun_agent")  # So that all which it imports late is imported.
-            if workers.any_alive():
-                pytest.skip(
-                    "a thread from an earlier replay is alive, and the hooks stay for as long as it is"
-                )
-            with use_script(["Takes down any hooks that an earlier tape had to leave."]):
-                self._pieces(stage, "aask")
-            before = functions_of(self.packages)
-            with stage.recording():
-                self._pieces(stage, "arun_agent")
-            with stage.replaying():
-                self._pieces(stage, "arun_agent")
-            after = functions_of(self.packages)
-            modules = {key[0] for key in before}
-            assert {key for key in after if key[0] in modules and after[key] != before.get(key)} == set()
-            assert self._pieces(stage, "arun_agent") == [ANSWER]
-        assert (stage.server.hits, stage.bodies) == (6, 3)
