@@ -17,7 +17,7 @@ class Answer:
         if not isinstance(reply, str | Calls):
             raise TypeError(f"a reply is a str, Calls, Status, Held, Delayed or Dropped, not {reply!r}")
         reply = Calls(text=reply) if isinstance(reply, str) else reply
-        self.body = request.body
+        self.body, self.path = request.body, request.path
         self.model = request.body.get("model", "fake-model")
         self.created = int(time.time())
         self.text = reply.text

@@ -1,5 +1,6 @@
 """What a test tells FakeProvider to answer, and what it is told about each request."""
 
+import json
 import threading
 from dataclasses import dataclass, field
 
@@ -57,6 +58,8 @@ class Request:
 
     @property
     def messages(self):
+        if "contents" in self.body:
+            return _gemini_messages(self.body)
         items = self.body.get("messages") or self.body.get("input") or self.body.get("prompt") or []
         items = [items] if isinstance(items, str) else items
         return [item if isinstance(item, dict) else {"role": "user", "content": item} for item in items]
@@ -98,3 +101,21 @@ def _text(content):
     if isinstance(content, dict):
         return _text(content.get("text", content.get("content")))
     return "" if content is None else str(content)
+
+
+def _gemini_messages(body):
+    """The conversation, in the shape of OpenAI's chat, as far as `Request` reads it."""
+    found = []
+    for turn in body["contents"]:
+        parts = turn.get("parts", [])
+        for part in parts:
+            if result := part.get("functionResponse") or part.get("function_response"):
+                value = result["response"]
+                value = next(iter(value.values())) if len(value) == 1 else value
+                found.append(
+                    {"role": "tool", "content": value if isinstance(value, str) else json.dumps(value)}
+                )
+        if turn.get("role") == "model" or any("text" in part for part in parts):
+            role = "assistant" if turn.get("role") == "model" else "user"
+            found.append({"role": role, "content": "".join(part.get("text", "") for part in parts)})
+    return found

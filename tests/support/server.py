@@ -16,7 +16,7 @@ from http.client import HTTPMessage
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
-from tests.support import provider_anthropic, provider_openai, provider_responses
+from tests.support import provider_anthropic, provider_gemini, provider_openai, provider_responses
 from tests.support.provider_answer import Answer, Delta, new_id
 from tests.support.provider_script import Calls, Delayed, Dropped, Held, Request, Status
 
@@ -29,7 +29,10 @@ _FORMATS = {
     "/embeddings": provider_openai.embeddings,
     "/responses": provider_responses.response,
     "/messages": provider_anthropic.message,
+    ":generateContent": provider_gemini.content,
+    ":streamGenerateContent": provider_gemini.content,
 }
+_VENDORS = {provider_anthropic.message: provider_anthropic, provider_gemini.content: provider_gemini}
 
 
 class FakeProvider:
@@ -148,9 +151,9 @@ class _Handler(BaseHTTPRequestHandler):
         if Delayed in wrappers:
             self.server._stopped.wait(wrappers[Delayed].seconds)
         if isinstance(reply, Status):
-            vendor = provider_anthropic if wire is provider_anthropic.message else provider_openai
+            vendor = _VENDORS.get(wire, provider_openai)
             self._send_json(reply.code, vendor.error(reply), reply.headers or {}, held, dropped)
-        elif request.body.get("stream") and events:
+        elif (request.body.get("stream") or route.endswith(":streamGenerateContent")) and events:
             self._send_events(events, held, dropped)
         else:
             self._send_json(200, body, {}, held, dropped)

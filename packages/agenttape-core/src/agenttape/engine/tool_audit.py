@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import STYLES, render
+from agenttape.wire.call_ids import is_numbered
 
 # By these, Pydantic AI and smolagents ask a model for its structured answer.
 _OUTPUT_NAME = re.compile(r"final_answer|final_result(_[A-Z]\w*)?")
@@ -66,7 +67,10 @@ class ToolAudit:
                 (offered and name not in offered) or name in skip or _is_output(_definition(event, name))
             ):
                 self._taped_ids.discard(call.get("id"))
-                self._open[call.get("id") or None].append((event, call))
+                # A numbered id is the same in every conversation, so such a call is found by its name.
+                self._open[None if is_numbered(call.get("id")) else call.get("id") or None].append(
+                    (event, call)
+                )
 
     def asked_in(self, call_id: str) -> Event | None:
         """The model call that made this tool call, if it is still unanswered."""
@@ -115,7 +119,7 @@ class ToolAudit:
         calls = (reply.message.get("tool_calls") if reply else None) or ()
         names = [call["name"] for call in calls if call_id is None or call.get("id") == call_id]
         # A loaded cassette has made up ids for calls that had none.
-        for waiting in self._open.values() if call_id is None else [self._open[None]]:
+        for waiting in self._open.values() if call_id is None or is_numbered(call_id) else [self._open[None]]:
             for index, (_, call) in enumerate(waiting):
                 if call["name"] in names:
                     return waiting.pop(index)

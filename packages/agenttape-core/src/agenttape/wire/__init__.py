@@ -19,6 +19,7 @@ from agenttape.wire.arguments import parse_arguments, spell, spelling_of
 from agenttape.wire.chat_api.codec import Chat
 from agenttape.wire.codec import Codec
 from agenttape.wire.embeddings import Embeddings
+from agenttape.wire.gemini_api.codec import Gemini
 from agenttape.wire.messages import anthropic_messages, chat_messages, responses_messages
 from agenttape.wire.messages_api.codec import Messages
 from agenttape.wire.neutral import neutral_call, neutral_content, neutral_params, neutral_tool
@@ -28,6 +29,7 @@ from agenttape.wire.shape import with_shape
 __all__ = [
     "CHAT",
     "EMBEDDINGS",
+    "GEMINI",
     "MESSAGES",
     "RESPONSES",
     "Codec",
@@ -55,6 +57,7 @@ CHAT: Codec = Chat()
 RESPONSES: Codec = Responses()
 EMBEDDINGS: Codec = Embeddings()
 MESSAGES: Codec = Messages()
+GEMINI: Codec = Gemini()
 
 # How a path ends, its codec, and keys of which a body for that API has at least one.
 _ROUTES = (
@@ -62,6 +65,8 @@ _ROUTES = (
     ("/responses", RESPONSES, ("input", "model", "prompt")),
     ("/embeddings", EMBEDDINGS, ("input",)),
     ("/v1/messages", MESSAGES, ("messages",)),
+    (":generateContent", GEMINI, ("contents",)),
+    (":streamGenerateContent", GEMINI, ("contents",)),
 )
 _PROVIDERS_PATH = re.compile(r"/(v1|deployments/[^/]+)/(responses|embeddings)/*$")
 
