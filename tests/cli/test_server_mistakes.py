@@ -165,6 +165,7 @@ def test_a_server_in_another_process_is_a_gap(runs):
 
 def test_a_background_task_that_outlives_its_test_is_refused(runs):
     assert "test_background.yaml, which has ended, and did not run. Wait for it" in runs["replay"]
+    assert "test_background.yaml, which has ended. It runs for real" in runs["record"]
 
 
 @pytest.mark.parametrize("fixture", ["session-scoped fixture `index`", "module-scoped fixture `client`"])

@@ -1,10 +1,12 @@
 import asyncio
 import contextlib
+import contextvars
 import multiprocessing
 import queue
 import random
 import threading
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
 
@@ -179,6 +181,40 @@ def test_a_thread_that_outlives_its_replay_is_refused(path, world):
     go.set()
     thread.join()
     assert ("has ended" in seen[0], world.ran) == (True, [])
+
+
+@pytest.mark.parametrize("action", ["always", "error"])
+def test_a_thread_that_outlives_its_recording_runs_with_one_warning(path, world, caplog, action):
+    go = threading.Event()
+    with use_cassette(path, mode="record"):
+        thread = threading.Thread(target=lambda: (go.wait(), world.refund(1), world.refund(2)))
+        thread.start()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter(action)
+        go.set()
+        thread.join()
+    (message,) = [str(each.message) for each in caught] + caplog.messages
+    assert "refund was called" in message and "is not recorded" in message
+    assert len(world.ran) == 2
+
+
+def test_a_task_that_carries_no_tape_and_outlives_it_is_followed_into_a_thread(path, world):
+    async def late(go):
+        await go.wait()
+        return await asyncio.to_thread(world.refund, 1)
+
+    async def run(mode):
+        go, carrying_no_tape = asyncio.Event(), contextvars.copy_context()
+        with use_cassette(path, mode=mode):
+            task = carrying_no_tape.run(asyncio.create_task, late(go))
+        go.set()
+        return await task
+
+    with pytest.warns(agenttape.TapeWarning, match="is not recorded"):
+        assert asyncio.run(run("record")) == {"refunded": 1}
+    with pytest.raises(agenttape.TapeError, match="has ended"), pytest.warns(agenttape.TapeWarning):
+        asyncio.run(run("replay"))
+    assert len(world.ran) == 1
 
 
 def test_work_for_another_process_is_refused_in_replay(path, tmp_path):

@@ -275,6 +275,36 @@ def test_a_job_that_was_cancelled_in_its_queue_does_not_start(path):
     assert len(agenttape.load(path).events) == 1
 
 
+@pytest.mark.parametrize("how", ["cancel", "shutdown"])
+@pytest.mark.parametrize("seconds", [0, 0.05], ids=["ended", "running"])
+def test_a_job_that_began_before_it_was_cancelled_begins(path, how, seconds):
+    """In replay, the worker is held up for long enough to lose its race with the cancellation."""
+    recording = iter([True])
+
+    def program():
+        is_recording, begun = next(recording, False), threading.Event()
+
+        def job():
+            begun.set()
+            return fetch(seconds)
+
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(time.sleep, 0 if is_recording else 0.02)
+            future = pool.submit(job)
+            if is_recording:
+                begun.wait() if seconds else future.result()
+            future.cancel() if how == "cancel" else pool.shutdown(cancel_futures=True)
+        return future.result()
+
+    repeats(path, program, seconds)
+
+
+def test_jobs_that_nothing_cancelled_are_not_named(path):
+    with agenttape.use_cassette(path, mode="record"), ThreadPoolExecutor(2) as pool:
+        list(pool.map(fetch, [0, 0.001]))
+    assert not any("job" in event.schedule for event in agenttape.load(path).events)
+
+
 def test_a_call_that_its_task_was_cancelled_before_does_not_start(path):
     pause = iter([5])
 

@@ -38,7 +38,7 @@ def is_taping() -> bool:
 def may_intervene() -> bool:
     """Whether the caller is inside a tape that may change how it runs, as by hiding a cache. A Recorder may not."""
     frame = scope.current()
-    return bool(frame and frame.tape and not frame.tape.passive)
+    return bool(frame and frame.tape and not (frame.tape.passive or frame.tape.has_let_go))
 
 
 def current_tape() -> Tape | None:
@@ -89,6 +89,13 @@ def begin(describe: Describe) -> Exchange | None:
 
 def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
     if frame is None or frame.tape is None:
+        return None
+    if frame.tape.has_let_go:
+        with suppress(
+            Exception
+        ):  # The call runs whatever happens here. It is described only for the warning.
+            if late := describe():
+                cast("Engine", frame.tape).begin(late, frame)
         return None
     try:
         described = unless_it_fails(describe, frame)

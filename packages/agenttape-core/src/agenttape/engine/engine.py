@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import warnings
 from collections import Counter
 from collections.abc import Hashable
@@ -43,6 +44,7 @@ from agenttape.matching.wording import called
 from agenttape.redaction import Redactor
 from agenttape.runtime import lanes, scope
 from agenttape.runtime.freeze.draws import Draws
+from agenttape.runtime.pool_jobs import PoolJobs
 
 if TYPE_CHECKING:
     from agenttape.drift import Diff
@@ -123,8 +125,9 @@ class Engine(scope.ScopedTape):
             self, events, expects_all=plain and options.match.unplayed == "error" and not self.trial
         )
         self._late_cancels = LateCancels()
+        self.pool_jobs = PoolJobs(events)
         self.names_tasks = not self.sealed or any(
-            "task" in event.schedule for event in (recorded or self).events
+            "task" in event.schedule or "job" in event.schedule for event in (recorded or self).events
         )
         self.call_gaps = CallGaps(self, recorded)
         self._ledger = Ledger(self, self.log, self._source, schedule, self.call_gaps)
@@ -133,6 +136,7 @@ class Engine(scope.ScopedTape):
         self._watchdog = Watchdog(options.limits, options.fixes)
         self._running: list[Exchange] = []
         self._retries: Counter[Hashable] = Counter()
+        self._warned_of_late_call = False
 
     @property
     def events(self) -> list[Event]:
@@ -172,7 +176,10 @@ class Engine(scope.ScopedTape):
         parent = inside or rerun
         with self.lock:
             if self.closed:
-                self._refuse_late_call(call)
+                if not self.has_let_go:
+                    self._refuse_late_call(call)
+                if not inside:
+                    self._warn_of_late_call(call)
                 return None
             lane = (call.lane or lanes.current(), parent and parent.event.seq)
             if self.error:
@@ -271,9 +278,20 @@ class Engine(scope.ScopedTape):
                 f"returned the secret live too, or: {self.options.fixes.record()}"
             )
 
-    def _refuse_late_call(self, call: Call) -> None:
-        if self.mode in ("record", "passthrough") and not scope.ambient:
+    def _warn_of_late_call(self, call: Call) -> None:
+        if self.mode != "record" or self.passive or self._warned_of_late_call:
             return
+        self._warned_of_late_call = True
+        message = self.redactor.text(
+            f"{call.kind} {call.name} was called by a thread or task of {self.label}, which has ended. It runs "
+            "for real and is not recorded, so a replay will refuse it. Wait for it inside the tape, and record again."
+        )
+        try:
+            warnings.warn(message, TapeWarning, stacklevel=2)
+        except TapeWarning:  # The program has made warnings errors, and recording must not stop its call.
+            logging.getLogger("agenttape").warning("%s", message)
+
+    def _refuse_late_call(self, call: Call) -> None:
         message = (
             f"{call.kind} {call.name} was called by a thread or task of {self.label}, which has ended, and did "
             "not run. Wait for it inside the tape; or, for a worker that outlives tapes, hand it "
@@ -316,6 +334,7 @@ class Engine(scope.ScopedTape):
     def save(self, *, raised: bool = False, failed: bool = False) -> None:
         """Write what is recorded so far. `raised`: the block did. `failed`: the test did."""
         with self.lock, own_io():
+            self.pool_jobs.mark(self.log.added)
             self.recording.save(self._ledger, raised=raised, failed=failed or self.error is not None)
 
     def close(self, *, raised: bool = False, failed: bool = False) -> None:

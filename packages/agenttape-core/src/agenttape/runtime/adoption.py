@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from agenttape.runtime import lanes, workers
+from agenttape.runtime.pool_jobs import current_job
 from agenttape.tape import Tape
 
 # The modules whose `run` method is a pool's worker, and has the running job's future at hand.
@@ -28,6 +29,7 @@ class _Tie(NamedTuple):
 
 _ties: weakref.WeakKeyDictionary[Any, _Tie] = weakref.WeakKeyDictionary()
 _young_threads: weakref.WeakKeyDictionary[threading.Thread, Tape] = weakref.WeakKeyDictionary()
+_tasks_of_recordings: weakref.WeakKeyDictionary[Any, Tape] = weakref.WeakKeyDictionary()
 
 
 def tie(worker: Any, tape: Tape) -> None:
@@ -40,6 +42,20 @@ def tie(worker: Any, tape: Tape) -> None:
 def note_thread(thread: threading.Thread, tape: Tape) -> None:
     """Notes a thread that begins during a replay, as a server's does for one request. A call will tie it."""
     _young_threads[thread] = tape
+
+
+def note_task(task: Any, recording: Tape) -> None:
+    """Notes a task that a replay would tie, so that the recording can warn of a call that it makes too late."""
+    if not _is_test_runner(task):
+        _tasks_of_recordings[task] = recording
+        workers.watch(task)
+
+
+def recording_of_caller() -> Tape | None:
+    if (job := current_job()) and job.adopted_by:
+        return job.adopted_by
+    task = lanes.running_task() if _tasks_of_recordings else None
+    return None if task is None else _tasks_of_recordings.get(task)
 
 
 def adopt(tape: Tape) -> None:
@@ -58,6 +74,8 @@ def adopt(tape: Tape) -> None:
 
 def tape_of_caller(open_tapes: list[Any]) -> Tape | None:
     """The replay that the caller is tied to, unless that has ended and one of the open tapes may take over."""
+    if (job := current_job()) and job.adopted_by and job.adopted_by.options.offline:
+        return job.adopted_by
     if not _ties:
         return None
     worker = _current_worker()

@@ -1,4 +1,4 @@
-"""Following a replay into the callbacks that it leaves on an event loop, and into the tasks that it adopts."""
+"""Following a tape into the callbacks that it leaves on an event loop, and into the tasks that it adopts."""
 
 from __future__ import annotations
 
@@ -38,7 +38,9 @@ def _watching_tasks(create_task: Any) -> Any:
         if frame is None:
             if tape := scope.adopting_replay():
                 adoption.tie(task, tape)
-        elif frame.tape and frame.tape.options.offline:
+            elif len(tapes := scope.possible_tapes()) == 1 and tapes[0].mode == "record":
+                adoption.note_task(task, tapes[0])
+        elif scope.may_call_late(frame):
             workers.watch(task)
         return task
 
@@ -65,7 +67,7 @@ def _watching_timers(call_at: Any) -> Any:
 
 
 def _watched(callback: Any, context: Any) -> Any:
-    """The callback, wrapped if it belongs to a replay."""
+    """The callback, wrapped if it belongs to a tape."""
     # A task's steps are most of a loop's callbacks, and the task is watched as a whole.
     if isinstance(getattr(callback, "__self__", None), sys.modules["asyncio"].Future):
         return callback
@@ -73,7 +75,7 @@ def _watched(callback: Any, context: Any) -> Any:
     if frame is None and context is None and not _is_the_loops_own(callback):
         tape = scope.tied_replay()
         frame = scope.Adopted(tape) if tape else None
-    if not (frame and frame.tape and frame.tape.options.offline and callable(callback)):
+    if not (frame and scope.may_call_late(frame) and callable(callback)):
         return callback
     watched = _Callback(callback)
     watched.frame = frame
@@ -87,7 +89,7 @@ def _is_the_loops_own(callback: Callable[..., Any]) -> bool:
 
 
 class _Callback(functools.partial[Any]):
-    """A pending callback of a replay. Its loop drops it when it is cancelled, and the weak watch ends with that."""
+    """A pending callback of a tape. Its loop drops it when it is cancelled, and the weak watch ends with that."""
 
     frame: scope.Frame
     _ran = False

@@ -6,7 +6,6 @@ import itertools
 import sys
 import threading
 import weakref
-from collections.abc import Callable
 from typing import Any
 
 _clock = itertools.count(1)
@@ -32,25 +31,6 @@ class Job:
 
     def __exit__(self, *_: Any) -> None:
         _local.lane = self._before
-
-
-class PoolJob:
-    """A function that was handed to a thread pool. While it runs, it is the thread's `current_job`."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self.cancel_requested = False
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        _local.job = self
-        try:
-            return self._function(*args, **kwargs)
-        finally:
-            _local.job = None
-
-
-def current_job() -> PoolJob | None:
-    return getattr(_local, "job", None)
 
 
 def running_loop() -> Any:

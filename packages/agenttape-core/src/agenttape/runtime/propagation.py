@@ -18,6 +18,7 @@ from agenttape.errors import TapeError, TapeWarning
 from agenttape.runtime import adoption, event_loops, lanes, scope, timeouts, workers
 from agenttape.runtime.freeze.task_paths import TaskPaths
 from agenttape.runtime.patches import Patches
+from agenttape.runtime.pool_jobs import PoolJob
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -52,7 +53,7 @@ def _bound(function: F, frame: scope.Frame | None) -> F:
 
 
 def _watch(worker: Any, frame: scope.Frame | None) -> None:
-    if frame and frame.tape and frame.tape.options.offline:
+    if scope.may_call_late(frame):
         workers.watch(worker)
 
 
@@ -129,13 +130,17 @@ def _pools(patches: Patches, module: ModuleType) -> None:
                 _report_interpreter()
                 with scope.Entered(None):
                     return submit(pool, function, *args, **kwargs)
-            frame = scope.for_job()
+            frame, name = scope.for_job(), None
             if paths := _task_paths():
-                function = paths.job(function)
+                function, name = paths.job(function)
+            adopted_by = frame.tape if isinstance(frame, scope.Adopted) else None
+            job = PoolJob(_bound(function, frame), name, adopted_by)
             # A worker that this job causes to start belongs to no tape: it will serve other jobs too.
             with scope.Entered(None):
-                future = submit(pool, job := lanes.PoolJob(_bound(function, frame)), *args, **kwargs)
+                future = submit(pool, job, *args, **kwargs)
             future._agenttape_job = job
+            if frame and frame.tape and not (frame.inside or frame.tape.closed):
+                frame.tape.pool_jobs.add(pool, job)
             _watch(future, frame)
             _note_threads(getattr(pool, "_threads", ()), frame)
             return future

@@ -16,6 +16,7 @@ from agenttape.errors import GapError, TapeError, TapeWarning
 from agenttape.runtime import adoption, workers
 from agenttape.runtime.freeze.draws import Draws
 from agenttape.runtime.give_ups import GiveUps
+from agenttape.runtime.pool_jobs import PoolJobs
 from agenttape.runtime.trial import trial
 from agenttape.tape import Tape
 from agenttape.text import printable
@@ -34,6 +35,7 @@ class ScopedTape(Tape):
         self.lock = threading.RLock()
         self.gaps = []
         self.give_ups = GiveUps()
+        self.pool_jobs = PoolJobs()
         self.threads = weakref.WeakSet([threading.current_thread()])
         """The threads that run its code. Change it only under the lock."""
         self.names_tasks = True
@@ -55,6 +57,11 @@ class ScopedTape(Tape):
     def is_forked(self) -> bool:
         """Whether the caller is in a child of the process that opened the tape."""
         return os.getpid() != self.process_id
+
+    @property
+    def has_let_go(self) -> bool:
+        """Whether it has ended, and what it left running may go on as if there had been no tape."""
+        return self.closed and self.mode in ("record", "passthrough") and not ambient
 
     @property
     def start(self) -> dict[str, Any]:
@@ -172,11 +179,29 @@ def current() -> Frame | None:
     tapes = possible_tapes()
     if len(tapes) > 1:
         report_stray_call(tapes)
+    if not tapes:
+        return _of_ended_recording()
     if len(tapes) != 1:
         return None
     if not tapes[0].closed:
         adoption.adopt(tapes[0])
     return Adopted(tapes[0])
+
+
+def _of_ended_recording() -> Frame | None:
+    """The frame of a task that began on an older event loop during a recording, and has outlived it."""
+    tape = cast("ScopedTape | None", adoption.recording_of_caller())
+    return Adopted(tape) if tape and tape.has_let_go else None
+
+
+def may_call_late(frame: Frame | None) -> bool:
+    """Whether work that is started in this frame has to keep the hooks in place, should it outlive its tape."""
+    if frame is None or frame.tape is None:
+        return False
+    if frame.tape.options.offline:
+        return True
+    # Replay never starts what a real call started, so it has nothing to refuse there.
+    return frame.tape.mode != "passthrough" and not (frame.tape.passive or frame.inside or frame.tape.closed)
 
 
 def report_stray_call(tapes: list[ScopedTape]) -> None:
@@ -215,9 +240,12 @@ def tied_replay() -> ScopedTape | None:
 def for_job() -> Frame | None:
     """The frame in which to run a job that the caller hands to a pool."""
     frame = variable.get()
-    if frame is None and (tape := adopting_replay()):
+    if frame is not None:
+        return frame
+    if tape := adopting_replay():
         return Adopted(tape)
-    return frame
+    tapes = possible_tapes()
+    return Adopted(tapes[0]) if tapes == [adoption.recording_of_caller()] else _of_ended_recording()
 
 
 def is_background(frame: Frame) -> bool:
@@ -234,7 +262,9 @@ def _is_only_adopted(frame: Frame | None) -> bool:
 def responsible() -> ScopedTape | None:
     """The caller's tape; but none inside a real call, whose body replay never enters, and no passive one."""
     frame = current()
-    return frame.tape if frame and frame.tape and not (frame.inside or frame.tape.passive) else None
+    if frame is None or frame.tape is None or frame.inside or frame.tape.passive or frame.tape.has_let_go:
+        return None
+    return frame.tape
 
 
 def passive_tape() -> ScopedTape | None:

@@ -17,6 +17,7 @@ from agenttape.runtime.give_ups import GiveUps, Wait
 from agenttape.runtime.patches import Patches
 
 _WAITING_MODULES = ("threading", "queue", "concurrent.", "asyncio.", "multiprocessing.", "agenttape.")
+_TAKES_RESULT = "_result_or_cancel"
 
 
 def install(patches: Patches) -> None:
@@ -24,6 +25,10 @@ def install(patches: Patches) -> None:
     patches.wrap(threading.Thread, "join", _join)
     patches.when_imported(
         "concurrent.futures._base", lambda base: patches.wrap(base.Future, "cancel", _cancel)
+    )
+    patches.when_imported(
+        "concurrent.futures.thread",
+        lambda pools: patches.wrap(pools.ThreadPoolExecutor, "shutdown", _shutdown),
     )
     patches.when_imported("asyncio", lambda asyncio: _asyncio(patches, asyncio))
 
@@ -88,18 +93,48 @@ def _cancel(original: Any) -> Any:
 
     def cancel(future: Any) -> Any:
         job, frame = getattr(future, "_agenttape_job", None), scope.variable.get()
-        if job and frame and frame.tape and frame.tape.mode == "replay":
-            _let_workers_start(future, frame.tape)
+        tape = frame.tape if frame else None
+        if job and tape and not future.done():
+            tape.pool_jobs.let_begin(job)
+            if tape.mode == "replay":
+                _let_workers_start(future, tape)
         unfinished, cancelled = not future.done(), original(future)
         if unfinished:
             give_up()
             if job:
                 job.cancel_requested = True
-            if job and cancelled and frame and frame.tape:
-                frame.tape.job_cancelled()
+            if job and tape and cancelled:
+                tape.job_cancelled()
+        # `Executor.map` also cancels each job whose result it has taken, and that is no race.
+        if (
+            job
+            and tape
+            and not cancelled
+            and (unfinished or sys._getframe(1).f_code.co_name != _TAKES_RESULT)
+        ):
+            tape.pool_jobs.cancelled_too_late(job)
         return cancelled
 
     return cancel
+
+
+def _shutdown(original: Any) -> Any:
+    """With `cancel_futures`, a pool empties its queue, and leaves the jobs that have begun alone."""
+
+    def shutdown(pool: Any, wait: bool = True, *, cancel_futures: bool = False) -> Any:
+        if not (cancel_futures and (tape := scope.own_tape())):
+            return original(pool, wait, cancel_futures=cancel_futures)
+        jobs = tape.pool_jobs.of(pool)
+        for job in jobs:
+            tape.pool_jobs.let_begin(job)
+        original(pool, False, cancel_futures=True)
+        for job in jobs:
+            if not job.cancel_requested or job.begun:
+                tape.pool_jobs.cancelled_too_late(job)
+            job.cancel_requested = True
+        return original(pool, wait)
+
+    return shutdown
 
 
 def _let_workers_start(future: Any, tape: scope.ScopedTape) -> None:

@@ -1,4 +1,4 @@
-"""The threads, jobs, tasks and callbacks of replays. While one lives, the hooks stay, so that it can be refused."""
+"""The threads, jobs, tasks and callbacks of tapes. While one lives, the hooks stay, so that a late call is seen."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def forget(worker: Any) -> None:
 
 
 def any_alive() -> bool:
-    """Whether something that a replay began or adopted is still running, or is yet to run."""
+    """Whether something that a tape began or adopted is still running, or is yet to run."""
     with _lock:
         workers = list(_workers)
     return any(each.is_alive() if isinstance(each, threading.Thread) else not each.done() for each in workers)

@@ -13,6 +13,7 @@ from agenttape.cassette.event import Event
 from agenttape.engine.answers import Answer
 from agenttape.errors import TapeError
 from agenttape.runtime import lanes
+from agenttape.runtime.pool_jobs import PoolJob, current_job
 from agenttape.runtime.waiting import sleep
 
 
@@ -31,11 +32,11 @@ class LateCancels:
         self._seconds += (origin.duration_ms or 0) / 1000
         if origin.schedule.get("cancelled") == "after":
             self._expected.append(lanes.lineage())
-            self._expects_cancelled_job |= lanes.current_job() is not None
+            self._expects_cancelled_job |= current_job() is not None
 
     def hold(self, miss: TapeError) -> Answer | None:
         """An answer that raises the miss unless it is cancelled. None if no cancellation is expected."""
-        if self._expects_cancelled_job and not lanes.running_loop() and (job := lanes.current_job()):
+        if self._expects_cancelled_job and not lanes.running_loop() and (job := current_job()):
             return self._hold_job(miss, job)
         self._expected = [tasks for tasks in self._expected if not any(task.cancelled() for task in tasks)]
         if not any(task in tasks for tasks in self._expected for task in lanes.lineage()):
@@ -56,7 +57,7 @@ class LateCancels:
         self.held.append(miss)
         return Answer(produce=produce)
 
-    def _hold_job(self, miss: TapeError, job: lanes.PoolJob) -> Answer:
+    def _hold_job(self, miss: TapeError, job: PoolJob) -> Answer:
         """A worker has taken a job that was cancelled in its queue when recording. It ends as cancelled too."""
 
         def produce(awaited: bool) -> NoReturn:

@@ -82,7 +82,8 @@ class TaskPaths:
     def note_thread(self, thread: threading.Thread) -> None:
         self._born[thread] = self.current().child(_name(getattr(thread, "_target", None) or thread))
 
-    def job(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def job(self, function: Callable[..., Any]) -> tuple[Callable[..., Any], str]:
+        """A function that runs the job under a name of its own, and that name."""
         path = self.current().child(_name(function))
 
         def job(*args: Any, **kwargs: Any) -> Any:
@@ -92,4 +93,4 @@ class TaskPaths:
             finally:
                 self._local.job = None
 
-        return job
+        return job, path.name
