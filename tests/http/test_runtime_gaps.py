@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import ctypes.util
+import http.client
 import os
 import platform
 import poplib
@@ -12,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -27,8 +27,10 @@ def script(**arguments):
 
 
 def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as reply:
-        return reply.read()
+    """Makes a request through a client that has no hook."""
+    with contextlib.closing(http.client.HTTPConnection(url.split("/")[2])) as connection:
+        connection.request("GET", "/")
+        return connection.getresponse().read()
 
 
 def on_uvloop(program):
@@ -40,16 +42,16 @@ def found(tape):
     return [(gap.kind, gap.subject) for gap in tape.gaps]
 
 
-def list_buckets(url):
-    boto3 = pytest.importorskip("boto3")
-    keys = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy", "region_name": "us-east-1"}
-    boto3.Session(**keys).client("s3", endpoint_url=url).list_buckets()
+def fetch_by_socket(url):
+    host, port = url.split("/")[2].split(":")
+    with socket.create_connection((host, int(port))) as connection:
+        connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        return connection.recv(1024)
 
 
-@pytest.mark.parametrize("way", [fetch, list_buckets])
-def test_a_connection_that_no_event_holds_is_one_gap(site, path, way, monkeypatch):
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    url = site.on("/", "<ListAllMyBucketsResult/>")
+@pytest.mark.parametrize("way", [fetch, fetch_by_socket])
+def test_a_connection_that_no_event_holds_is_one_gap(site, path, way):
+    url = site.on("/", "ok")
     with use_cassette(path, mode="record", allow_hosts=["db.invalid"]) as tape:
         way(url)
         way(url)

@@ -16,14 +16,14 @@ from tests.support.removal import applicable, removed
 
 def seams_of(package):
     module = importlib.import_module(f"agenttape.clients.{package.removesuffix('2')}")
-    if package == "requests":
+    if package in ("requests", "botocore"):
         return module.install
     return module.seams(package) if package.startswith("httpx") else module.seams()
 
 
 def installed():
     found = {}
-    for package in ("openai", "anthropic", "httpx", "httpx2", "requests", "aiohttp"):
+    for package in ("openai", "anthropic", "httpx", "httpx2", "requests", "aiohttp", "urllib3", "botocore"):
         with contextlib.suppress(ImportError):
             found[package] = importlib.import_module(package)
     with contextlib.suppress(ImportError):
@@ -54,13 +54,14 @@ def test_a_missing_name_is_an_error_that_names_the_version(package, target, prov
             pytest.skip("a release this old need not have the name")
         with pytest.raises(agenttape.TapeError) as raised, agenttape.use_cassette(path, mode="record"):
             api.create()
-    assert f"{package} {INSTALLED[package].__version__}" in str(raised.value)
+    needing = [each for each, needed in TARGETS if needed == target]  # requests needs some of urllib3's too.
+    assert any(f"{each} {INSTALLED[each].__version__}" in str(raised.value) for each in {package, *needing})
     assert f"{target.rpartition('.')[2].rpartition(':')[2]} is missing" in str(raised.value)
     assert provider.hits == 0
 
 
 def test_no_private_name_is_undeclared():
-    for package in ("requests", "aiohttp"):
+    for package in ("requests", "aiohttp", "botocore"):
         pytest.importorskip(package)
     assert undeclared(clients, Seams(*map(seams_of, INSTALLED))) == []
 

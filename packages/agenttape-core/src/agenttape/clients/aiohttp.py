@@ -9,12 +9,10 @@ from collections.abc import AsyncIterator
 from types import SimpleNamespace
 from typing import Any
 
-from agenttape.adapter import Hook, Json, Needs, Patches, Refusal, Seams, begin, is_taping
-from agenttape.clients.http_call import HttpCall, client_error, is_wanted
-from agenttape.clients.http_relay import Body, arelay
+from agenttape.adapter import Hook, Json, Needs, Patches, Refusal, Seams, is_taping
+from agenttape.adapter.http import Body, Head, arelay, begin, client_error, is_wanted
 from agenttape.clients.versions import is_at_least, since
 from agenttape.protocols import http
-from agenttape.protocols.http import Head
 
 __tracebackhide__ = True
 
@@ -70,7 +68,7 @@ async def _tape(decompress: bool, request: Any, handler: Any) -> Any:
         pair for pair in request.headers.items() if not (request.compress and pair[0] == "Content-Encoding")
     ]
     sent = http.Request(request.method, url, headers, await _content(request))
-    exchange = begin(lambda: HttpCall(sent, _failure))
+    exchange = begin(sent, _failure, in_format_1=True)
     if exchange is None:
         return await handler(request)
     real: Any = None

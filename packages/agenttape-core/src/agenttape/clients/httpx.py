@@ -7,11 +7,10 @@ import sys
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from agenttape.adapter import Exchange, Hook, Json, Needs, Patches, Seams, begin, is_taping
-from agenttape.clients.http_call import HttpCall, client_error, is_wanted
-from agenttape.clients.http_relay import Body, BodyStream, arelay, relay
+from agenttape.adapter import Exchange, Hook, Json, Needs, Patches, Seams, is_taping
+from agenttape.adapter.http import Body, Head, Request, arelay, begin, client_error, is_wanted, relay
+from agenttape.adapter.http_relay import BodyStream
 from agenttape.clients.mocks import respx_answers
-from agenttape.protocols.http import Head, Request
 
 __tracebackhide__ = True
 
@@ -98,7 +97,7 @@ def _begin(httpx: Any, request: Any) -> Exchange | None:
     # The stream, not `content`: an auth flow or a redirect may have replaced it.
     body = b"".join(request.stream) if isinstance(request.stream, httpx.ByteStream) else request.content
     sent = Request(request.method, str(request.url), request.headers.multi_items(), body)
-    return begin(lambda: HttpCall(sent, functools.partial(_failure, httpx, request)))
+    return begin(sent, functools.partial(_failure, httpx, request), in_format_1=True)
 
 
 def _failure(httpx: Any, request: Any, error: Json, answering: bool) -> BaseException:

@@ -13,9 +13,9 @@ from datetime import timedelta
 from typing import Any
 
 from agenttape.adapter import Call, Exchange, Json, begin
+from agenttape.adapter.http_call import HttpCall, trouble
+from agenttape.adapter.http_relay import Body, BodyStream, arelay, relay
 from agenttape.clients import sdk_base
-from agenttape.clients.http_call import HttpCall, trouble
-from agenttape.clients.http_relay import Body, BodyStream, arelay, relay
 from agenttape.clients.mocks import is_mocked
 from agenttape.clients.sdk_streams import for_library
 from agenttape.protocols import http

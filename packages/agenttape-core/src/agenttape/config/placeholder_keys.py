@@ -12,6 +12,8 @@ _PROVIDERS = (
     "FIREWORKS XAI CEREBRAS PPLX VOYAGE TAVILY"
 )
 USUAL = tuple(f"{provider}_API_KEY" for provider in _PROVIDERS.split())
+AWS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+"""These are supplied only where nothing can reach AWS, since they hide the credentials that are kept elsewhere."""
 
 _PREFIX = "agenttape-placeholder-"
 _holders: Counter[str] = Counter()

@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus, unquote_to_bytes, urlsplit
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.protocols import http_body, http_json
+from agenttape.protocols import aws, http_body, http_json
 from agenttape.wire import damage
 
 Headers = Sequence[tuple[str, str]]
@@ -209,6 +209,14 @@ def dump_response(reply: Reply, method: str = "GET", *, partial: bool = False) -
     return {**stored, "native": {"http": native}} if native else stored
 
 
+def with_encoding(response: Json, head: Head) -> Json:
+    """Notes the compression that `dump_response` undid, for a program that expects to undo it itself."""
+    encoding = header(head.headers, "content-encoding").lower()
+    if encoding not in http_body.COMPRESSIONS or "content-encoding" in response.get("headers", {}):
+        return response
+    return {**response, "native": {"http": {**native_of(response), "encoding": encoding}}}
+
+
 def _json_and_spelling(data: bytes) -> tuple[Any, str] | None:
     value = http_json.parse(data)
     spelling = None if value is http_json.ABSENT else http_json.spelling_of(value, data)
@@ -216,7 +224,7 @@ def _json_and_spelling(data: bytes) -> tuple[Any, str] | None:
 
 
 def load_response(response: Json, method: str = "GET", *, partial: bool = False) -> Reply:
-    """The reply for a `response`, recorded or typed. Its body is not compressed."""
+    """The reply for a `response`, recorded or typed. Its body is compressed only if `with_encoding` asked for that."""
     native = native_of(response)
     spelling, content_type = str(native.get("spelling") or ""), ""
     if "events" in response:
@@ -226,14 +234,22 @@ def load_response(response: Json, method: str = "GET", *, partial: bool = False)
     else:
         data = http_body.to_bytes(response.get("body") or b"").decode("latin-1")
         chunks = [piece.encode("latin-1") for piece in split(data, response.get("chunks")) if piece]
+    status = response.get("status") or 200
+    if encoding := native.get("encoding"):
+        chunks = http_body.compress(encoding, chunks, partial=partial)
+        response = {**response, "headers": {**(response.get("headers") or {}), "content-encoding": encoding}}
     length: int | None = sum(map(len, chunks))
-    if not has_body(method, response.get("status") or 200):
+    if not has_body(method, status):
         chunks, length = [], None
     if partial or "events" in response or response.get("chunks"):
         length = None
     if length is None and str(native.get("length")).isdecimal():
         length = int(native["length"])
-    return Reply(load_head(response, content_type, length), chunks)
+    head = load_head(response, content_type, length)
+    if chunks and not partial:
+        is_object = (method, status) == ("GET", 200)
+        head = head._replace(headers=aws.with_checksums(head.headers, chunks, is_object=is_object))
+    return Reply(head, chunks)
 
 
 def native_of(stored: Json) -> Json:

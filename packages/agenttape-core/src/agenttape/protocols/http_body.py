@@ -10,9 +10,11 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from agenttape.cassette.event import Json
-from agenttape.protocols import http_json
+from agenttape.protocols import aws, http_json
 from agenttape.wire import sse
 
+COMPRESSIONS = {"gzip": zlib.MAX_WBITS | 16, "x-gzip": zlib.MAX_WBITS | 16, "deflate": zlib.MAX_WBITS}
+"""The encodings that replay can put back, with zlib's number for each."""
 _FIELD_NAME = re.compile(rb"(data|event|id|retry|)(?::|$)")
 
 
@@ -38,6 +40,9 @@ def decompress(encodings: str, chunks: Sequence[bytes], *, limit: int | None = N
     for name in reversed(encodings.lower().replace(",", " ").split()):
         if name != "identity" and pieces:
             try:
+                if name == "aws-chunked":
+                    pieces = [aws.unchunked(b"".join(pieces))]
+                    continue
                 step = _decompressor(name, pieces[0])
                 unpacked = map(step, pieces) if limit is None else _within(limit, step, b"".join(pieces))
                 pieces = [piece for piece in unpacked if piece]
@@ -46,6 +51,14 @@ def decompress(encodings: str, chunks: Sequence[bytes], *, limit: int | None = N
             except Exception:  # Each library has errors of its own.
                 return None
     return pieces
+
+
+def compress(encoding: str, chunks: Sequence[bytes], *, partial: bool = False) -> list[bytes]:
+    """The chunks in one of the `COMPRESSIONS`. Each can be unpacked as it arrives, and a `partial` body has no end."""
+    packer = zlib.compressobj(wbits=COMPRESSIONS[encoding])
+    packed = [packer.compress(chunk) + packer.flush(zlib.Z_SYNC_FLUSH) for chunk in chunks[:-1]]
+    last = packer.compress(chunks[-1] if chunks else b"")
+    return [*packed, last + packer.flush(zlib.Z_SYNC_FLUSH if partial else zlib.Z_FINISH)]
 
 
 def _within(limit: int, step: Callable[[bytes], bytes], data: bytes) -> Iterable[bytes]:

@@ -14,8 +14,8 @@ from aiohttp import web
 
 from agenttape import wire
 from agenttape.adapter import Exchange, Json, asettle
+from agenttape.adapter.http_call import HttpCall, Playback, Refusal, trouble
 from agenttape.cassette.event import Event
-from agenttape.clients.http_call import HttpCall, Playback, Refusal, trouble
 from agenttape.errors import TapeError, UsageError
 from agenttape.protocols import http, http_json, rpc
 from agenttape.protocols.http import Reply

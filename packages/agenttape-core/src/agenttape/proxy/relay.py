@@ -10,7 +10,7 @@ import aiohttp
 from yarl import URL
 
 from agenttape.adapter import Exchange, untaped
-from agenttape.clients.http_call import HttpCall, Recorder, Refusal
+from agenttape.adapter.http_call import HttpCall, Recorder, Refusal
 from agenttape.protocols import http
 from agenttape.protocols.http import Head
 from agenttape.proxy.client import DECOMPRESSED, Client

@@ -24,6 +24,8 @@ def credentials(headers: Iterable[tuple[str, str]], url: str = "") -> Iterator[s
         if name.lower() == "cookie":
             pairs = (pair.strip().partition("=") for pair in value.split(";"))
             yield from (item.strip('"') for key, _, item in pairs if patterns.is_secret_cookie(key, item))
+        elif value.startswith("AWS4-"):
+            continue  # Each request has a signature of its own, which is found by its shape if a reply repeats it.
         elif patterns.is_secret_header(name):
             yield value
             if basic := re.fullmatch(r"(?i)basic +(\S+)", value):

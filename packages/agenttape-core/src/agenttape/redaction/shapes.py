@@ -25,6 +25,7 @@ _SHAPES = [
         ("xoxa-|xoxb-|xoxe-|xoxp-|xoxr-|xoxs-|xapp-", r"[A-Za-z0-9-]{10,}"),
         ("hooks.slack.com/services/", r"([A-Za-z0-9/]{24,})"),
         ("AKIA|ASIA", r"(?<![+/]....)[0-9A-Z]{16}(?![\w+])"),
+        ("AWS4-", r"[\w-]{8,24}+ Credential=.{1,2000}?Signature=([0-9a-f]{64,})"),
         ("AIza", r"(?<![+/]....)[\w-]{30,}"),
         ("ya29.", r"[\w.-]{30,}"),
         ("hvs.", r"[\w-]{24,}"),

@@ -6,8 +6,9 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from typing import Any
 
-from agenttape.adapter import Exchange, asettle, settle
-from agenttape.clients.http_call import Playback, Recorder
+from agenttape.adapter.drivers import asettle, settle
+from agenttape.adapter.http_call import Playback, Recorder
+from agenttape.engine.exchange import Exchange
 from agenttape.protocols.http import Head
 from agenttape.runtime.waiting import sleep
 
@@ -17,7 +18,7 @@ _GLANCE = 0.01  # Seconds between looks at whether a stream that stays open has 
 
 
 class Body:
-    """A body that is all there. `read` and `aread` give its next chunk, and nothing at its end."""
+    """A reply's body. `read` and `aread` give its next chunk, and nothing at its end."""
 
     def __init__(self, chunks: Iterable[bytes] = ()) -> None:
         self._chunks = iter(chunks)
@@ -113,7 +114,10 @@ class _Live(Body):
 
 
 def relay(exchange: Exchange, send: Callable[[], tuple[Head, Iterator[bytes]]]) -> tuple[Head, Body]:
-    """`send` makes the real request. Its own head is returned, unless the reply had to be made anew."""
+    """Returns the reply of an exchange, real or served. `send` makes the real request, and is called only for that.
+
+    The head that `send` gave is returned, unless the reply had to be made anew.
+    """
     if not exchange.live:
         settle(exchange)
         playback = Playback(exchange)
@@ -136,6 +140,7 @@ def relay(exchange: Exchange, send: Callable[[], tuple[Head, Iterator[bytes]]]) 
 async def arelay(
     exchange: Exchange, send: Callable[[], Awaitable[tuple[Head, AsyncIterator[bytes]]]]
 ) -> tuple[Head, Body]:
+    """As `relay`, in async code."""
     if not exchange.live:
         await asettle(exchange)
         playback = Playback(exchange)

@@ -13,12 +13,14 @@ from typing import Any, cast
 from urllib.parse import urlsplit
 
 from agenttape import wire
-from agenttape.adapter import Call, Exchange, Json
+from agenttape.adapter import rpc_cancellation
+from agenttape.cassette.event import Json
 from agenttape.cassette.raised import load_error
 from agenttape.cassette.values import BadValue
-from agenttape.clients import rpc_cancellation
+from agenttape.engine.call import Call
+from agenttape.engine.exchange import Exchange
 from agenttape.errors import TapeError
-from agenttape.protocols import http, http_routes
+from agenttape.protocols import aws, http, http_routes
 from agenttape.protocols.http import Head, Reply, Request
 from agenttape.protocols.rpc_streams import PAUSE
 from agenttape.redaction import credentials
@@ -46,6 +48,8 @@ def is_wanted(method: str, url: str, headers: Mapping[str, Any], *, streamed: bo
     frame = scope.current()
     if frame is None or frame.tape is None:
         return False
+    if isinstance(headers, dict):
+        headers = {name.lower(): value for name, value in headers.items()}
     if streamed and frame.tape.passive and not _is_small(headers):
         if not scope.enclosing(frame.inside):
             frame.tape.note_fault(
@@ -86,11 +90,20 @@ class HttpCall(Call):
     on_wire = True
     may_rerun = False  # An MCP tool runs on its server, out of the guard's reach.
 
-    def __init__(self, request: Request, failure: Failure | None = None) -> None:
+    def __init__(
+        self,
+        request: Request,
+        failure: Failure | None = None,
+        *,
+        decodes: bool = True,
+        in_format_1: bool = True,
+    ) -> None:
+        self.headers = http.by_name(request.headers)
+        if call_id := self.headers.get("amz-sdk-invocation-id"):
+            request = _alike_in_every_run(request, call_id)
         self.route = route = http_routes.classify(request)
         super().__init__(route.kind, route.name, route.request)
         self.provider = route.provider
-        self.headers = http.by_name(request.headers)
         if isinstance(route, http_routes.RpcRoute):
             rpc_cancellation.note(route)
         self.credentials = list(credentials(request.headers, request.url))
@@ -99,19 +112,29 @@ class HttpCall(Call):
             self.host = (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
         self.answering = False
         """Whether the program has been given the head."""
-        self._failure = failure
+        self._failure, self._in_format_1 = failure, in_format_1
+        self._keeps_encoding = route.kind == "http" and not decodes
 
     def as_format_1(self) -> Call | None:
+        if not self._in_format_1:
+            return None
         route = http_routes.in_format_1(self.route)
         if route is self.route:
             return self
+        tape = scope.responsible()
+        if route.kind == "http" and tape and tape.options.allow_hosts.allow(*http.address(route.sent.url)):
+            return None  # Format 1 did not know this for a model's call, and let it through.
         old = copy.copy(self)
         old.route, old.provider = route, route.provider
         old.kind, old.name, old.request = route.kind, route.name, route.request
         return old
 
     def dump(self, result: Reply) -> Json:
-        return self.route.dump(result)
+        return self._dump(result, False)
+
+    def _dump(self, reply: Reply, partial: bool) -> Json:
+        response = self.route.dump(reply, partial=partial)
+        return http.with_encoding(response, reply.head) if self._keeps_encoding else response
 
     def load(self, response: Json) -> Reply:
         return self._load(response, False)
@@ -124,7 +147,7 @@ class HttpCall(Call):
 
     def dump_stream(self, kept: list[Any]) -> Json:
         # A stream that ran to its end is finished through `dump`.
-        return self.route.dump(Reply(kept[0], kept[1:]), partial=not self.is_whole(kept))
+        return self._dump(Reply(kept[0], kept[1:]), not self.is_whole(kept))
 
     def load_stream(self, response: Json) -> Iterable[Any]:
         head, chunks = self._load(response, False)
@@ -150,14 +173,26 @@ class HttpCall(Call):
         return (self._failure and self._failure(error, self.answering)) or super().load_error(error)
 
 
+def _alike_in_every_run(request: Request, call_id: str) -> Request:
+    """Returns a request of an AWS SDK without what that SDK chose at random, or by its credentials."""
+    url = aws.without_tokens(aws.without_account(request.url).encode(), call_id).decode()
+    return request._replace(url=url, body=aws.without_tokens(request.body, call_id))
+
+
 def trouble(error: Json, *own: str) -> str | None:
     """`timeout` or `connection`, for an `error` of the network that none of the `own` packages raised."""
     names = [error.get("type") or "ConnectionError", *error.get("bases", ())]
     if re.split(r"[.:]", names[0])[0] in own:
         return None
+    if names[0] == "urllib.error:URLError":  # It wraps every failure to connect.
+        return "timeout" if "timed out" in error.get("message", "") else "connection"
+    if any("NewConnectionError" in name for name in names):  # urllib3 derives it from its timeouts.
+        return "connection"
     if any("Timeout" in name for name in names):
         return "timeout"
-    broken = r"Connect|Disconnect|BrokenPipe|(?:Transport|Protocol|Payload|ChunkedEncoding)Error"
+    broken = (
+        r"Connect|Disconnect|BrokenPipe|IncompleteRead|(?:Transport|Protocol|Payload|ChunkedEncoding)Error"
+    )
     return "connection" if any(re.search(broken, name) for name in names) else None
 
 

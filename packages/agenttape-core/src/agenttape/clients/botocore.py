@@ -1,0 +1,149 @@
+"""What botocore needs beyond the hook on urllib3: its credentials stay off the tape, and so do its random tokens.
+
+A recording fetches credentials as it likes, with no event. A replay in which nothing is live fetches none.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import os
+import sys
+import uuid
+from types import SimpleNamespace
+from typing import Any
+
+from agenttape.adapter import Hook, Needs, Patches, Seams, untaped
+from agenttape.adapter.aws_keys import uses_placeholders
+from agenttape.clients.urllib3_response import real_response
+from agenttape.config import placeholder_keys
+from agenttape.protocols import aws
+from agenttape.runtime import scope
+
+__tracebackhide__ = True
+
+
+def _is_keyless() -> bool:
+    return any(map(uses_placeholders, scope.possible_tapes()))
+
+
+def _fetching() -> contextlib.AbstractContextManager[None]:
+    """The scope of a request for credentials. A replay in which nothing is live keeps its guard on."""
+    return contextlib.nullcontext() if any(tape.sealed for tape in scope.possible_tapes()) else untaped()
+
+
+def _from_environment() -> Any:
+    """Returns the keys in the environment, which are placeholders unless the user has set them."""
+    keys = [os.environ.get(name) or placeholder_keys.placeholder(name) for name in placeholder_keys.AWS]
+    return sys.modules["botocore.credentials"].Credentials(*keys, os.environ.get("AWS_SESSION_TOKEN") or None)
+
+
+@functools.cache
+def _deferred_class() -> Any:
+    class DeferredCredentials(sys.modules["botocore.credentials"].Credentials):  # type: ignore[misc,name-defined]
+        """A session keeps its credentials, and may outlive the replay. These look for real ones only then."""
+
+        def __init__(self, resolver: Any) -> None:
+            self._resolver, self._real = resolver, None
+
+        def _current(self) -> Any:
+            if _is_keyless():
+                return _from_environment()
+            self._real = self._real or self._resolver.load_credentials()
+            if self._real is None:
+                raise sys.modules["botocore.exceptions"].NoCredentialsError
+            return self._real
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            return getattr(self._current(), name)
+
+        def get_frozen_credentials(self) -> Any:
+            return self._current().get_frozen_credentials()
+
+    return DeferredCredentials
+
+
+def _loader(original: Any) -> Any:
+    def load_credentials(resolver: Any) -> Any:
+        if _is_keyless():
+            return _deferred_class()(resolver)
+        with _fetching():
+            return original(resolver)
+
+    return load_credentials
+
+
+def _fetcher(original: Any) -> Any:
+    """Hooks a method that may ask a server, and whose result a replay can do without."""
+
+    def fetch(*args: Any, **kwargs: Any) -> Any:
+        if _is_keyless():
+            return None
+        with _fetching():
+            return original(*args, **kwargs)
+
+    async def afetch(*args: Any, **kwargs: Any) -> Any:
+        if _is_keyless():
+            return None
+        with _fetching():
+            return await original(*args, **kwargs)
+
+    return afetch if inspect.iscoroutinefunction(original) else fetch
+
+
+def _freezer(original: Any) -> Any:
+    def get_frozen_credentials(credentials: Any) -> Any:
+        return _from_environment().get_frozen_credentials() if _is_keyless() else original(credentials)
+
+    async def aget_frozen_credentials(credentials: Any) -> Any:
+        return _from_environment().get_frozen_credentials() if _is_keyless() else await original(credentials)
+
+    return aget_frozen_credentials if inspect.iscoroutinefunction(original) else get_frozen_credentials
+
+
+def _signer(original: Any) -> Any:
+    def get_auth_instance(signer: Any, *args: Any, **kwargs: Any) -> Any:
+        if signer._credentials is not None or not _is_keyless():
+            return original(signer, *args, **kwargs)
+        # The client was built before the tape opened, and found no credentials.
+        stand_in = object.__new__(type(signer))
+        vars(stand_in).update(vars(signer), _credentials=_from_environment())
+        return original(stand_in, *args, **kwargs)
+
+    return get_auth_instance
+
+
+def _timeout_setter(original: Any) -> Any:
+    def set_socket_timeout(raw: Any, timeout: float) -> None:
+        if (real := real_response(raw)) is not None:
+            original(real, timeout)
+
+    return set_socket_timeout
+
+
+def _note_tokens(patches: Patches) -> None:
+    """Each session holds the function that makes up tokens, so the hook goes on the module that it calls."""
+
+    def uuid4() -> uuid.UUID:
+        token = uuid.uuid4()
+        aws.note_token(str(token))
+        return token
+
+    patches.set(sys.modules["botocore.handlers"], "uuid", SimpleNamespace(**{**vars(uuid), "uuid4": uuid4}))
+
+
+install = Seams(
+    Hook("botocore.credentials:CredentialResolver.load_credentials", _loader),
+    Hook("botocore.credentials:RefreshableCredentials._refresh", _fetcher, subclasses=True),
+    Hook("botocore.credentials:RefreshableCredentials.get_frozen_credentials", _freezer, subclasses=True),
+    Hook("botocore.tokens:DeferredRefreshableToken._refresh", _fetcher),
+    Hook("botocore.utils:IMDSRegionProvider.provide", _fetcher),
+    Hook("botocore.signers:RequestSigner.get_auth_instance", _signer),
+    Needs("botocore.signers:RequestSigner._credentials"),
+    Hook("botocore.response:set_socket_timeout", _timeout_setter),
+    Needs("botocore.handlers:generate_idempotent_uuid.uuid4"),
+    _note_tokens,
+)

@@ -1,0 +1,83 @@
+"""The parts of AWS's HTTP traffic that differ between two runs of the same program."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+import threading
+import zlib
+from collections.abc import Callable, Sequence
+
+Headers = Sequence[tuple[str, str]]
+
+_UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_GENERATED = b"generated-by-botocore"
+_MOST_TOKENS = 4096
+_ACCOUNT_HOST = re.compile(r"(?<=^https://)\d{12}\.ddb(?=\.[a-z0-9-]+\.(?:amazonaws\.com|api\.aws)[:/])")
+_OBJECT_CHECKSUMS: dict[str, Callable[[bytes], bytes]] = {
+    "x-amz-checksum-crc32": lambda data: zlib.crc32(data).to_bytes(4),
+    "x-amz-checksum-sha1": lambda data: hashlib.sha1(data, usedforsecurity=False).digest(),
+    "x-amz-checksum-sha256": lambda data: hashlib.sha256(data).digest(),
+    "x-amz-checksum-sha512": lambda data: hashlib.sha512(data).digest(),
+}
+
+_lock = threading.Lock()
+_tokens: dict[bytes, str | None] = {}
+"""The idempotency tokens that botocore made up, each with the id of the API call that first sent it."""
+
+
+def note_token(token: str) -> None:
+    """Remembers an idempotency token that botocore has made up for the call that it is about to send."""
+    with _lock:
+        _tokens[token.encode()] = None
+        if len(_tokens) > _MOST_TOKENS:
+            del _tokens[next(iter(_tokens))]
+
+
+def without_tokens(data: bytes, call_id: str) -> bytes:
+    """Returns a URL or a body with a fixed word for each token that botocore made up for this call.
+
+    A token that the program has read from a reply and sends in a later call stays, since replay has it too.
+    """
+
+    def replaced(found: re.Match[bytes]) -> bytes:
+        with _lock:
+            if _tokens.get(found[0], "") not in (None, call_id):
+                return found[0]
+            _tokens[found[0]] = call_id
+        return _GENERATED
+
+    return _UUID.sub(replaced, data) if _tokens else data
+
+
+def without_account(url: str) -> str:
+    """DynamoDB has a host for each account, which botocore uses only if its credentials name the account."""
+    return _ACCOUNT_HOST.sub("dynamodb", url)
+
+
+def with_checksums(headers: Headers, body: Sequence[bytes], *, is_object: bool) -> Headers:
+    """Returns a reply's headers with the checksums of this body, which may have been redacted or edited.
+
+    S3's checksums describe the body only if that `is_object`: the whole of what was stored.
+    """
+    computed = []
+    for name, value in headers:
+        if name == "x-amz-crc32":
+            value = str(zlib.crc32(b"".join(body)))
+        elif is_object and name in _OBJECT_CHECKSUMS and "-" not in value:  # With a dash, it is one of parts.
+            value = base64.b64encode(_OBJECT_CHECKSUMS[name](b"".join(body))).decode()
+        computed.append((name, value))
+    return computed
+
+
+def unchunked(data: bytes) -> bytes:
+    """Returns the content of an upload in the `aws-chunked` encoding, without its checksum and signatures."""
+    pieces, at = [], 0
+    while True:
+        start = data.index(b"\r\n", at) + 2
+        size = int(data[at : start - 2].partition(b";")[0], 16)
+        if size <= 0:
+            return b"".join(pieces)
+        pieces.append(data[start : start + size])
+        at = start + size + 2

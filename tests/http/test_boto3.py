@@ -1,0 +1,183 @@
+"""boto3's requests, its credentials, and what it chooses at random. Every server is this test's own."""
+
+import base64
+import gzip
+import io
+import json
+import os
+import zlib
+
+import pytest
+
+import agenttape
+from agenttape import Fault, MismatchError, use_cassette
+from agenttape.protocols.http import Request, dump_body
+from tests.support import aws
+
+botocore = pytest.importorskip("botocore")
+
+AMZ_JSON = {"Content-Type": "application/x-amz-json-1.0"}
+REAL = {
+    "AccessKeyId": "ASIAQ3EGRT7WXYZ4LOOP",
+    "SecretAccessKey": "loopback/secret+0f9e8d7c6b5a",
+    "Token": "loopback-session-1a2b3c4d5e6f7a8b",
+}
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch):
+    aws.isolate(monkeypatch)
+
+
+@pytest.fixture
+def issuer(site, monkeypatch):
+    """A stand-in for a container's credentials endpoint. Its keys are about to expire, so each use asks again."""
+    import datetime
+
+    soon = (datetime.datetime.now(datetime.UTC) + datetime.timedelta(minutes=3)).isoformat()
+    monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", site.on("/keys", {**REAL, "Expiration": soon}))
+    site.on("/", lambda seen: json.dumps({"TableNames": [seen.headers["authorization"]]}), headers=AMZ_JSON)
+    return lambda: sum(seen.path == "/keys" for seen in site.seen)
+
+
+def test_credentials_are_fetched_off_the_tape_and_never_in_replay(site, path, issuer):
+    def program():
+        return aws.session().client("dynamodb", endpoint_url=site.url).list_tables()["TableNames"]
+
+    with use_cassette(path, mode="record", gaps="error") as tape:
+        (authorization,) = program()
+    assert issuer() > 0
+    assert [event.request["headers"] for event in tape.events] == [
+        {"x-amz-target": "DynamoDB_20120810.ListTables"}
+    ]
+    secrets = [*REAL.values(), authorization.rpartition("=")[2]]
+    assert not [secret for secret in secrets if secret in path.read_text()]
+    hits = site.hits
+    with use_cassette(path, gaps="error"):
+        assert agenttape.adapter.is_placeholder_key(os.environ["AWS_SECRET_ACCESS_KEY"])
+        program()
+    assert (site.hits, "AWS_ACCESS_KEY_ID" in os.environ) == (hits, False)
+
+
+def test_a_session_may_be_older_than_the_replay_and_outlive_it(site, path, issuer, monkeypatch, tmp_path):
+    (tmp_path / "config").write_text("[profile shop]\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    refreshing = aws.session().client("dynamodb", endpoint_url=site.url)
+    with monkeypatch.context() as keyless_machine:
+        keyless_machine.delenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")
+        keyless = aws.session().client("dynamodb", endpoint_url=site.url)
+    with use_cassette(path, mode="record"):
+        refreshing.list_tables()
+    hits = site.hits
+    for client in (refreshing, keyless):
+        with use_cassette(path):
+            client.list_tables()
+    with use_cassette(path):
+        born_in_replay = aws.session(profile_name="shop").client("dynamodb", endpoint_url=site.url)
+        born_in_replay.list_tables()
+    assert site.hits == hits
+    assert REAL["AccessKeyId"] in born_in_replay.list_tables()["TableNames"][0]
+
+
+@pytest.mark.parametrize("arguments", [{"live": ["http"]}, {"mode": "extend"}])
+def test_a_call_that_may_be_live_gets_real_credentials(site, path, issuer, arguments):
+    path.write_text("agenttape: 2\nevents: []\n")
+    with use_cassette(path, **arguments) as tape:
+        names = aws.session().client("dynamodb", endpoint_url=site.url).list_tables()["TableNames"]
+    assert (REAL["AccessKeyId"] in names[0], len(tape.events)) == (True, 1)
+
+
+def test_no_placeholder_hides_the_keys_for_an_allowed_aws_host(path):
+    path.write_text("agenttape: 2\nevents: []\n")
+    for host, supplied in [("*.amazonaws.com", False), ("*", False), ("localhost:5432", True)]:
+        with use_cassette(path, allow_hosts=[host]):
+            assert ("AWS_ACCESS_KEY_ID" in os.environ) == supplied
+
+
+def test_the_operation_counts_and_errors_are_the_clients_own(site, path):
+    missing = json.dumps(
+        {"__type": "com.amazonaws.dynamodb#ResourceNotFoundException", "message": "No table"}
+    )
+    site.on("/", missing, status=400, headers=AMZ_JSON)
+    client = aws.client("dynamodb", site.url)
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode), pytest.raises(client.exceptions.ResourceNotFoundException):
+            client.describe_table(TableName="orders")
+    with pytest.raises(MismatchError, match="DeleteTable"), use_cassette(path):
+        client.delete_table(TableName="orders")
+    faults = [Fault("http", "timeout"), Fault("http", "disconnect", nth=2)]
+    errors = botocore.exceptions
+    with use_cassette(path, faults=faults):
+        for error in (errors.ReadTimeoutError, errors.ConnectionClosedError, errors.ClientError):
+            with pytest.raises(error):
+                client.describe_table(TableName="orders")
+    assert site.hits == 1
+
+
+def test_only_a_token_that_botocore_made_up_is_not_compared(site, path):
+    site.on("/", lambda seen: json.dumps({"NextToken": seen.json["ClientRequestToken"]}), headers=AMZ_JSON)
+    client = aws.client("dynamodb", site.url)
+
+    def program(own="aaaaaaaa-1111-2222-3333-444444444444"):
+        statements = [{"Statement": "SELECT 1"}]
+        client.execute_transaction(TransactStatements=statements)
+        client.execute_transaction(TransactStatements=statements, ClientRequestToken=own)
+
+    for mode in ("record", "record", "replay"):
+        with use_cassette(path, mode=mode):
+            program()
+    assert len({seen.json["ClientRequestToken"] for seen in site.seen}) == 3
+    with pytest.raises(MismatchError, match="ClientRequestToken"), use_cassette(path):
+        program("bbbbbbbb-1111-2222-3333-444444444444")
+
+
+def test_an_edited_reply_has_its_own_checksum(site, path):
+    body = b'{"TableNames":["orders"]}'
+    site.on("/", body, headers={**AMZ_JSON, "x-amz-crc32": str(zlib.crc32(body))})
+    client = aws.client("dynamodb", site.url)
+    with use_cassette(path, mode="record"):
+        client.list_tables()
+    path.write_text(path.read_text().replace("orders", "refunds"))
+    with use_cassette(path):
+        assert client.list_tables()["TableNames"] == ["refunds"]
+
+
+def test_objects_go_up_and_come_down(site, path, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "hunter2-0f9e8d7c")
+    packed = gzip.compress(b"the key is hunter2-0f9e8d7c")
+    checksum = base64.b64encode(zlib.crc32(packed).to_bytes(4)).decode()
+    site.on("/bucket/notes", packed, headers={"Content-Encoding": "gzip", "x-amz-checksum-crc32": checksum})
+    site.on("/bucket/report", "")
+    client, got = aws.client("s3", site.url), []
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode, gaps="error") as tape:
+            client.upload_fileobj(io.BytesIO(b"figures"), "bucket", "report")
+            body = client.get_object(Bucket="bucket", Key="notes")["Body"]
+            body.set_socket_timeout(30)
+            got.append(gzip.decompress(body.read()))
+    assert got == [b"the key is hunter2-0f9e8d7c", b"the key is <redacted:1>"]
+    assert (tape.events[0].request["body"], site.seen[0].body, site.hits) == ("figures", b"figures", 2)
+
+
+def test_an_upload_in_chunks_is_stored_as_its_content():
+    from botocore.httpchecksum import AwsChunkedWrapper, Crc32Checksum
+
+    body = AwsChunkedWrapper(io.BytesIO(b"figures"), Crc32Checksum, chunk_size=4).read()
+    assert dump_body(Request("PUT", "/", [("Content-Encoding", "aws-chunked")], body)) == {"body": "figures"}
+
+
+def test_dynamodbs_host_for_an_account_is_stored_as_the_plain_one(path):
+    url = "https://dynamodb.us-east-1.amazonaws.com/"
+    path.write_text(f"""agenttape: 2
+events:
+  - kind: http
+    name: POST dynamodb.us-east-1.amazonaws.com
+    request: {{method: POST, url: "{url}", headers: {{x-amz-target: DynamoDB_20120810.ListTables}}, body: "{{}}"}}
+    response: {{json: {{TableNames: [orders]}}}}
+""")
+    client = aws.session("dummy", "dummy", aws_account_id="123456789012").client("dynamodb")
+    hosts = []
+    client.meta.events.register("before-send", lambda request, **_: hosts.append(request.url))
+    with use_cassette(path):
+        assert client.list_tables()["TableNames"] == ["orders"]
+    assert hosts == ["https://123456789012.ddb.us-east-1.amazonaws.com/"]
