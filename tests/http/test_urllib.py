@@ -221,7 +221,7 @@ events:
     with use_cassette(path):
         assert urllib3.ProxyManager(site.url).request("GET", "https://shop.invalid/a").data == b"ok"
     assert not site.connections
-    site.on("/", "ok")
+    site.on(site.url, "ok")  # A proxy is asked for the whole URL.
     with use_cassette(path, mode="record"):
         pools = urllib3.ProxyManager(site.url)
         assert pools.request("GET", site.url).data == b"ok"
