@@ -1,61 +1,13 @@
 """The page in a real browser."""
 
-import shutil
-
 import pytest
-from click.testing import CliRunner
 
-from agenttape.cli import main
-from tests.drift.runs import llm, loop, tool, write
+from tests.drift.runs import llm, loop, tool
+from tests.viewer.reading import press
 
-BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(
-    BROWSER is None, reason="there is no Chromium on PATH: apt-get install chromium"
-)
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
 LOOKUP = ("lookup", {"id": 17}, {"status": "shipped", "total": 40})
 REFUND = ("refund", {"amount": 40}, "Refunded in full.")
 MARKUP = "</script><!--<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\"> $data &amp;"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=BROWSER, args=OFFLINE)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def view(browser, tmp_path):
-    """Opens the page of one or two runs. It may log no error, and ask for nothing but itself."""
-    page = browser.new_page(viewport={"width": 1200, "height": 700})
-    output, asked, errors = tmp_path / "page.html", [], []
-    page.on("request", lambda request: asked.append(request.url))
-    page.on("pageerror", errors.append)
-    page.on("console", errors.append)
-
-    def open_page(*runs, name="run", **header):
-        paths = [str(write(tmp_path / f"{name}{n}.yaml", events, **header)) for n, events in enumerate(runs)]
-        assert CliRunner().invoke(main, ["view", *paths, "--output", str(output)]).exit_code == 0
-        page.goto(output.as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert (errors, asked) == ([], [output.as_uri()])
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
 
 
 def test_the_waterfall_shows_overlap_nesting_and_failure(view):

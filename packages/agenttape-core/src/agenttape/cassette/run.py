@@ -124,6 +124,8 @@ class Cassette(Run):
     """The version that the file states."""
     start: Json = field(default_factory=dict)
     """The `inputs` and the `starting_state` of a Recorder's run, as they stand in the file."""
+    forked_after: int | None = None
+    """For the run of a fork, the `seq` of the last call that it was served before the model went live."""
 
     @property
     def inputs(self) -> Any:

@@ -23,9 +23,9 @@ def project_redactor(path: str | os.PathLike[str], extra: Iterable[str] = ()) ->
 
 def redacted_run(run: Cassette) -> Cassette:
     redactor = project_redactor(run.path or ".")
-    stored, note = redactor.value([run.stored, run.note])
+    stored, note, start = redactor.value([run.stored, run.note, run.start])
     events = run.events if stored == run.stored else resolve(stored, run.format)
-    return dataclasses.replace(run, _events=events, stored=stored, note=note)
+    return dataclasses.replace(run, _events=events, stored=stored, note=note, start=start)
 
 
 def redacted_diff(diff: Diff, path: str) -> Diff:

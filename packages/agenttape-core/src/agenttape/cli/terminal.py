@@ -23,11 +23,12 @@ _T = TypeVar("_T")
 _STYLES: dict[str, dict[str, Any]] = {
     "heading": {"bold": True},
     "dim": {"dim": True},
+    **{role: {"fg": "red"} for role in ("failed", "cause")},
     **{role: {"fg": "red"} for role in ("breaking", "removed", "error", "invalid", "secret", "unreadable")},
     **{role: {"fg": "green"} for role in ("compatible", "added", "tool", "result")},
     **{role: {"fg": "cyan"} for role in ("wording", "user")},
     **{role: {"fg": "magenta"} for role in ("llm", "assistant", "calls")},
-    **{role: {"fg": "yellow"} for role in ("stale", "edited")},
+    **{role: {"fg": "yellow"} for role in ("stale", "edited", "mark")},
 }
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

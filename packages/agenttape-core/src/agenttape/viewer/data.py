@@ -1,129 +1,108 @@
-"""What the page's script reads. Each message stands once, however many requests hold it."""
+"""What the page's script reads. Each text stands once, however many requests hold it."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.run import Cassette
-from agenttape.drift import Change, Diff
-from agenttape.drift.words import marked, shortened
-from agenttape.matching.differences import MISSING
-from agenttape.viewer.transcript import Entry, Part, message_parts, part, transcript
+from agenttape.drift import Diff
+from agenttape.viewer.changes import diff_data
+from agenttape.viewer.marks import MEANINGS
+from agenttape.viewer.parts import Part, message_parts, setting_parts
+from agenttape.viewer.transcript import Entry, in_and_out, input_parts, state_parts, transcript
 
 
 def page_data(cassettes: list[Cassette], diff: Diff | None) -> Json:
-    runs = [transcript(cassette.events) for cassette in cassettes]
-    data: Json = {
-        "runs": [_run(cassette, entries) for cassette, entries in zip(cassettes, runs, strict=True)]
-    }
-    paths = [cassette.path for cassette in cassettes if cassette.path]
-    if len(paths) == 2 and paths[0].name == paths[1].name:
-        for run, path in zip(data["runs"], paths, strict=True):
-            run["name"] = f"{path.parent.name}/{path.name}"
+    tables = _Tables()
+    names = _names([cassette.path or Path("cassette") for cassette in cassettes])
+    runs = [_run(cassette, name, tables) for cassette, name in zip(cassettes, names, strict=True)]
+    data: Json = {"runs": runs, "meanings": MEANINGS, **tables.to_data()}
     if diff is not None:
-        data["diff"] = _diff(diff, runs)
+        data["diff"] = diff_data(diff)
     return data
 
 
-def _run(cassette: Cassette, entries: list[Entry]) -> Json:
-    tables = _Tables()
+def _names(paths: list[Path]) -> list[str]:
+    """Returns the files' names, with as many of their folders as it takes to tell them apart."""
+    for length in range(1, max(len(path.parts) for path in paths) + 1):
+        names = [Path(*path.parts[-length:]).as_posix() for path in paths]
+        if len(set(names)) == len(set(paths)):
+            break
+    return names
+
+
+def _run(cassette: Cassette, name: str, tables: _Tables) -> Json:
+    usage = cassette.usage
     return {
-        "name": cassette.path.name if cassette.path else "cassette",
+        "name": name,
         "recordedAt": cassette.recorded_at,
         "note": cassette.note,
-        "calls": [_call(entry, tables) for entry in entries],
-        "turns": tables.turns,
-        "texts": tables.texts,
+        "usage": in_and_out(usage),
+        "inputs": tables.parts(input_parts(cassette)),
+        "startingState": tables.parts(state_parts(cassette)),
+        "calls": [_call(entry, tables) for entry in transcript(cassette)],
     }
 
 
 def _call(entry: Entry, tables: _Tables) -> Json:
-    event = entry.event
-    return {
+    event, span = entry.event, entry.span
+    call = {
         "seq": event.seq,
         "kind": event.kind,
         "name": event.name,
         "depth": entry.depth,
-        "start": entry.start_ms,
+        "start": round(span.start_ms, 1),
         "duration": event.duration_ms,
-        "tokens": entry.tokens,
-        "failed": entry.failed,
-        "sent": _plain(entry.sent),
-        "received": _plain(entry.received),
+        "bar": [round(place, 1) for place in span.bar],
+        "group": [span.group[0].event.seq, span.group[-1].event.seq] if span.is_parallel else None,
+        "usage": in_and_out(entry.usage) or None,
+        "tokens": entry.usage.tokens_with_cache or None,
+        "marks": entry.marks,
+        "parts": tables.parts(entry.parts),
         "turn": tables.turn(event.turn),
         "settings": tables.settings(event),
     }
-
-
-def _plain(parts: list[Part]) -> list[list[Any]]:
-    return [list(each) for each in parts]
+    return {key: value for key, value in call.items() if value is not None}
 
 
 class _Tables:
-    """`texts` holds lists of parts; `turns` holds `[the turn before, its text]`."""
+    """Numbers the parts, turns and settings of the runs, so that calls can refer to them."""
 
     def __init__(self) -> None:
-        self.texts: list[list[list[Any]]] = []
-        self.turns: list[tuple[int | None, int]] = []
-        self._turns: dict[Turn | None, int | None] = {None: None}
-        self._messages: dict[int, int] = {}
-        self._texts: dict[tuple[Part, ...], int] = {}
+        self._parts: dict[Part, int] = {}
+        self._settings: dict[tuple[int, ...], int] = {}
+        self._turns: list[Json] = []
+        self._turn_numbers: dict[Turn | None, int | None] = {None: None}
+        self._messages: dict[int, list[int]] = {}
+        self._heads: dict[int, int] = {}
 
-    def _text(self, parts: list[Part]) -> int:
-        number = self._texts.setdefault(tuple(parts), len(self.texts))
-        if number == len(self.texts):
-            self.texts.append(_plain(parts))
-        return number
+    def to_data(self) -> dict[str, list[Any]]:
+        return {
+            "parts": [list(each) for each in self._parts],
+            "settings": list(self._settings),
+            "turns": self._turns,
+        }
+
+    def parts(self, parts: list[Part]) -> list[int]:
+        return [self._parts.setdefault(each, len(self._parts)) for each in parts]
 
     def turn(self, last: Turn | None) -> int | None:
-        fresh, turn = [], last
-        while turn and turn not in self._turns:
-            fresh.append(turn)
-            turn = turn.before
-        for turn in reversed(fresh):
+        """Returns the number of a request's last message. Each turn names the one before it."""
+        for turn in Turn.unseen(last, self._turn_numbers):
             if id(turn.message) not in self._messages:
-                self._messages[id(turn.message)] = self._text(message_parts(turn.message))
-            self._turns[turn] = len(self.turns)
-            self.turns.append((self._turns[turn.before], self._messages[id(turn.message)]))
-        return self._turns[last]
+                self._messages[id(turn.message)] = self.parts(message_parts(turn.message))
+            self._turn_numbers[turn] = len(self._turns)
+            before, parts = self._turn_numbers[turn.before], self._messages[id(turn.message)]
+            self._turns.append({"before": before, "length": turn.length, "parts": parts})
+        return self._turn_numbers[last]
 
     def settings(self, event: Event) -> int | None:
+        """Returns the number of a model call's parameters and tools, if it has any."""
         if event.kind != "llm" or not any(event.head.values()):
             return None
-        if id(event.head) not in self._messages:
-            parts = [part(key, value) for key, value in event.head.items() if value]
-            self._messages[id(event.head)] = self._text(parts)
-        return self._messages[id(event.head)]
-
-
-def _diff(diff: Diff, runs: list[list[Entry]]) -> Json:
-    old, new = ({entry.event.seq: index for index, entry in enumerate(entries)} for entries in runs)
-    changes = defaultdict(list)
-    for change in diff:
-        changes[change.old_event, change.new_event].append(_change(change))
-    rows = [
-        {"old": left and old[left.seq], "new": right and new[right.seq], "changes": changes[left, right]}
-        for left, right in diff.steps
-    ]
-    return {"summary": diff.summary.replace("->", "\N{RIGHTWARDS ARROW}"), "rows": rows}
-
-
-def _value(value: Any) -> str:
-    """Text stands in quotes, so that 1 and "1" look different."""
-    shown = part("", value)
-    return shown.text if shown.is_data else f'"{shown.text}"'
-
-
-def _change(change: Change) -> Json:
-    if change.by_words:
-        pieces = shortened(marked(change.old, change.new), context=400, width=20_000, most=2_000)
-    else:
-        pieces = [] if change.old is MISSING else [("removed", _value(change.old))]
-        pieces += [] if change.new is MISSING else [("added", _value(change.new))]
-    return {
-        "severity": change.severity,
-        "headline": change.headline,
-        "pieces": [list(each) for each in pieces],
-    }
+        if id(event.head) not in self._heads:
+            parts = tuple(self.parts(setting_parts(event.head)))
+            self._heads[id(event.head)] = self._settings.setdefault(parts, len(self._settings))
+        return self._heads[id(event.head)]

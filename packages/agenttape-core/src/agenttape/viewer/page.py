@@ -16,12 +16,26 @@ from agenttape.text import printable
 from agenttape.viewer.data import page_data
 
 SIGNATURE = '<meta name="generator" content="AgentTape">'
-_SCRIPTS = ("parts.js", "views.js", "viewer.js")
+_SCRIPTS = (
+    "text",
+    "runs",
+    "calls",
+    "timeline",
+    "conversation",
+    "diff",
+    "list",
+    "place",
+    "header",
+    "moves",
+    "keys",
+    "main",
+)
+"""The files of the page's script. Each may use those before it while it loads."""
 
 
 def page(cassettes: list[Cassette], diff: Diff | None = None) -> str:
     data = page_data(cassettes, diff)
-    style, script = _asset("viewer.css"), "".join(map(_asset, _SCRIPTS))
+    style, script = _asset("viewer.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     safe = map_text(data, lambda text: printable(text.replace("\r\n", "\n"), lines=True))
     return Template(_asset("viewer.html")).substitute(
         signature=SIGNATURE,
@@ -35,7 +49,7 @@ def page(cassettes: list[Cassette], diff: Diff | None = None) -> str:
 
 
 def _asset(name: str) -> str:
-    return files("agenttape.viewer").joinpath(name).read_text("utf-8")
+    return files("agenttape.viewer").joinpath("static", name).read_text("utf-8")
 
 
 def _allow(source: str) -> str:

@@ -1,0 +1,9 @@
+// The conversation: a card for each call, with what was new in it.
+
+function conversationItems(run) {
+  return run.entries.map((call) => {
+    const node = el("article", "card");
+    node.style.setProperty("--depth", Math.min(call.depth, 6));
+    return callItem(call, node, (pattern) => node.replaceChildren(callHeading(call, pattern), ...callBody(call, pattern)));
+  });
+}
