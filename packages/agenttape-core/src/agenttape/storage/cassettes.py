@@ -113,7 +113,7 @@ def from_document(document: Document) -> Cassette:
         raise document.error(fault) from None
     for index, event in enumerate(events):
         event.locate = functools.partial(document.line, ("events", index))
-    header = {key: data.get(key) for key in ("recorded_at", "note", "utc_offset", "replaces")}
+    header = {key: data.get(key) for key in ("recorded_at", "note", "utc_offset", "replaces", "forked_after")}
     return Cassette(
         events,
         document.path,
@@ -155,6 +155,9 @@ def to_document(cassette: Cassette) -> Json:
     for key in ("recorded_at", "note", "replaces", "utc_offset"):
         if (value := getattr(cassette, key)) is not None:
             document[key] = value
+    for number, event in enumerate(cassette.events, 1):  # Packing numbers the events again.
+        if event.seq == cassette.forked_after:
+            document["forked_after"] = number
     if "inputs" in cassette.start:
         document["inputs"] = cassette.start["inputs"]
     document["events"] = pack(cassette.events)
