@@ -1,5 +1,7 @@
 """Typed runs of the kinds that people have. The picture in the docs shows `support_run`."""
 
+import agenttape
+from tests.core.model import World, calls, record
 from tests.drift.runs import llm, loop, tool, write
 
 POLICIES = [
@@ -84,6 +86,14 @@ def support_run(system="You are a shop's support agent. Be brief.", total=None):
         llm("Which policy applies?", "Refund in full.", seq=11, parent=6, started_ms=6548, duration_ms=1400),
     ]
     return events
+
+
+def record_fork(path):
+    """Records a run, forks it after its tool under a new system prompt, and returns the fork's file."""
+    record(path, lambda: World(calls("lookup", "c1", order_id=1), "Done.").agent("Check."))
+    with agenttape.use_cassette(path, fork=2):
+        World("Fixed.").agent("Check.", system="Be kind.")
+    return path.with_suffix(".new.yaml")
 
 
 def write_run(path, events, **header):

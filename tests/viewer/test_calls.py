@@ -12,7 +12,7 @@ import agenttape
 from agenttape.cli import main
 from tests.drift.runs import llm, loop, tool
 from tests.viewer.reading import is_in_sight, parts, press
-from tests.viewer.runs import OUTAGE, POLICIES, retrieval, three_tools
+from tests.viewer.runs import OUTAGE, POLICIES, record_fork, retrieval, three_tools
 
 HELLO, WORLD = "\u0645\u0631\u062d\u0628\u0627", "\u0639\u0627\u0644\u0645"
 
@@ -118,6 +118,15 @@ def test_an_mcp_error_from_the_official_server_goes_through_record_view_and_diff
     page.select_option("#run", index=0)
     assert parts(page)[-1] == ("result", "In stock.") and page.locator(".failed").count() == 0
     assert "tool stock  failed" in CliRunner().invoke(main, ["show", str(new)]).output
+
+
+def test_a_fork_shows_where_it_began(view_files, tmp_path):
+    page = view_files(record_fork(tmp_path / "run.yaml"))
+    assert page.locator("#rows .badge").all_inner_texts() == ["borrowed", "fork"]
+    page.get_by_role("link", name="fork").click()
+    assert page.inner_text(".forks.selected .seq") == "3" and "The fork begins here" in page.inner_text(
+        "#details"
+    )
 
 
 def test_cached_tokens_count_as_input(view):

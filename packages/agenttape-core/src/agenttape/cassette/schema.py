@@ -296,6 +296,7 @@ class Header(Model):
     note: str | None = None
     utc_offset: Annotated[str, Field(pattern=r"^[+-]([01]\d|2[0-3]):[0-5]\d$")] | None = None
     replaces: str | None = None
+    forked_after: int | None = None
     inputs: Any = None
     starting_state: list[StateRead] | None = None
     draws: Draws | None = None

@@ -21,6 +21,7 @@ from agenttape.engine.joining import joined
 from agenttape.engine.journal import Journal
 from agenttape.engine.ledger import Ledger
 from agenttape.engine.redacting import EventRedactor, redacted_draws
+from agenttape.engine.replay.fork import before_fork
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
 from agenttape.runtime.trial import trial
 from agenttape.storage import blobs, cassettes
@@ -235,7 +236,16 @@ class Recording:
             utc_offset=offset or (self._others.utc_offset if self._others else None),
             draws=redacted_draws(draws, ledger.tape.redactor),
             start={key: ledger.tape.redactor.value(each) for key, each in ledger.tape.start.items()},
+            forked_after=self._last_before_fork(ledger, events),
         )
+
+    def _last_before_fork(self, ledger: Ledger, events: list[Event]) -> int | None:
+        """The `seq` of the last outermost call that a fork served from the start of its cassette."""
+        if self._options.fork is None or self._recorded is None:
+            return None
+        start, origins = set(before_fork(self._recorded, self._options.fork)), ledger.log.origins
+        served = [event.seq for event in events if event.parent is None and origins.get(event) in start]
+        return served[-1] if served else None
 
 
 def _recorded_in_this_run(path: Path) -> bool:
