@@ -19,7 +19,7 @@ def test_values_that_print_alike_are_told_apart(view):
     old, new = (page.locator(f".change .sides > :nth-child({side})").all_inner_texts() for side in (1, 2))
     assert list(zip(old, new, strict=True)) == [
         ('(decimal) "9.50"', '"9.50"'),
-        ("(tuple)\n  - 1\n  - 2", "[1, 2]"),
+        ("(tuple) [1, 2]", "[1, 2]"),
         ("AAAA", "BBBB"),
         ("1", '"1"'),
         ("one two\\nthree", "one two\\r\\nthree"),

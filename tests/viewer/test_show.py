@@ -98,8 +98,8 @@ def test_live_calls_of_a_fork_stand_after_the_served_ones(tmp_path):
             {"path": "C:\\temp", "id": "17", "none": None, "empty": ""},
             'path: C:\\temp\nid: "17"\nnone: null\nempty: ""',
         ),
-        ([{"a": "x\ny", "b": []}, [1, "true"]], '- a: |\n    x\n    y\n  b: []\n- - 1\n  - "true"'),
-        ({"to": {"$type": "dataclass", "class": "shop:Order", "value": {"id": 1}}}, "to: (Order)\n  id: 1"),
+        ([{"a": "x\ny", "b": []}, [1, "true"]], '- a: |\n    x\n    y\n  b: []\n- [1, "true"]'),
+        ({"to": {"$type": "dataclass", "class": "shop:Order", "value": {"id": 1}}}, 'to: (Order) {"id": 1}'),
     ],
 )
 def test_outlines(value, text):

@@ -12,7 +12,7 @@ from agenttape.text import counted
 
 _DATA_URL = re.compile(r"(data:[\w/.+-]+;base64,)[A-Za-z0-9+/=]{200,}")
 _BINARY = ("bytes", "bytearray", "float32", "float64", "numpy")
-_LOOKS_LIKE_NO_TEXT = re.compile(r"|true|false|null|\[\]|\{\}|\||[-+.\d][-+.\deE]*|\s.*|.*\s")
+_LOOKS_LIKE_NO_TEXT = re.compile(r"|true|false|null|\[.*\]|\{.*\}|\||[-+.\d][-+.\deE]*|\s.*|.*\s")
 _ONE_LINE = 80
 _INDENT = "  "
 
@@ -32,11 +32,7 @@ def shorten_images(text: str) -> str:
 def outline(stored: Any) -> str:
     """Returns a short, plain value as JSON, and any other as an indented list of its fields."""
     value = _simplified(stored)
-    if not _has_typed(value):
-        text = json.dumps(value, ensure_ascii=False)
-        if len(text) <= _ONE_LINE and "\\" not in text:
-            return text
-    return "\n".join(_lines(value))
+    return _on_one_line(value) or "\n".join(_lines(value))
 
 
 def binary_size(stored: Any) -> str | None:
@@ -92,6 +88,15 @@ def _simplified(stored: Any) -> Any:
     return _Typed(name, _simplified(stored.get("value")))
 
 
+def _on_one_line(value: Any) -> str | None:
+    """Returns a value as JSON, if that is short or only numbers, and hides neither a type nor a character."""
+    if _has_typed(value):
+        return None
+    text = json.dumps(value, ensure_ascii=False)
+    is_numbers = isinstance(value, list) and all(isinstance(item, int | float) for item in value)
+    return text if is_numbers or (len(text) <= _ONE_LINE and "\\" not in text) else None
+
+
 def _has_typed(value: Any) -> bool:
     if isinstance(value, dict):
         return any(map(_has_typed, value.values()))
@@ -101,10 +106,12 @@ def _has_typed(value: Any) -> bool:
 
 
 def _lines(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and value:
+    if isinstance(value, dict | list) and (line := _on_one_line(value)):
+        yield line
+    elif isinstance(value, dict):
         for key, item in value.items():
             yield from _below(f"{key}:", item)
-    elif isinstance(value, list) and value:
+    elif isinstance(value, list):
         for item in value:
             first, *rest = _lines(item)
             yield f"- {first}"
@@ -123,7 +130,7 @@ def _lines(value: Any) -> Iterator[str]:
 def _below(heading: str, value: Any) -> Iterator[str]:
     """Yields a heading and its value: a single line beside it, and fields or further lines below it."""
     lines = list(_lines(value))
-    has_fields = isinstance(value, dict | list) and bool(value)
+    has_fields = isinstance(value, dict | list) and not _on_one_line(value)
     yield heading if has_fields else f"{heading} {lines.pop(0)}"
     # What follows a type's name is indented already.
     indent = "" if isinstance(value, _Typed) else _INDENT
