@@ -83,7 +83,7 @@ def test_each_way_of_failing_is_marked_and_explained(view):
         ("body", "detail: |\n  Down for maintenance.\n  Try again at 14:00."),
     ]
     press(page, "f")
-    assert "The program cancelled it" in page.inner_text("#details")
+    assert "It was cancelled" in page.inner_text("#details")
     press(page, "2")
     assert page.locator("#conversation .badge").all_inner_texts() == marks
 

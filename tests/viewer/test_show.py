@@ -43,6 +43,31 @@ def test_inputs_marks_documents_and_causes(tmp_path):
     }
 
 
+def test_an_answer_that_says_it_failed_is_a_failure(tmp_path):
+    from langchain_core.messages import ToolMessage
+    from langchain_core.tools import StructuredTool
+    from mcp.types import CallToolResult
+
+    def run(path, fails):
+        def message():
+            return ToolMessage("Hm.", tool_call_id="1", status="error" if fails else "success")
+
+        @agenttape.tool
+        def relay():
+            return CallToolResult(content=[], is_error=fails)
+
+        with agenttape.use_cassette(path, mode="record"):
+            StructuredTool.from_function(message, description="Answers.").invoke({})
+            relay()
+        return path
+
+    good, bad = run(tmp_path / "good.yaml", False), run(tmp_path / "bad.yaml", True)
+    assert "failed" not in show(good, "--timeline").partition(":")[2] and "(2 failed)" in show(bad)
+    assert [change.kind for change in agenttape.diff(good, bad)] == ["failed", "failed"]
+    replies = [llm("Go.", response={"finish_reason": reason}) for reason in ("failed", "cancelled")]
+    assert "(1 failed, 1 cancelled)" in show(write_run(tmp_path / "replies.yaml", replies))
+
+
 def test_a_fork_is_stored_and_marked_where_it_began(tmp_path):
     path = record_fork(tmp_path / "run.yaml")
     assert (

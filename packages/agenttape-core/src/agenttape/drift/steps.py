@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, render
+from agenttape.cassette.stored import TAG
 from agenttape.cassette.text import canonical
 from agenttape.drift.masks import Masks
 from agenttape.matching.functions import Deferred
@@ -215,6 +216,8 @@ def failure_of(event: Event) -> Json | None:
     response: Json = event.response or {}
     if event.kind == "http" and response.get("status", 200) >= 400:
         return {"status": response["status"]}
+    if event.kind == "llm" and response.get("finish_reason") in ("failed", "error"):
+        return {"message": f"the reply ended with the reason {response['finish_reason']}"}
     if event.kind == "rpc":
         if response.get("error") is not None:
             return {"message": render(response["error"])}
@@ -223,8 +226,10 @@ def failure_of(event: Event) -> Json | None:
     if event.kind == "tool":
         native, result = _native(response), response.get("result")
         # An MCP result is stored whole, or as its text with the rest in `native`.
-        if _is_error(native) or _is_error(native.get("rest")):
+        if _is_error(native) or _is_error(native.get("rest")) or _is_error_message(native):
             return {"message": render(result)}
+        if isinstance(result, dict) and TAG in result:  # Such as the MCP library's own class for a result.
+            result = result.get("value")
         if _is_error(result) and isinstance(result.get("content"), list):
             return {"message": render(result["content"])}
     return None
@@ -232,6 +237,14 @@ def failure_of(event: Event) -> Json | None:
 
 def _is_error(result: Any) -> TypeGuard[Json]:
     return isinstance(result, dict) and any(result.get(key) is True for key in ("isError", "is_error"))
+
+
+def _is_error_message(native: Json) -> bool:
+    """Whether a LangChain tool returned a `ToolMessage` whose status is an error."""
+    match native:
+        case {"around": {"$answer": {"status": "error"}}}:
+            return True
+    return False
 
 
 def _native(response: Json) -> Json:

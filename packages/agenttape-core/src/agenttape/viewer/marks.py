@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from agenttape.cassette.run import Cassette
 from agenttape.drift.steps import Step
 
 MEANINGS = {
     "failed": "It raised an error, or its answer says that it failed.",
-    "cancelled": "The program cancelled it while it ran.",
+    "cancelled": "It was cancelled while it ran.",
     "closed": "The program left its stream before the end.",
     "cut off": "The provider stopped the answer early, at a token limit or through a filter.",
     "incomplete": "The Recorder could not keep all of it.",
@@ -22,11 +20,12 @@ MEANINGS = {
 
 def marks_of(step: Step, begins_fork: bool) -> list[str]:
     event = step.event
+    finish = event.outcome.get("finish_reason")
     applies = {
         "failed": step.failure is not None,
-        "cancelled": event.abandoned == "cancelled" or event.schedule.get("cancelled") == "during",
+        "cancelled": "cancelled" in (event.abandoned, finish) or event.schedule.get("cancelled") == "during",
         "closed": event.abandoned == "closed",
-        "cut off": event.outcome.get("finish_reason") in ("length", "content_filter"),
+        "cut off": finish in ("length", "content_filter", "model_context_window_exceeded"),
         "incomplete": event.unkept is not None,
         "borrowed": event.borrowed,
         "rerun": event.rerun,
@@ -37,7 +36,7 @@ def marks_of(step: Step, begins_fork: bool) -> list[str]:
 
 def first_call_of_fork(cassette: Cassette) -> int | None:
     """Returns the `seq` of the first call that a forked run made after the calls that it was served."""
-    outermost: Iterator[int] = (event.seq for event in cassette.events if event.parent is None)
+    outermost = (event.seq for event in cassette.events if event.parent is None)
     for seq in outermost:
         if seq == cassette.forked_after:
             return next(outermost, None)
