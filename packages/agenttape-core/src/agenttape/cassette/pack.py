@@ -8,9 +8,12 @@ from typing import Any
 
 from agenttape.cassette.event import FORMAT, Event, Json
 from agenttape.cassette.references import References
+from agenttape.cassette.stored import TAG
 from agenttape.cassette.text import canonical, digest
 
 _PAYLOAD = ("kind", "name", "request", "response", "error", "abandoned", "context")
+# The keys under which the format's own mappings stand. Elsewhere, a key called `native` is the user's.
+_OWN_PARTS = {"llm": ("messages", "reply", "tools", "tool_calls"), "retrieval": ("documents",)}
 
 Span = tuple[float, float]
 
@@ -61,10 +64,10 @@ def pack(events: list[Event]) -> list[Json]:
             stored["unkept"] = event.unkept
         if event.lacks:
             stored["lacks"] = " ".join(event.lacks)
-        stored["request"] = request
+        stored["request"] = _native_last(request, event.kind)
         for key in ("response", "error"):
             if (outcome := getattr(event, key)) is not None:
-                stored[key] = dict(outcome)
+                stored[key] = _native_last(dict(outcome), event.kind)
         if event.abandoned:
             stored["abandoned"] = event.abandoned
         if event.context:
@@ -83,6 +86,19 @@ def pack(events: list[Event]) -> list[Json]:
         stored["hash"] = payload_hash(stored)
         packed.append(stored)
     return packed
+
+
+def _native_last(part: Any, kind: str) -> Any:
+    """A request or an outcome in which each `native` follows the fields that people read."""
+    if isinstance(part, list):
+        return [_native_last(item, kind) for item in part]
+    if not isinstance(part, dict) or TAG in part:
+        return part
+    inner = (*_OWN_PARTS.get(kind, ()), "partial", "cause")
+    ordered = {key: _native_last(item, kind) if key in inner else item for key, item in part.items()}
+    if "native" in ordered:
+        ordered["native"] = ordered.pop("native")
+    return ordered
 
 
 def _times(event: Event) -> Span | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, model_validator
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Milliseconds = Annotated[float, Field(ge=0, lt=1e12)]
@@ -118,7 +118,7 @@ class EmbeddingRequest(Request):
 
 
 class EmbeddingResponse(Response):
-    vectors: list[Mapping | list[float]]
+    vectors: list[InstanceOf[Mapping] | list[float]]  # Looking into a mapping would read its blob.
     model: str | None = None
     usage: Usage | None = None
 

@@ -51,11 +51,11 @@ def examine(path: Path, redactor: Redactor, max_age: dt.timedelta | None) -> lis
             found = found._replace(message="this line is not valid; remove its secret to see why")
         findings = [found, *secrets]
     else:
-        findings = [
-            *_secrets(cassette, content, lines, redactor),
-            *_age(cassette, max_age),
-            *_edits(cassette),
-        ]
+        findings = [*_secrets(cassette, content, lines, redactor), *_age(cassette, max_age)]
+        try:
+            findings += _edits(cassette)
+        except CassetteError as error:  # An event's hash covers its vectors, so their blob is read here.
+            findings.append(Finding("invalid", str(error)))
     return [finding._replace(message=redactor.text(finding.message)) for finding in findings]
 
 

@@ -186,6 +186,8 @@ class Recording:
         path = self._options.path
         if path and (self.diverted or self._written is not self._original):
             with cassettes.locked(path):
+                if blobs.folder(path).is_dir():
+                    self._baseline()  # For the drift, while its blobs are still there.
                 self._swept = blobs.sweep(path)
         if path and self.diverted and self._reason:
             name = path if self.diverted == cassettes.new_path(path) else self.diverted

@@ -131,9 +131,10 @@ class Redactor(TextRedactor):
         return self._replace(text, self._find(text, binary)).encode(encoding, "surrogateescape")
 
     def _typed(self, stored: dict[str, Any]) -> Any:
-        tag, value = stored[TAG], stored.get("value")
+        tag = stored[TAG]
         if tag in _NUMBERS:
             return stored
+        value = stored.get("value")
         if tag == "secret":
             return self._hide("a SecretStr", stored)
         if tag in _BYTES and isinstance(value, str):

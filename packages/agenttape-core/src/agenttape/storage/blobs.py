@@ -6,12 +6,15 @@ import contextlib
 import glob
 import hashlib
 import re
+import weakref
 from pathlib import Path
 from typing import Any
 
+from agenttape._own_io import own_io
+from agenttape.cassette.lazy import LazyDict
 from agenttape.cassette.scalars import from_base64, to_base64
 from agenttape.cassette.values import TAG, BadValue
-from agenttape.errors import CassetteError, shown
+from agenttape.errors import CassetteError, file_error, shown
 from agenttape.storage.documents import SUFFIXES, read_bytes, write_bytes
 
 _SMALLEST = 32 * 1024 * 4 // 3
@@ -23,6 +26,59 @@ _DATA_URL = re.compile(r"data:[\w.+/;=-]{0,200};base64,")
 def folder(cassette: Path) -> Path:
     """Shared by `NAME.yaml` and `NAME.new.yaml`, so that accepting one is a rename."""
     return cassette.with_name(_CANDIDATE.sub("", cassette.stem) + ".blobs")
+
+
+class Blob:
+    """A blob that is read in pieces. Its hash is checked before the first."""
+
+    def __init__(self, path: Path, size: int) -> None:
+        self.path, self.size = path, size
+        self._is_checked = False
+        self.swept: bytes | None = None
+        """Its content, if the file was removed while a loaded cassette still used it."""
+
+    def is_on_disk(self) -> bool:
+        return self.path.is_file()
+
+    def read(self, offset: int, size: int) -> bytes:
+        if self.swept is not None:
+            return self.swept[offset : offset + size]
+        try:
+            with own_io(), open(self.path, "rb") as file:
+                if not self._is_checked and hashlib.file_digest(file, "sha256").hexdigest() != self.path.name:
+                    raise file_error(
+                        self.path, None, "the blob is damaged: its content does not have that hash"
+                    )
+                self._is_checked = True
+                file.seek(offset)
+                return file.read(size)
+        except OSError as error:
+            raise file_error(self.path, None, f"the blob cannot be read: {error.strerror}") from error
+
+    def __str__(self) -> str:
+        return f"the blob {shown(self.path)}"
+
+
+_in_use: weakref.WeakSet[Blob] = weakref.WeakSet()
+
+
+class Finder:
+    """Finds the blobs of one cassette, and reads none."""
+
+    def __init__(self, cassette: Path) -> None:
+        self._folder = folder(cassette)
+        self._found: dict[str, Blob] = {}
+
+    def find(self, name: Any) -> Blob:
+        if not (isinstance(name, str) and _HASH.fullmatch(name)):
+            raise BadValue("a blob's value must be a SHA-256 in hex")
+        if name not in self._found:
+            path = self._folder / name
+            if not path.is_file():
+                raise BadValue(f"a blob is missing ({shown(path)}); commit that folder with the cassette")
+            self._found[name] = Blob(path, path.stat().st_size)
+            _in_use.add(self._found[name])
+        return self._found[name]
 
 
 def extract(value: Any, found: dict[str, bytes]) -> Any:
@@ -57,7 +113,7 @@ def restore(value: Any, cassette: Path, cache: dict[tuple[str, str], str]) -> An
     """The reverse of `extract`."""
     if isinstance(value, list):
         return [restore(item, cassette, cache) for item in value]
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or isinstance(value, LazyDict):
         return value
     if value.get(TAG) != "blob":
         return {key: restore(item, cassette, cache) for key, item in value.items()}
@@ -92,4 +148,7 @@ def sweep(cassette: Path) -> dict[str, bytes]:
                 removed[path.name] = path.read_bytes()
                 path.unlink()
         place.rmdir()
+    for blob in list(_in_use) if removed else ():
+        if blob.path.parent == place and blob.path.name in removed:
+            blob.swept = removed[blob.path.name]
     return removed

@@ -20,7 +20,7 @@ from agenttape.cassette.run import Cassette
 from agenttape.cassette.validate import Invalid, check_typed, validate, validate_event
 from agenttape.cassette.values import TAG, BadValue
 from agenttape.errors import CassetteError, UsageError, file_error, shown
-from agenttape.storage import blobs, syntax
+from agenttape.storage import blobs, syntax, vectors
 from agenttape.storage.documents import (
     SUFFIXES,
     Document,
@@ -128,7 +128,11 @@ def from_document(document: Document) -> Cassette:
 def _with_blobs(document: Document) -> Any:
     """The document's data, its typed values checked and its blobs read in."""
     cache: dict[tuple[str, str], str] = {}
+    has_vectors = any(value[TAG] == "vectors" for value in document.typed)
+    ranges = vectors.restore(document.data, document.path) if has_vectors else set()
     for value in document.typed:
+        if id(value) in ranges:
+            continue
         try:
             if value[TAG] == "blob":
                 blobs.restore(value, document.path, cache)
@@ -191,7 +195,10 @@ def render(path: Path, cassette: Cassette, *, private: bool = False) -> Rendered
     left_out: list[str] = []
     while True:
         found: dict[str, bytes] = {}
-        document = to_document(cassette) if private else blobs.extract(to_document(cassette), found)
+        document = to_document(cassette)
+        if not private:
+            document["events"] = vectors.extract(document["events"], path, found)
+            document = blobs.extract(document, found)
         blobs.write(path, found)
         content = serialize(path, document)
         try:

@@ -21,6 +21,7 @@ MAX_BYTES = 256 * 1024 * 1024
 SUFFIXES = (".yaml", ".yml", ".json")
 
 _CONFLICT = re.compile(r"^(?:<{7} |>{7} |={7}$)", re.MULTILINE)
+_compact = json.JSONEncoder(ensure_ascii=False).encode
 _CLUES = {"```": "take out the Markdown fence", "\xa0": "the line has a no-break space in it"}
 
 
@@ -85,13 +86,25 @@ def write_document(path: Path, data: dict[str, Any]) -> None:
 
 def serialize(path: Path, data: dict[str, Any]) -> bytes:
     """The content of a file with this name's ending."""
-    text = (
-        json.dumps(data, indent=2, ensure_ascii=False) + "\n" if _is_json(path) else yaml_writer.dumps(data)
-    )
+    text = _json_text(data, "") + "\n" if _is_json(path) else yaml_writer.dumps(data)
     content = text.encode()
     if len(content) > MAX_BYTES:
         raise file_error(path, None, f"it would be larger than the limit of {MAX_BYTES >> 20} MB")
     return content
+
+
+def _json_text(value: Any, indent: str) -> str:
+    """JSON with an indent of two, except that each `native` stands on one line."""
+    if not (value and isinstance(value, dict | list)):
+        return _compact(value)
+    inner = indent + "  "
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + _json_text(item, inner) for item in value) + f"\n{indent}]"
+    entries = (
+        f"{inner}{_compact(key)}: {_compact(item) if key == 'native' else _json_text(item, inner)}"
+        for key, item in value.items()
+    )
+    return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
 
 
 def check_writable(path: Path) -> None:

@@ -6,14 +6,14 @@ silence, and has no bound on depth or on what aliases expand to. It is also four
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from agenttape.cassette.text import brief
 from agenttape.cassette.values import MAX_DEPTH, TAG
-from agenttape.storage.syntax import Malformed, Parsed, Path
+from agenttape.storage import yaml_lines
+from agenttape.storage.syntax import WORDS, Malformed, Parsed, Path, number_or_text
 
 MAX_ALIASED_VALUES = 1_000_000
 MAX_ALIASED_CHARACTERS = 50_000_000
@@ -21,12 +21,6 @@ MAX_ALIASED_CHARACTERS = 50_000_000
 Tags = Mapping[str, Callable[[str], Any]]
 """Further tags that a scalar may have, each with what makes its value."""
 
-WORDS = {
-    **dict.fromkeys(("null", "Null", "NULL", "~", ""), None),
-    **dict.fromkeys(("true", "True", "TRUE"), True),
-    **dict.fromkeys(("false", "False", "FALSE"), False),
-}
-NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,4000})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NUMBER_START = frozenset("-0123456789")
 _STANDARD = "tag:yaml.org,2002:"
 _TAGS = {None, "!", *(_STANDARD + name for name in ("str", "int", "float", "bool", "null", "map", "seq"))}
@@ -44,6 +38,11 @@ def _events(text: str) -> Iterator[Any]:
 
 
 def parse(text: str, tags: Tags | None = None) -> Parsed:
+    return yaml_lines.parse(text) or parse_any(text, tags)
+
+
+def parse_any(text: str, tags: Tags | None = None) -> Parsed:
+    """Reads YAML in any spelling."""
     import yaml
 
     try:
@@ -94,7 +93,7 @@ def _build(events: Iterator[Any], tags: Tags) -> Parsed:
                 if value in WORDS:
                     value = WORDS[value]
                 elif value[0] in _NUMBER_START:
-                    value = _number(value)
+                    value = number_or_text(value)
             elif event.style == '"' and not value.isascii():
                 value = _paired(event)
             if event.anchor is not None:
@@ -137,16 +136,6 @@ def _build(events: Iterator[Any], tags: Tags) -> Parsed:
     return Parsed(documents[-1] if documents else None, typed)
 
 
-def _number(text: str) -> Any:
-    found = NUMBER.fullmatch(text)
-    if found is None:
-        return text
-    if found.lastindex is None:
-        return int(text)
-    number = float(text)
-    return number if math.isfinite(number) else text
-
-
 def _paired(event: Any) -> str:
     """Joins the surrogate pairs that the pure Python parser leaves apart."""
     try:
@@ -164,7 +153,7 @@ def _tagged(event: Any, tags: Tags) -> Any:
     _check_tag(event)
     if event.tag in ("!", _STANDARD + "str"):
         return event.value
-    return WORDS[event.value] if event.value in WORDS else _number(event.value)
+    return WORDS[event.value] if event.value in WORDS else number_or_text(event.value)
 
 
 def _check_tag(event: Any) -> None:
