@@ -29,6 +29,7 @@ from agenttape.adapter.drivers import (
 from agenttape.adapter.kinds import asks_rerun
 from agenttape.adapter.mcp_clients import McpConnection, McpRequest, McpToolExecution
 from agenttape.adapter.openai_objects import openai_object
+from agenttape.adapter.otlp_exports import OTLP_EXPORTS
 from agenttape.adapter.relay import Relay
 from agenttape.adapter.routers import is_made_of, is_router, routing
 from agenttape.adapter.script import Script
@@ -52,6 +53,7 @@ from agenttape.runtime.scope import warn
 from agenttape.tape import Tape
 
 __all__ = [
+    "OTLP_EXPORTS",
     "Arguments",
     "Attribute",
     "BadValue",

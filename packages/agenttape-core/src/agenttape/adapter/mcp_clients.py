@@ -27,8 +27,8 @@ class McpRequest(Call):
     """Describes a request that calls no tool, such as `initialize` or `tools/list`, as an `rpc` event.
 
     `server` is a name that is the same on every machine. `result_type` is any type that pydantic can validate, such
-    as `list[mcp.types.Tool]`. For a request that is made before every turn, pass the same dict as `last` each time:
-    a result that has not changed is then not stored again.
+    as `list[mcp.types.Tool]`, or None for a result that is kept as a tool's is. For a request that is made before
+    every turn, pass the same dict as `last` each time: a result that has not changed is then not stored again.
     """
 
     def __init__(
@@ -47,11 +47,15 @@ class McpRequest(Call):
         self._previous = self._last.get("result")
 
     def dump(self, result: Any) -> Json:
+        if self._result_type is None:
+            return super().dump(result)
         stored = _to_json(result, self._result_type)
         self._last["result"] = stored
         return {"result": _UNCHANGED if stored and stored == self._previous else stored}
 
     def load(self, response: Json) -> Any:
+        if self._result_type is None:
+            return super().load(response)
         if response.get("result") != _UNCHANGED:
             self._last["result"] = response.get("result")
         return _type_adapter(self._result_type).validate_python(copy.deepcopy(self._last["result"]))

@@ -34,8 +34,9 @@ class ToolExecution(Call):
             request["answers"] = call_id
         super().__init__("tool", name, request)
         self.defaults, self.state = defaults, state
-        if more_state:
-            self.more_state = {name: holder for name, holder in more_state.items() if holder is not None}
+        self.more_state = {name: holder for name, holder in (more_state or {}).items() if holder is not None}
+        if type(state) in (list, set):  # A change is named by its field, and these have none.
+            self.state, self.more_state["context"] = None, {"items": state}
 
     def of(self, function: object) -> Self:
         """Takes on what `@agenttape.tool` says on the user's function, so that `rerun=True` there counts."""
