@@ -6,6 +6,7 @@ import array
 import hashlib
 import inspect
 import os
+import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Any
@@ -36,6 +37,7 @@ _ADDRESSES = frozenset(
 )
 _ADDRESS_ENDINGS = ("_url", "_uri", "api_key", "password")
 _SHORTEST_VECTOR = 8
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _IDENTITY = (
     *("collection_name", "index_name", "table_name", "namespace", "schema_name", "class_prefix"),
     *("vector_name", "distance_strategy", "retrieval_mode"),
@@ -78,6 +80,11 @@ def identity_of(store: Any) -> Json:
 def vector_name(vector: Any) -> str:
     """Stands for a vector in a request. The `embedding` event has its numbers."""
     return "vector sha256:" + hashlib.sha256(array.array("d", vector)).hexdigest()[:16]
+
+
+def without_drawn_id(value: Any) -> Any:
+    """Stands for a UUID in a request, where a framework draws one anew in every run. Other values stay."""
+    return "a drawn id" if isinstance(value, str) and _UUID.fullmatch(value) else value
 
 
 class StoreCall(Call):
