@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import gc
 import inspect
+import random
 import sys
 import types
+import weakref
 
 import pytest
 
@@ -255,3 +258,58 @@ def test_a_reply_that_the_client_rejects_raises_its_error_and_does_not_fail_the_
         adapter.call(lambda: Strict("tool", "count", {"arguments": {}}), lambda: "many")
     with agenttape.use_cassette(path, mode="replay"), pytest.raises(ValueError, match="not a number"):
         adapter.call(lambda: Strict("tool", "count", {"arguments": {}}), lambda: "many")
+
+
+def _change_between_tapes(chance, toy, classes):
+    """Does to the framework what a fixture might do between two tests."""
+    cls, step = chance.choice(classes), chance.randrange(100)
+
+    def run(self, x):
+        toy.ran.append("run")
+        return x + step
+
+    match chance.randrange(4):
+        case 0:
+            cls.run = run
+        case 1 if cls is not toy.Tool and "run" in vars(cls):
+            del cls.run
+        case 2:
+            name = f"Tool{len(classes)}"
+            body = {"__module__": "toy", **({"run": run} if step % 2 else {})}
+            classes.append(type(name, (cls,), body))
+            setattr(toy, name, classes[-1])
+
+
+@pytest.mark.parametrize("reach", ["subclasses", "instances"])
+def test_hooks_that_are_used_again_act_as_new_ones_whatever_changed_between_tapes(path, toy, reach):
+    adapter.register("toy", adapter.Seams(adapter.Seam("toy:Tool.run", describe, **{reach: True})))
+    chance, classes = random.Random(1), [toy.Tool]
+    for _ in range(20):
+        _change_between_tapes(chance, toy, classes)
+        before = [dict(vars(cls)) for cls in classes]
+        bare = [cls().run(n) for n, cls in enumerate(classes)]
+        assert record_and_replay(path, toy, lambda: [cls().run(n) for n, cls in enumerate(classes)]) == bare
+        assert len(agenttape.load(path).events) == len(classes)
+        assert [dict(vars(cls)) for cls in classes] == before
+
+
+def test_a_hook_is_made_once_and_keeps_no_local_class_alive(path, toy):
+    made = []
+
+    def make(original):
+        made.append(original.__qualname__)
+        return original
+
+    class Local(toy.Tool):
+        def run(self, x):
+            return super().run(x)
+
+    adapter.register("toy", adapter.Seams(adapter.Hook("toy:Tool.run", make, subclasses=True)))
+    for _ in range(3):
+        with agenttape.use_cassette(path, mode="record"):
+            pass
+    assert made.count("Tool.run") == 1
+    local = weakref.ref(Local)
+    del Local
+    gc.collect()
+    assert local() is None

@@ -27,6 +27,7 @@ def _installed(distribution: str) -> tuple[int, ...]:
         return ()
 
 
+@functools.cache
 def _numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)[:3]))
 

@@ -23,7 +23,7 @@ Function = Callable[..., Any]
 __tracebackhide__ = True
 
 _CALLBACKS = callbacks.llm_chat_callback.__code__.co_filename
-_HOOKS = "_agenttape_hooks"
+_HOOKS = "agenttape_hooks"
 """The attribute in which a hook names its base class and the function beneath it."""
 
 
@@ -127,8 +127,7 @@ def _hook(patches: Patches, base: type, owner: type, name: str, on_tape: OnTape)
     if holder is None:
         patches.set(owner, name, hook)
     else:
-        setattr(holder, attribute, hook)
-        patches.on_undo(lambda: setattr(holder, attribute, method))
+        patches.set_slot(holder, attribute, hook)
 
 
 def _as_function(method: Any) -> Callable[..., Any]:

@@ -36,6 +36,7 @@ _recorders = 0
 _failure: TapeError | None = None
 """Why an adapter could not be woken while only Recorders held the hooks."""
 _installed: list[Patches] = []
+_patches: dict[tuple[str, int], tuple[Install, Patches]] = {}
 _waiting: dict[str, list[Callable[[], None]]] = {}
 _hooked: set[str] = set()
 _registered: list[tuple[str, Install]] = []
@@ -71,7 +72,7 @@ def acquire(*, passive: bool = False) -> None:
             for part in (propagation, timeouts, guard, hints, freeze_hooks):
                 _add("agenttape", part.install)
             for point in _entry_points():
-                _add(point.name, lambda patches, point=point: point.load()(patches))  # type: ignore[misc]
+                _add(point.name, _loaded_late(point))
             for module, install in _registered:
                 _add(module, install)
             covered = {_framework_of(point.name) for point in _entry_points()}
@@ -113,8 +114,21 @@ def _undo() -> None:
         _installed.pop().undo()
 
 
+def _patches_of(module: str, install: Install) -> Patches:
+    """An adapter keeps one `Patches` through all tapes, since hooks that are used again refer to it."""
+    key = (module, id(install))
+    if key not in _patches:
+        _patches[key] = (install, Patches(module, _when_loaded))
+    return _patches[key][1]
+
+
+@functools.cache
+def _loaded_late(point: Any) -> Install:
+    return lambda patches: point.load()(patches)
+
+
 def _add(module: str, install: Install) -> None:
-    patches = Patches(module, _when_loaded)
+    patches = _patches_of(module, install)
     _installed.append(patches)
 
     def wake() -> None:

@@ -11,12 +11,13 @@ from dataclasses import KW_ONLY, dataclass
 from types import FrameType, MethodType
 from typing import Any
 
-from agenttape.adapter import drivers, kinds, subclasses
-from agenttape.adapter.adapter_errors import InvalidCall, sticking
+from agenttape.adapter import drivers, kinds
+from agenttape.adapter.adapter_errors import InvalidCall
+from agenttape.adapter.hooks import Hooks, rewrapped
 from agenttape.adapter.subclasses import Substitute
 from agenttape.adapter.targets import Missing, Target
 from agenttape.engine.call import Call
-from agenttape.runtime.patches import Patches
+from agenttape.runtime.patches import Patches, same_objects
 
 Function = Callable[..., Any]
 
@@ -38,8 +39,12 @@ class Needs:
     when: Callable[[], bool] | None = None
     """Whether this installation should have the name, for one that came with some version or some extra."""
 
-    def _apply(self, owner: Any, name: str, hooks: _Hooks) -> None:
+    def _apply(self, owner: Any, name: str, hooks: Hooks) -> None:
         """A name that is only needed gets no hook."""
+
+    def _hooked_in(self, owner: Any, name: str) -> list[Any]:
+        """The module or class that gets the hook. If it is another one in the next tape, hooks are made anew."""
+        return [] if type(self) is Needs else [owner]
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Attribute(Needs):
     on: type | None = None
     """The class, for an attribute that only its subclasses define. `target` then names a function that reads it."""
 
-    def _apply(self, owner: Any, name: str, hooks: _Hooks) -> None:
+    def _apply(self, owner: Any, name: str, hooks: Hooks) -> None:
         hooks.on_lookup(self.on or owner, name, hooks.sticking(self.substitute, self.substitute))
 
 
@@ -72,7 +77,7 @@ class _Wrapping(Needs):
         """The adapter's own function."""
         return self._wrap
 
-    def _apply(self, owner: Any, name: str, hooks: _Hooks) -> None:
+    def _apply(self, owner: Any, name: str, hooks: Hooks) -> None:
         def hooked(original: Function) -> Function:
             return functools.wraps(original)(hooks.sticking(self._wrap(original), self._source))
 
@@ -82,15 +87,14 @@ class _Wrapping(Needs):
 
             found = vars(cls).get(name)
             if cls is not object and (callable(found) or isinstance(found, classmethod)):
-                hooks.patches.set(cls, name, _rewrapped(found, hooked if owner in cls.__mro__ else for_mixin))
+                hooks.patches.set(cls, name, rewrapped(found, hooked if owner in cls.__mro__ else for_mixin))
 
         if self.instances:
             hooks.on_lookup(owner, name, method(hooked))
         elif self.subclasses:
             hooks.on_class(owner, hook_definition)
         else:
-            found = inspect.getattr_static(owner, name, None) or getattr(owner, name)
-            hooks.patches.set(owner, name, _rewrapped(found, hooked))
+            hooks.on_attribute(owner, name, hooked)
 
 
 @dataclass(frozen=True)
@@ -169,9 +173,12 @@ class Subclasses(Needs):
 
     visit: Callable[[Patches, type, type], None]
 
-    def _apply(self, owner: Any, name: str, hooks: _Hooks) -> None:
+    def _apply(self, owner: Any, name: str, hooks: Hooks) -> None:
         base = getattr(owner, name)
         hooks.on_class(base, functools.partial(self.visit, hooks.patches, base))
+
+    def _hooked_in(self, owner: Any, name: str) -> list[Any]:
+        return [getattr(owner, name)]
 
 
 Part = Needs | Callable[[Patches], None]
@@ -192,6 +199,8 @@ class Seams:
             else:
                 self._parts += Seams(*part)._parts if isinstance(part, Iterable) else [part]
         self._targets = {each.target: Target.parse(each.target) for each in self.declared}
+        self._made: dict[str | None, Hooks] = {}
+        """The hooks of the last tape, by the module that they waited for."""
 
     @property
     def declared(self) -> list[Needs]:
@@ -209,51 +218,31 @@ class Seams:
                 if part.lazy and target.module not in later and not target.module_exists():
                     raise patches.unsupported(f"{target} is missing, with its module")
                 (later[target.module] if part.lazy else now).append(part)
-        self._install(now, patches)
+        self._install(None, now, patches)
         for module, parts in later.items():
-            patches.when_imported(module, functools.partial(self._install, parts, patches))
+            patches.when_imported(module, functools.partial(self._install, module, parts, patches))
 
-    def _install(self, parts: list[Part], patches: Patches, module: object = None) -> None:
+    def _install(
+        self, awaited: str | None, parts: list[Part], patches: Patches, module: object = None
+    ) -> None:
         try:
             owners = {p.target: self._targets[p.target].owner() for p in parts if isinstance(p, Needs)}
         except Missing as missing:
             raise patches.unsupported(str(missing)) from None
-        hooks = _Hooks(patches)
+        inputs = [patches, *parts]
         for part in parts:
             if isinstance(part, Needs):
-                part._apply(owners[part.target], self._targets[part.target].name, hooks)
-            else:
-                part(patches)
-        hooks.finish()
-
-
-class _Hooks:
-    """Gathers the hooks of each base class, so that its subclasses are walked and its lookups caught only once."""
-
-    def __init__(self, patches: Patches) -> None:
-        self.patches = patches
-        self._lookups: dict[type, dict[str, list[Substitute]]] = defaultdict(dict)
-        self._visits: dict[type, list[Callable[[type], None]]] = defaultdict(list)
-
-    def sticking(self, function: Function, source: Any) -> Function:
-        return sticking(function, source, self.patches)
-
-    def on_lookup(self, base: type, name: str, substitute: Substitute) -> None:
-        self._lookups[base].setdefault(name, []).append(substitute)
-
-    def on_class(self, base: type, visit: Callable[[type], None]) -> None:
-        self._visits[base].append(visit)
-
-    def finish(self) -> None:
-        for base, visits in self._visits.items():
-            subclasses.each_class(self.patches, base, functools.partial(_visit_all, visits))
-        for base, substitutes in self._lookups.items():
-            subclasses.each_lookup(self.patches, base, substitutes)
-
-
-def _visit_all(visits: list[Callable[[type], None]], cls: type) -> None:
-    for visit in visits:
-        visit(cls)
+                inputs += part._hooked_in(owners[part.target], self._targets[part.target].name)
+        hooks = self._made.get(awaited)
+        if hooks is None or not same_objects(hooks.inputs, inputs):
+            hooks = Hooks(patches, inputs)
+            for part in parts:
+                if isinstance(part, Needs):
+                    part._apply(owners[part.target], self._targets[part.target].name, hooks)
+                else:
+                    hooks.on_install(part)
+            self._made[awaited] = hooks
+        hooks.install()
 
 
 def method(make: Callable[[Function], Function]) -> Substitute:
@@ -278,12 +267,6 @@ def method(make: Callable[[Function], Function]) -> Substitute:
         return wrapt.FunctionWrapper(value, lambda _, __, args, kwargs: wrapper(instance, *args, **kwargs))
 
     return substitute
-
-
-def _rewrapped(found: Any, hooked: Callable[[Function], Function]) -> Any:
-    if isinstance(found, staticmethod | classmethod):
-        return type(found)(hooked(found.__func__))
-    return hooked(found)
 
 
 def _only_for(base: type, mixin: type, original: Function, hook: Function) -> Function:

@@ -69,6 +69,11 @@ class Target(NamedTuple):
 def _spec(name: str, folders: list[str] | None) -> Any:
     if folders is not None:
         return _spec_in(name, tuple(folders))
+    return _top_spec(name, tuple(sys.path))
+
+
+@functools.lru_cache(maxsize=256)
+def _top_spec(name: str, search_path: tuple[str, ...]) -> Any:
     from importlib.util import find_spec
 
     return find_spec(name)
@@ -100,7 +105,12 @@ _CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
 def _mentions(function: Any, name: str) -> bool:
     code = getattr(inspect.unwrap(function), "__code__", None)
-    return code is not None and name in _words(code)
+    return code is not None and _code_mentions(code, name)
+
+
+@functools.lru_cache(maxsize=1024)
+def _code_mentions(code: CodeType, name: str) -> bool:
+    return name in _words(code)
 
 
 def _words(code: CodeType) -> Iterator[object]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from agenttape.adapter import Hook, Needs, Patches, Seams
@@ -41,8 +41,12 @@ class AnthropicCall(SdkCall):
 
 
 def seams() -> Seams:
+    return _seams(converts_in_request=since(_NEWER, _PREPARE)())
+
+
+@cache
+def _seams(*, converts_in_request: bool) -> Seams:
     calls = sdk.Calls(AnthropicCall)
-    converts_in_request = since(_NEWER, _PREPARE)()
     return Seams(
         sdk.seams(calls),
         [

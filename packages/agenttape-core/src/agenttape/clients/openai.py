@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from agenttape.adapter import Needs, Patches, Refusal, Seams
 from agenttape.clients import sdk, sdk_memo, sdk_openai_tools
 from agenttape.clients.sdk_call import SdkCall
@@ -26,6 +28,7 @@ class OpenAICall(SdkCall):
     provider = "openai"
 
 
+@functools.cache
 def seams() -> Seams:
     calls = sdk.Calls(OpenAICall)
     return Seams(

@@ -46,6 +46,10 @@ class Memo:
         self._size = 0
         self._conversations: deque[_Conversation] = deque(maxlen=8)
 
+    def clear(self) -> None:
+        self._known, self._size = {}, 0
+        self._conversations.clear()
+
     def shorten(self, body: Any, shape: object) -> tuple[Any, Callable[[Any], Any]]:
         """The body with only its new messages and tools, and a function that completes what that becomes."""
         if self._size > _MOST_BYTES:

@@ -3,14 +3,62 @@
 from __future__ import annotations
 
 import functools
+import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from agenttape.errors import TapeError
 
 _ABSENT = object()
+
+
+def _own(owner: Any, name: str, default: Any) -> Any:
+    return vars(owner).get(name, default)
+
+
+class _Change(NamedTuple):
+    """One replaced attribute. Calling it puts the previous value back."""
+
+    owner: Any
+    name: str
+    previous: Any
+    value: Any
+    read: Callable[[Any, str, Any], Any]
+
+    def __call__(self) -> None:
+        owner, name, previous, value, read = self
+        # Whoever patched over ours will put ours back. Outside a tape it only passes calls on.
+        if read(owner, name, _ABSENT) is not value:
+            return
+        if previous is _ABSENT:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, previous)
+
+
+class Remembered(NamedTuple):
+    """What one step of an adapter changed for an earlier tape, and the objects that it made its hooks from."""
+
+    inputs: Sequence[object]
+    changes: list[_Change]
+
+    def still_fits(self, inputs: Sequence[object]) -> bool:
+        """Whether the step would make its hooks from the same objects, and replace the same values."""
+        if not same_objects(self.inputs, inputs):
+            return False
+        replaced: dict[tuple[int, str], Any] = {}
+        for owner, name, previous, value, read in self.changes:
+            if replaced.get((id(owner), name), read(owner, name, _ABSENT)) is not previous:
+                return False
+            replaced[id(owner), name] = value
+        return True
+
+
+def same_objects(first: Sequence[object], second: Sequence[object]) -> bool:
+    """Whether two sequences hold the very same objects. A proxy or a mock may be equal to what it replaced."""
+    return len(first) == len(second) and all(map(operator.is_, first, second))
 
 
 class Patches:
@@ -21,6 +69,7 @@ class Patches:
         """The module that woke the adapter."""
         self._when_imported = when_imported
         self._undo: list[Callable[[], None]] = []
+        self._steps = 0
 
     def require(self, owner: Any, name: str) -> Any:
         """An attribute that the adapter cannot do without. If it is missing, the error names the version."""
@@ -49,15 +98,34 @@ class Patches:
 
     def set(self, owner: Any, name: str, value: Any) -> None:
         """Set or add an attribute."""
-        previous = vars(owner).get(name, _ABSENT)
-        setattr(owner, name, value)
+        self._change(_Change(owner, name, _own(owner, name, _ABSENT), value, _own))
 
-        def undo() -> None:
-            # Whoever patched over ours will put ours back. Outside a tape it only passes calls on.
-            if vars(owner).get(name) is value:
-                delattr(owner, name) if previous is _ABSENT else setattr(owner, name, previous)
+    def set_slot(self, holder: Any, name: str, value: Any) -> None:
+        """As `set`, for an attribute that is in no `__dict__`, such as the contents of a closure's cell."""
+        self._change(_Change(holder, name, getattr(holder, name), value, getattr))
 
-        self._undo.append(undo)
+    def _change(self, change: _Change) -> None:
+        setattr(change.owner, change.name, change.value)
+        self._undo.append(change)
+
+    def repeat(
+        self, earlier: Remembered | None, inputs: Sequence[object], step: Callable[[], None]
+    ) -> Remembered | None:
+        """Runs a step that sets hooks, or sets its earlier hooks again if it would find all as it did then.
+
+        Making hooks costs ten times as much as setting them. Returns what the next tape passes as `earlier`.
+        """
+        self._steps += 1
+        if earlier and earlier.still_fits(inputs):
+            for change in earlier.changes:
+                self._change(change)
+            return earlier
+        first, steps = len(self._undo), self._steps
+        step()
+        made = self._undo[first:]
+        changes = [each for each in made if isinstance(each, _Change)]
+        # A step that did anything else, or that another step cut into, is run anew every time.
+        return Remembered(inputs, changes) if steps == self._steps and len(changes) == len(made) else None
 
     def on_undo(self, action: Callable[[], None]) -> None:
         """Run `action` when the last tape closes."""
@@ -65,6 +133,7 @@ class Patches:
 
     def when_imported(self, module: str, install: Callable[[ModuleType], None]) -> None:
         """Call `install` with a further module: now, or as soon as it is imported."""
+        self._steps += 1
         self._when_imported(module, lambda: install(sys.modules[module]))
 
     def undo(self) -> None:
