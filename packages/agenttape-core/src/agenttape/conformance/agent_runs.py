@@ -176,7 +176,8 @@ class AgentRuns(AgentMethods):
         with stage.recording(LOOKUP, ANSWER, gaps="error") as tape:
             assert self.run_on_other_api(url, QUESTION, stage.tools) == ANSWER
         assert ("openai" in stage.server.providers) == (self.other_api == "openai")
-        assert [event.kind for event in tape.events] == ["llm", "tool", "llm"]
+        # A framework may also ask a provider to count tokens.
+        assert [event.kind for event in tape.events if event.kind != "rpc"] == ["llm", "tool", "llm"]
         stage.edit("early on Monday morning", "late")
         with stage.replaying(gaps="error"):
             assert self.run_on_other_api(url, QUESTION, stage.tools) == "It left our store late, by road."

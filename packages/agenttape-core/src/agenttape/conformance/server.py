@@ -57,7 +57,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        server, codec = self.server, wire.find("POST", self.path) or wire.CHAT
+        server, codec = self.server, wire.find("POST", self.path)
+        if codec is None:
+            self._send(404, {"content-type": "application/json"}, b"{}")
+            return
         request_body = codec.with_path(body, self.path)
         server.providers.add(codec.provider)
         server.hits += 1
