@@ -35,6 +35,7 @@ Failure = Callable[[Json, bool], BaseException | None]
 ErrorClass = Callable[[str], BaseException]
 
 _CANCEL_SECONDS = 5.0  # How much later than in the recording a client may cancel a call.
+_TAIL = 32  # Bytes of a stream that are looked at again, since a chunk may end inside a word.
 _SMALL_UPLOAD = 1_000_000
 _MODEL_CALL = Call("llm", "", {})
 _OLD_MCP = (
@@ -222,6 +223,7 @@ class Recorder:
         self.exchange, self._route = exchange, exchange.call.route
         self._head = head
         self._chunks: list[bytes] = []
+        self._tail, self._is_failing = b"", False
         self._streams = self._route.streams(head)
         self.whole = exchange.held or not self._streams
         if self._streams:
@@ -236,6 +238,15 @@ class Recorder:
             self._chunks.append(chunk)
             if self._streams:
                 self.exchange.add(chunk)
+                self._look_for_failure(chunk)
+
+    def _look_for_failure(self, chunk: bytes) -> None:
+        """botocore raises on an event that reports an error, and neither reads on nor closes the stream."""
+        recent = self._tail + chunk
+        self._tail = recent[-_TAIL:]
+        self._is_failing = self._is_failing or self._route.may_report_failure(recent)
+        if self._is_failing and not self.whole:
+            self._refused(Reply(self._head, self._chunks))
 
     def finish(self) -> Reply:
         """The body has ended. Returns the whole reply, corrupted if a fault asks for that."""

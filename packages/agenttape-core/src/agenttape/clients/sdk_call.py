@@ -13,6 +13,8 @@ from agenttape.adapter import Call, Json
 from agenttape.clients import sdk_base
 from agenttape.clients.sdk_memo import Described, Memo
 from agenttape.wire import Codec, patch, sse
+from agenttape.wire.converse_api import frames
+from agenttape.wire.framing import SSE, Framing
 from agenttape.wire.settings import settings_of
 
 OPENED = sse.Event()
@@ -119,15 +121,25 @@ class SdkCall(Call):
         headers = self.codec.load_headers(response) | ({"content-type": kind} if kind else {})
         return self.reply(head.get("status", 200), headers, content=text.encode())
 
+    @cached_property
+    def framing(self) -> Framing:
+        """Bedrock's client reads AWS's frames, unless it has middleware, for which it turns them into events."""
+        is_for_aws = type(self.client._make_sse_decoder()).__name__ == "AWSEventStreamDecoder"
+        return frames.ANTHROPIC_CHUNKS if is_for_aws else SSE
+
+    def parser(self) -> sse.Parser | frames.Parser:
+        """Returns a parser for the bytes of this call's stream."""
+        return frames.Parser(self.framing) if isinstance(self.framing, frames.EventStream) else sse.Parser()
+
     def dump_stream(self, kept: list[sse.Event]) -> Json:
         response = self.codec.dump_stream(kept[1:], self.request_body, partial=self._failed)
         return self.codec.dump_headers(response, self.reply_headers, every=bool(self.raw))
 
     def load_stream(self, response: Json) -> Iterator[bytes]:
-        return map(sse.write, self.codec.load_sse(response, self.request_body))
+        return iter(self.framing.write(self.codec.load_sse(response, self.request_body)))
 
     def load_partial(self, response: Json) -> Iterator[bytes]:
-        return map(sse.write, self.codec.load_sse(response, self.request_body, partial=True))
+        return iter(self.framing.write(self.codec.load_sse(response, self.request_body, partial=True)))
 
     def is_whole(self, kept: list[sse.Event]) -> bool:
         return self.codec.is_whole(kept[1:], self.request_body)

@@ -10,7 +10,6 @@ from typing import Any
 from agenttape.adapter import Exchange, Json
 from agenttape.clients.sdk_call import OPENED, ErrorEvent, SdkCall
 from agenttape.runtime.waiting import sleep
-from agenttape.wire import sse
 
 
 class _Relay:
@@ -18,7 +17,7 @@ class _Relay:
 
     def __init__(self, exchange: Exchange, call: SdkCall, source: Any) -> None:
         self._exchange, self._call, self._source = exchange, call, source
-        self._parser = sse.Parser()
+        self._parser = call.parser()
         # Kept, because the SDK iterates a second time to drain what follows the last event.
         self._pieces: Any = None
 
@@ -92,7 +91,7 @@ class _Served:
     def _pieces(self) -> Iterator[bytes]:
         yield from self._exchange.chunks()
         if _is_event(error := self._exchange.answer.error):
-            yield sse.write(self._call.codec.load_error_event(dict(error or {})))
+            yield from self._call.framing.write([self._call.codec.load_error_event(dict(error or {}))])
 
     def _raises(self) -> bool:
         return self._exchange.fails and not _is_event(self._exchange.answer.error)
@@ -138,5 +137,5 @@ def served(exchange: Exchange, call: SdkCall) -> Any:
     answer = exchange.answer
     with exchange.serving():
         headers = call.codec.load_headers(answer.response or (answer.error or {}).get("partial") or {})
-    headers["content-type"] = "text/event-stream; charset=utf-8"
+    headers["content-type"] = call.framing.content_type
     return call.reply(200, headers, stream=for_library(_Served, call.http)(exchange, call))

@@ -61,6 +61,10 @@ class Route:
         """Whether a reader that stopped here had seen all that matters."""
         return http.is_whole(reply, self.sent.method)
 
+    def may_report_failure(self, data: bytes) -> bool:
+        """Whether these bytes of a stream may begin an error, at which its reader leaves without a word."""
+        return False
+
     def dump(self, reply: Reply, *, partial: bool = False) -> Json:
         return http.dump_response(reply, self.sent.method, partial=partial)
 
@@ -193,6 +197,9 @@ class ModelRoute(Route):
 
     def is_whole(self, reply: Reply) -> bool:
         return self.codec.is_whole(self.framing.parse(_body(reply), partial=True), self.payload)
+
+    def may_report_failure(self, data: bytes) -> bool:
+        return self.framing.may_report_failure(data)
 
     def dump(self, reply: Reply, *, partial: bool = False) -> Json:
         streamed = self.streams(reply.head)

@@ -18,6 +18,8 @@ from agenttape.wire import finish, patch, sse, transport
 from agenttape.wire.arguments import parse_arguments, spell, spelling_of
 from agenttape.wire.chat_api.codec import Chat
 from agenttape.wire.codec import Codec
+from agenttape.wire.converse_api.codec import Converse
+from agenttape.wire.converse_api.invoke import InvokeMessages
 from agenttape.wire.embeddings import Embeddings
 from agenttape.wire.gemini_api.codec import Gemini
 from agenttape.wire.messages import anthropic_messages, chat_messages, responses_messages
@@ -28,6 +30,7 @@ from agenttape.wire.shape import with_shape
 
 __all__ = [
     "CHAT",
+    "CONVERSE",
     "EMBEDDINGS",
     "GEMINI",
     "MESSAGES",
@@ -58,6 +61,8 @@ RESPONSES: Codec = Responses()
 EMBEDDINGS: Codec = Embeddings()
 MESSAGES: Codec = Messages()
 GEMINI: Codec = Gemini()
+CONVERSE: Codec = Converse()
+_INVOKE: Codec = InvokeMessages()
 
 # How a path ends, its codec, and keys of which a body for that API has at least one.
 _ROUTES = (
@@ -67,6 +72,10 @@ _ROUTES = (
     ("/v1/messages", MESSAGES, ("messages",)),
     (":generateContent", GEMINI, ("contents",)),
     (":streamGenerateContent", GEMINI, ("contents",)),
+    ("/converse", CONVERSE, ("messages", "promptVariables")),
+    ("/converse-stream", CONVERSE, ("messages", "promptVariables")),
+    ("/invoke", _INVOKE, ("messages",)),
+    ("/invoke-with-response-stream", _INVOKE, ("messages",)),
 )
 _PROVIDERS_PATH = re.compile(r"/(v1|deployments/[^/]+)/(responses|embeddings)/*$")
 
@@ -79,8 +88,10 @@ def find(method: str, path: str, body: object = ...) -> Codec | None:
     if method.upper() == "POST":
         path = "/" + path.partition("?")[0].rstrip("/")
         for ending, codec, keys in _ROUTES:
-            if path.endswith(ending):
-                fits = body is ... or (isinstance(body, dict) and any(key in body for key in keys))
+            if path.endswith(ending) and codec.serves(path):
+                if body is ...:
+                    return codec
+                fits = isinstance(body, dict) and any(key in body for key in keys) and codec.fits(body)
                 return codec if fits else None
     return None
 

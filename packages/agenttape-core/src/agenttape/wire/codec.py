@@ -30,10 +30,20 @@ class Codec:
     """False for an API whose calls format 1 stored as plain HTTP."""
     conversation: str | None = None
     """The key of a request's body that holds its messages."""
+    id_headers: tuple[str, ...] = ("x-request-id", "request-id")
+    """The headers in which a reply gives the id of its request."""
     form = Form()
     """Finds how a request departs from this API's usual form."""
     _marks: ClassVar[dict[str, type]] = {"$set": object, "$drop": list, "$headers": dict}
     """The keys of `native` that are not the reply's own, and the type of each one's value."""
+
+    def serves(self, path: str) -> bool:
+        """Whether a path that ends as this API's do is one of them."""
+        return True
+
+    def fits(self, body: Json) -> bool:
+        """Whether a body that has one of this API's keys is a request to it."""
+        return True
 
     def with_path(self, body: Json, path: str) -> Json:
         """The body with `model` and `stream`, for an API that says these in its path. That may end in a query."""
@@ -129,7 +139,7 @@ class Codec:
         """The response with the reply's request id, or with `every` header that is safe to keep."""
         kept = failures.kept_headers(headers)
         if not every:
-            kept = {name: kept[name] for name in ("x-request-id", "request-id") if name in kept}
+            kept = {name: kept[name] for name in self.id_headers if name in kept}
         if not kept:
             return response
         return {**response, "native": {self.dialect: {**self._native(response), "$headers": kept}}}

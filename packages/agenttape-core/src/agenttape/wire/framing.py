@@ -30,5 +30,9 @@ class Framing:
         """The chunks of a body. A `partial` one is left open, and one that `continues` follows such a body."""
         return [sse.write(event) for event in events]
 
+    def may_report_failure(self, data: bytes) -> bool:
+        """Whether these bytes may begin an error that the client raises without closing the stream."""
+        return False
+
 
 SSE = Framing()

@@ -1,0 +1,1 @@
+"""Amazon Bedrock: its Converse API, and the binary frames in which it streams."""
