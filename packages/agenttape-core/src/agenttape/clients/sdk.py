@@ -29,6 +29,7 @@ _CLIENT_NEEDS = (
     "_build_request",
     "_client",
     "_custom_headers",
+    "_make_sse_decoder",
     "_make_status_error_from_response",
     "_maybe_override_cast_to",
     "_prepare_url",

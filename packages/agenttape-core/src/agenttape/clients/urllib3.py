@@ -22,6 +22,7 @@ _unopened_tunnels: weakref.WeakKeyDictionary[Any, Callable[[Any, Any], None]] = 
 """The connections whose way through a proxy is to be opened only if their request is really sent."""
 
 
+@functools.cache
 def seams() -> Seams:
     if not is_at_least("urllib3", (2,)):
         return Seams()  # requests is taped above it, and the guard reports any other use.
