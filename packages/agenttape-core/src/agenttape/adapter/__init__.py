@@ -49,7 +49,7 @@ from agenttape.engine.exchange import Exchange
 from agenttape.engine.starting_state import StartingState, starting_state
 from agenttape.protocols.rpc import mcp_settings
 from agenttape.runtime.patches import Patches
-from agenttape.runtime.scope import warn
+from agenttape.runtime.scope import is_between_calls, warn
 from agenttape.tape import Tape
 
 __all__ = [
@@ -95,6 +95,7 @@ __all__ = [
     "encode",
     "enter",
     "headers_of",
+    "is_between_calls",
     "is_made_of",
     "is_placeholder_key",
     "is_router",

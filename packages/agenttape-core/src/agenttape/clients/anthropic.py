@@ -12,6 +12,7 @@ from agenttape.clients.versions import since
 
 _NEWER = (2, 25)
 _PREPARE = "anthropic._base_client:SyncAPIClient._copy_and_prepare"
+_DUMPS = "anthropic._base_client:openapi_dumps"
 _CONNECTION_ERROR = "anthropic._base_client:BaseClient._make_connection_error"
 _ATTEMPTS = {
     "anthropic._base_client:SyncAPIClient._attempt_request": sdk.beneath_middleware,
@@ -57,7 +58,7 @@ def _seams(*, converts_in_request: bool) -> Seams:
         [] if converts_in_request else sdk_memo.seams("anthropic", calls.memo),
         Hook(_CONNECTION_ERROR, sdk.not_after_a_miss, when=since(_NEWER, _CONNECTION_ERROR)),
         [Needs(target, when=since(_NEWER, target)) for target in _NEWER_NAMES],
-        Needs("anthropic._base_client:openapi_dumps"),
+        Needs(_DUMPS, when=since((0, 89), _DUMPS)),
     )
 
 

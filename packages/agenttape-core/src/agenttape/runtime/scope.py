@@ -288,6 +288,12 @@ def enclosing(inside: Body | None) -> Body | None:
     return inside
 
 
+def is_between_calls() -> bool:
+    """Whether the caller is on a tape and inside no real call, so that a replay will run this code too."""
+    frame = current()
+    return frame is not None and enclosing(frame.inside) is None
+
+
 def own_tape() -> ScopedTape | None:
     """The open tape that the caller carries."""
     frame = variable.get()
