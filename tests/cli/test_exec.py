@@ -223,6 +223,25 @@ def test_a_signal_is_success_unless_it_cuts_a_call_short(number):
     assert Path("run.new.yaml").exists()
 
 
+def test_a_program_that_ends_by_the_signals_default_action_is_saved():
+    program("""
+        import signal
+        charge(1)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(60)
+    """)
+    record(PYTHON, "main.py")
+    assert len(agenttape.load("run.yaml").events) == 1
+
+
+def test_a_live_call_is_followed_by_the_drift_and_the_new_runs_file():
+    program("charge(sys.argv[1])")
+    record(PYTHON, "main.py", "1")
+    errors = execute(PYTHON, "main.py", "2", flags=["--live", "tool:charge"]).stderr
+    assert "run.yaml: drift: " in errors and "the new run is in run.new.yaml" in errors
+
+
 def test_a_server_saves_on_a_signal_and_serves_requests_in_any_order():
     program(APP)
     orders = list(range(6))
@@ -270,6 +289,8 @@ def test_a_server_reports_unplayed_events_and_a_miss_behind_a_500():
             {},
             "replaces itself",
         ),
+        ([PYTHON, "-c", "import subprocess, sys; subprocess.call(sys.orig_argv)"], {}, "starts itself again"),
+        (["main.py"], {}, "-- python main.py"),
         ([PYTHON, "-I", "main.py"], {}, "python -I"),
         (["sh", "-c", "echo x > ran.txt"], {}, "agenttape run"),
         ([PYTHON, "missing.py"], {}, "missing.py"),

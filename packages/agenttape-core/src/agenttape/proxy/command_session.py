@@ -17,7 +17,7 @@ from agenttape.adapter.session import Session
 from agenttape.config.fixes import CommandFixes, ExecFixes
 from agenttape.config.options import Arguments, checked
 from agenttape.engine.engine import Abort
-from agenttape.errors import TapeError
+from agenttape.errors import TapeError, shown
 from agenttape.redaction import notes
 from agenttape.text import printable
 
@@ -94,11 +94,22 @@ class CommandSession:
             error = self.tape.error if raised else self.tape.verdict()
         for each in caught:
             say(str(each.message))
+        self._say_drift()
         if self.tape.log.totals.recorded and (names := self.tape.redactor.redacted):
             say(notes.summary(names))
         if error and (message := f"{type(error).__name__}: {error}") != self._printed:
             say(message)
         return error is None
+
+    def _say_drift(self) -> None:
+        """Tells how a replay with live calls differs from its cassette, and where the new run is."""
+        tape = self.tape
+        if tape.mode != "replay" or not (tape.log.live or tape.recording.diverted):
+            return
+        drift = tape.drift
+        say(f"{tape.label}: {f'drift: {drift.summary}' if drift else 'no drift'}")
+        if new := tape.recording.diverted:
+            say(f"the new run is in {shown(new)}. Review it with `agenttape diff` and `agenttape accept`.")
 
 
 def say(message: str) -> None:

@@ -40,6 +40,7 @@ class Lifetime:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._restore_signals)
         patches = Patches("agenttape", lambda *_: None)  # They last as long as the process.
+        patches.wrap(signal, "signal", self._keeping_handler)
         patches.wrap(signal, "raise_signal", self._noting_shutdown)
         patches.wrap(os, "_exit", self._closing_first)
         for name in ("execv", "execve"):
@@ -117,15 +118,21 @@ class Lifetime:
             if signal.getsignal(number) == self._on_signal:
                 signal.signal(number, signal.SIG_DFL)
 
+    def _keeping_handler(self, set_handler: Any) -> Any:
+        """With its default action back in place, a signal would end the process before the tape is saved."""
+
+        def keeping(number: int, handler: Any, /) -> Any:
+            if handler == signal.SIG_DFL and number in _FATAL and self.is_its_process():
+                handler = self._on_signal
+            return set_handler(number, handler)
+
+        return keeping
+
     def _noting_shutdown(self, raise_signal: Any) -> Any:
         """uvicorn raises a signal again once it has shut down in good order."""
 
         def noting(number: int, /) -> Any:
             self._has_shut_down = True
-            # With its default action back in place, the signal would end the process before the tape is saved.
-            if self.is_its_process() and number in _FATAL and signal.getsignal(number) == signal.SIG_DFL:
-                with self._tape.lock:
-                    _leave(self._close(self._status_after(number)))
             return raise_signal(number)
 
         return noting

@@ -35,7 +35,7 @@ def main(typed: str) -> None:
         Failure(error.format_message() if isinstance(error, click.ClickException) else explain(error)).show()
         raise SystemExit(WRONG_CALL) from None
     lifetime = Lifetime(session)
-    servers.watch(session, lifetime.refuse)
+    servers.watch(session, python, lifetime.refuse)
     session.enter_for_good()
     try:
         _run(python)

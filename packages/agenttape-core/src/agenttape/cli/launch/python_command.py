@@ -29,6 +29,13 @@ class PythonCommand(NamedTuple):
     """The script's path, the module's name, or the code."""
     arguments: list[str]
 
+    def is_run_by(self, command: list[str]) -> bool:
+        """Whether another command line runs the same program with the same arguments."""
+        start = len(command) - len(self.arguments) - 1
+        if start < 1 or not _is_python(command[0]) or command[start + 1 :] != self.arguments:
+            return False
+        return os.path.abspath(command[start]) == os.path.abspath(self.target)
+
 
 def read_command(program: list[str]) -> PythonCommand:
     """Raises a Failure for a command that cannot run on a tape."""
@@ -36,6 +43,8 @@ def read_command(program: list[str]) -> PythonCommand:
         raise Failure(GUNICORN)
     if not _is_python(program[0]):
         script = shutil.which(program[0])
+        if script is None and program[0].endswith(".py") and os.path.isfile(program[0]):
+            raise Failure(f"{program[0]} is not an executable. Write `-- python {shlex.quote(program[0])}`.")
         if script is None:
             raise Failure(f"{program[0]} cannot be run: there is no such executable")
         interpreter = _interpreter_of(script)

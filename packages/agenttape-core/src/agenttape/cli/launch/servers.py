@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import subprocess
 import zlib
 from collections import deque
 from collections.abc import Callable
@@ -10,16 +11,20 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from agenttape.adapter import activation
-from agenttape.cli.launch.python_command import GUNICORN
+from agenttape.cli.launch.python_command import GUNICORN, PythonCommand
 from agenttape.proxy.command_session import CommandSession
 from agenttape.runtime import scope
 from agenttape.runtime.patches import Patches
 
 _ONE_PROCESS = "the app would run in other processes, and a tape covers one"
+_RESTART = (
+    f"the program starts itself again, as a reloader does, which is refused: {_ONE_PROCESS}. "
+    "Switch reloading off: Flask has --no-reload and use_reloader=False, and Django has --noreload."
+)
 _LARGEST_NAMED_BODY = 1 << 20
 
 
-def watch(session: CommandSession, refuse: Callable[[str], NoReturn]) -> None:
+def watch(session: CommandSession, python: PythonCommand, refuse: Callable[[str], NoReturn]) -> None:
     """Hooks each server when it is imported. `refuse` ends the program with a reason."""
 
     def refusing(reason: Callable[[Any], str]) -> Callable[[Any], Any]:
@@ -45,6 +50,18 @@ def watch(session: CommandSession, refuse: Callable[[str], NoReturn]) -> None:
             "gunicorn.arbiter", lambda m: patches.wrap(m.Arbiter, "__init__", refusing(lambda _: GUNICORN))
         )
 
+    def refusing_restart(start: Any) -> Any:
+        def start_unless_again(process: Any, args: Any, *rest: Any, **kwargs: Any) -> None:
+            words = [str(word) for word in args] if isinstance(args, list | tuple) else []
+            if python.is_run_by(words) and scope.responsible() and not session.tape.is_forked:
+                refuse(_RESTART)
+            start(process, args, *rest, **kwargs)
+
+        return start_unless_again
+
+    activation.register(
+        "subprocess", lambda patches: patches.wrap(subprocess.Popen, "__init__", refusing_restart)
+    )
     activation.register("uvicorn", on_uvicorn)
     activation.register("gunicorn", on_gunicorn)
 
