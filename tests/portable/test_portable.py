@@ -1,6 +1,5 @@
 """A run recorded under one framework replays under the others."""
 
-import asyncio
 import itertools
 
 import pytest
@@ -11,27 +10,8 @@ from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.llms.openai import OpenAI
 from openai import AsyncOpenAI
 
-import agenttape
-from tests.support.server import Calls
-
-MODEL, SYSTEM, ANSWER = "gpt-4o-mini", "Be brief.", "Both were refunded."
-PORTABLE = agenttape.Match(portable=True)
-ran = []
-
-
-def lookup_order(order_id: int) -> dict:
-    """Find an order."""
-    ran.append(order_id)
-    return {"id": order_id, "paid": True, "note": None, "item": "café lamp"}
-
-
-def refund(order_id: int, amount: float, reason: str = "broken") -> str:
-    """Refund an order."""
-    ran.append(amount)
-    return f"Refunded {amount}."
-
-
-TOOLS = [lookup_order, refund]
+from tests.portable import scenario
+from tests.portable.scenario import MODEL, SYSTEM, TOOLS
 
 
 async def langchain(prompt, streamed):
@@ -66,22 +46,17 @@ FRAMEWORKS = [langchain, llamaindex, agents_responses, agents_chat]
 @pytest.mark.parametrize("streamed", [False, True])
 @pytest.mark.parametrize("recorder", FRAMEWORKS)
 def test_a_recording_replays_under_every_other_framework(path, provider, monkeypatch, recorder, streamed):
-    provider.replies(
-        Calls(("lookup_order", {"order_id": 1}), ("lookup_order", {"order_id": 2}), text="Let me look."),
-        Calls(("refund", {"order_id": 1, "amount": 40})),
-        ANSWER,
-    )
-    ran.clear()
-    with agenttape.use_cassette(path, mode="record"):
-        assert asyncio.run(recorder("Refund orders 1 and 2.", streamed)) == ANSWER
+    scenario.ran.clear()
+    scenario.record(path, provider, recorder, streamed)
     monkeypatch.delenv("OPENAI_API_KEY")
     for player, streaming in itertools.product(FRAMEWORKS, [False, True]):
-        with agenttape.use_cassette(path, match=PORTABLE) as tape:
-            assert asyncio.run(player("Refund orders 1 and 2.", streaming)) == ANSWER
-        tape.assert_tool_calls(["lookup_order", "lookup_order", "refund"])
-        with (
-            pytest.raises(agenttape.MismatchError, match="and 3"),
-            agenttape.use_cassette(path, match=PORTABLE),
-        ):
-            asyncio.run(player("Refund orders 1 and 3.", streaming))
-    assert (provider.hits, len(ran)) == (3, 3)
+        scenario.replay(path, player, streaming)
+    assert (provider.hits, len(scenario.ran)) == (3, 3)
+
+
+@pytest.mark.parametrize(
+    ("adapter", "run"), [("langchain", langchain), ("llamaindex", llamaindex), ("openai_agents", agents_responses)]
+)
+def test_every_adapters_committed_cassette_replays(provider, adapter, run):
+    for cassette in scenario.committed(adapter, provider, run):
+        scenario.replay(cassette, run)
