@@ -13,6 +13,7 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult, GenerationCh
 
 from agenttape.adapter import Call, Json, add_settings, credentials_of, headers_of, split
 from agenttape_langchain import settings, tokens, versions
+from agenttape_langchain.client_errors import ClientCall
 from agenttape_langchain.generated_names import GeneratedNames
 from agenttape_langchain.messages import neutral_messages
 from agenttape_langchain.templates import ReplyCodec, native_of, records
@@ -36,13 +37,13 @@ _HANDLERS = {
 }
 
 
-class ModelCall(Call):
+class ModelCall(ClientCall):
     """Describes a model's request and translates its reply. Chat and completion models each subclass it."""
 
     def __init__(
         self, model: Model, messages: Iterable[Any], stop: Any, run_manager: Any, kwargs: Json
     ) -> None:
-        self.provider = settings.provider_of(model)
+        self.model, self.provider = model, settings.provider_of(model)
         self.credentials = credentials_of(model, kwargs)
         name, request = settings.describe(model, stop, kwargs)
         super().__init__("llm", name, request | {"messages": self._messages(messages)})

@@ -44,6 +44,7 @@ class ProviderCall:
         given = self.input if prompt is None else prompt
         self.call = cls(self._model, given, self._stop, self.run_manager, self._options)
         self.call.safe_tools = SafeTools()
+        self.call.is_async = getattr(self._function, "__name__", "") in ("_agenerate", "_astream")
         return self.call
 
     def real(self, prompts: list[str] | None = None) -> Any:

@@ -21,6 +21,7 @@ from agenttape.adapter import (
     unkeepable_in_format_1,
 )
 from agenttape_langchain import settings
+from agenttape_langchain.client_errors import ClientCall
 from agenttape_langchain.documents import dump_document, load_document
 from agenttape_langchain.targets import EMBEDDINGS, RETRIEVER, async_name
 from agenttape_langchain.wrappers import set_rerun
@@ -56,7 +57,7 @@ class RetrievalCall(Call):
         return [load_document(stored) for stored in response.get("documents", ())]
 
 
-class EmbeddingCall(Call):
+class EmbeddingCall(ClientCall):
     """Stands for one call of `embed_documents`, whose arguments it takes."""
 
     def __init__(self, model: Embeddings, /, *args: Any, **kwargs: Any) -> None:
@@ -67,7 +68,7 @@ class EmbeddingCall(Call):
             {key: fields.get(key) for key in _EMBEDDING_SETTINGS} | settings.wrapped(model) | options
         )
         params.pop("extra_headers", None)
-        self.provider = settings.provider_of(model)
+        self.model, self.provider = model, settings.provider_of(model)
         self.credentials = credentials_of(model, kwargs)
         request = {**self._texts(given), **({"params": params} if params else {})}
         super().__init__("embedding", settings.name_of(model, options), request)

@@ -8,6 +8,7 @@ from agenttape.adapter import Needs, Seams
 from agenttape_langchain import (
     agents,
     checkpoints,
+    client_errors,
     handler_runs,
     long_term_stores,
     models,
@@ -92,6 +93,7 @@ _OPTIONAL = [
 install = Seams(
     _CORE,
     _OPTIONAL,
+    client_errors.NEEDS,
     models.SEAMS,
     tools.SEAMS,
     agents.SEAMS,

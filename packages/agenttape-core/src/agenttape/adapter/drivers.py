@@ -71,15 +71,16 @@ def refuse(what: str, fix: str = "") -> None:
         )
 
 
-def plumbing(call_id: str | None) -> None:
+def plumbing(call_id: str | None, name: str | None = None) -> None:
     """Says that the framework has answered a model's tool call by itself, as it does a handoff or bad arguments.
 
-    No body ran, so the missing `tool` event is no gap.
+    No body ran, so the missing `tool` event is no gap. Give the tool's `name` too: Gemini's calls may have no id,
+    and the one that a framework then makes up is not on the tape.
     """
     tape = cast("Engine | None", current_tape())
-    if tape and call_id:
+    if tape and (call_id or name):
         with tape.lock:
-            tape.call_gaps.plumbing(call_id)
+            tape.call_gaps.plumbing(call_id, name)
 
 
 def begin(describe: Describe) -> Exchange | None:

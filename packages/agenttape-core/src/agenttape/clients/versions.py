@@ -15,12 +15,15 @@ def is_at_least(package: str, release: tuple[int, ...]) -> bool:
     return not numbers or tuple(map(int, numbers)) >= release
 
 
-def since(release: tuple[int, ...], target: str) -> Callable[[], bool]:
-    """The `when` of a name that is required from this release on, and used in any earlier one that has it."""
+def since(release: tuple[int, ...], target: str, package: str | None = None) -> Callable[[], bool]:
+    """The `when` of a name that is required from this release on, and used in any earlier one that has it.
+
+    `package` has the version, where the target's top-level package is only a namespace.
+    """
     parsed = Target.parse(target)
 
     def applies() -> bool:
-        if is_at_least(parsed.module.partition(".")[0], release):
+        if is_at_least(package or parsed.module.partition(".")[0], release):
             return True
         try:
             parsed.owner()

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Container, Hashable, Iterable, Mapping
 from typing import Any
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.raised import dump_error, load_error
 from agenttape.engine.watch import FieldWatch
+
+SDKS = ("openai", "anthropic")
+"""The providers whose SDKs' error classes the core can build."""
 
 
 class RejectedReply(Exception):
@@ -121,6 +125,12 @@ class Call:
     def is_whole(self, kept: list[Any]) -> bool:
         """Whether a reader that stopped after these chunks had seen the whole stream."""
         return False
+
+    def network_error(self, fault: str) -> str:
+        """The class, as `module:Name`, that stands for an injected `timeout` or `disconnect`."""
+        if self.provider in SDKS and self.provider in sys.modules:
+            return f"{self.provider}:{'APITimeoutError' if fault == 'timeout' else 'APIConnectionError'}"
+        return "TimeoutError" if fault == "timeout" else "ConnectionError"
 
     def dump_error(self, error: BaseException) -> Json:
         """The `error` that stands for a real exception."""

@@ -74,9 +74,12 @@ class CallGaps:
         elif origin.kind in BODIES and origin.seq in self._with_model_calls and not pending.call.own_prompts:
             self._unchecked(origin, f"is served whole from {cited(origin)}, which holds model calls")
 
-    def plumbing(self, call_id: str) -> None:
+    def plumbing(self, call_id: str | None, name: str | None = None) -> None:
         """The framework has answered this tool call by itself."""
-        if (event := self._audit.asked_in(call_id)) and call_id not in event.plumbing:
+        event = self._audit.asked_in(call_id) if call_id else None
+        if event is None and name:
+            event, call_id = self._audit.numbered_call(name)
+        if event and call_id and call_id not in event.plumbing:
             event.plumbing += (call_id,)
 
     def above_the_wire(self, call: Call, *, reruns: bool) -> None:

@@ -77,6 +77,13 @@ class ToolAudit:
         waiting = self._open.get(call_id)
         return waiting[-1][0] if waiting else None
 
+    def numbered_call(self, name: str) -> tuple[Event | None, str | None]:
+        """The model call and the id of the latest unanswered call of a tool, among those that came with no id."""
+        for event, call in reversed(self._open.get(None, ())):
+            if call["name"] == name and call.get("id") not in event.plumbing:
+                return event, call.get("id")
+        return None, None
+
     def check(self, event: Event) -> list[Untaped]:
         """The untaped calls whose results this model call is the first to carry."""
         found = []

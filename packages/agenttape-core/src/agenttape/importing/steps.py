@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 
 from agenttape.cassette.event import Json
 from agenttape.matching import lacks
+from agenttape.wire.gemini_api.request import result_in
 
 _TOOL_LACKS = ("class", "native", lacks.RESULT_TYPES)
+_GOOGLE_GENAI_FAILURES = ("Failed to invoke function ", "Failed to parse parameter ")
 _PRINTED_ERROR = re.compile(r"""(\w+(?:Error|Exception))\(('.*'|".*")\)""")
 
 
@@ -27,6 +29,7 @@ class Step:
     duration_ms: float | None = None
     tool_outcomes: dict[int, Json] = field(default_factory=dict)
     """For the index of a reply's tool call, the `result` or `error` that the source holds apart from any prompt."""
+    provider: str | None = None
 
     @property
     def tool_calls(self) -> list[Json]:
@@ -62,7 +65,9 @@ def with_tool_steps(steps: list[Step]) -> list[Step]:
                 continue
             outcome = step.tool_outcomes.get(index)
             if message is not None and not (outcome and "error" in outcome):
-                outcome = _outcome_in(message)
+                outcome = (
+                    _outcome_for_gemini(message) if steps[at].provider == "gemini" else _outcome_in(message)
+                )
             if outcome:
                 found.append(_tool_step(call, outcome))
     return found
@@ -120,6 +125,14 @@ def _outcome_in(message: Json) -> Json:
     if printed := _PRINTED_ERROR.search(content):
         return {"error": {"type": printed[1], "message": str(lacks.parsed_result(printed[2]))}}
     return {"error": {"type": "Exception", "message": content}}
+
+
+def _outcome_for_gemini(message: Json) -> Json:
+    """Gemini is sent a result as a value, and not as text, so the tool must return that value again."""
+    match result := result_in(message):
+        case {"error": str(text)} if text.startswith(_GOOGLE_GENAI_FAILURES):
+            return {"error": {"type": "Exception", "message": text}}
+    return {"result": result}
 
 
 def _tool_step(call: Json, outcome: Json) -> Step:

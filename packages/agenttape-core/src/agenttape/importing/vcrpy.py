@@ -71,7 +71,9 @@ def _step(request: Request, reply: Reply) -> Step:
     }
     if named:
         stored["headers"] = dict(sorted(named.items()))
-    step = Step(route.kind, route.name, stored, _LACKS)
+    step = Step(route.kind, route.name, stored, _LACKS, provider=route.provider)
+    # google-genai signs in on no tape, so its replay does not make this request.
+    step.optional = route.name == "POST oauth2.googleapis.com"
     step.error = route.dump_error(reply)
     if step.error is None:
         step.response = route.dump(reply)

@@ -116,6 +116,11 @@ def _environment(session: CommandSession, listening: Gateway) -> dict[str, str]:
         }
         if keyless or not environment.get(f"{start}_API_KEY"):
             environment[f"{start}_API_KEY"] = placeholder_keys.placeholder(f"{start}_API_KEY")
+        if start in ("GEMINI", "VERTEX"):
+            # Google's SDKs have names of their own, and prefer this key to the other.
+            environment[f"GOOGLE_{start}_BASE_URL"] = url
+            if keyless:
+                environment["GOOGLE_API_KEY"] = placeholder_keys.placeholder("GOOGLE_API_KEY")
     if any(name.lower() in ("http_proxy", "all_proxy") for name in environment):
         direct = environment.get("no_proxy") or environment.get("NO_PROXY")
         if direct != "*":

@@ -74,19 +74,22 @@ def _checked(name: str, url: str) -> str:
 
 
 class Upstreams:
-    """With none given, they are OpenAI, Anthropic, and those that the cassette names."""
+    """With none given, they are OpenAI, Anthropic, Google's if the cassette has its replies, and those it names."""
 
     def __init__(self, given: list[Upstream], recorded: Iterable[Event]) -> None:
         self._urls: set[str] = set()
         notes: dict[str, str] = {}
+        usual = list(_USUAL)
         for event in recorded:
+            if event.kind == "llm" and "gemini" not in usual and _is_from_gemini(event):
+                usual += ["gemini", "vertex"]
             if event.kind in ("http", "rpc") and isinstance(url := event.head.get("url"), str):
                 self._urls.add(url.partition("?")[0])
                 native = event.response.get("native") if event.response else None
                 note = native.get("proxy") if isinstance(native, dict) else None
                 notes |= note if isinstance(note, dict) else {}
         notes = {name: url for name, url in notes.items() if _NAME.fullmatch(name) and isinstance(url, str)}
-        self.named = {each.name: each for each in given or (Upstream(n, None) for n in (*_USUAL, *notes))}
+        self.named = {each.name: each for each in given or (Upstream(n, None) for n in (*usual, *notes))}
         for each in self.named.values():
             if each.name in notes and _could_be(each, notes[each.name]):
                 each.recorded_as, each.noted = notes[each.name], True
@@ -121,6 +124,11 @@ class Upstreams:
                 f"Nothing was sent. Say which: --upstream {upstream.name}={fitting[0]}"
             )
         return fitting[0] if fitting else None
+
+
+def _is_from_gemini(event: Event) -> bool:
+    native = event.outcome.get("native")
+    return "gemini" in event.name or (isinstance(native, dict) and "gemini" in native)
 
 
 def _could_be(upstream: Upstream, base: str) -> bool:

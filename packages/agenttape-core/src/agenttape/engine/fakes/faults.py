@@ -7,7 +7,6 @@ import dataclasses
 import json
 import math
 import random
-import sys
 from collections import Counter
 from typing import Any
 
@@ -20,9 +19,7 @@ from agenttape.cassette.values import encode
 from agenttape.config.faults import Fault
 from agenttape.config.selectors import Selectors
 from agenttape.engine.answers import Answer
-from agenttape.engine.call import Call
-
-_SDKS = ("openai", "anthropic")
+from agenttape.engine.call import SDKS, Call
 
 
 def raising(exception: Any) -> Answer:
@@ -83,15 +80,11 @@ def failure(fault: Fault, call: Call, partial: Json | None = None) -> Answer:
     """The answer of a fault that raises. `partial` is what a stream would have delivered."""
     if not isinstance(fault.error, str):
         return raising(fault.error)
-    sdk = call.provider if call.provider in _SDKS and call.provider in sys.modules else None
     error: Json
     if fault.error == "timeout":
-        error = {"type": f"{sdk}:APITimeoutError" if sdk else "TimeoutError", "message": "Request timed out."}
+        error = {"type": call.network_error("timeout"), "message": "Request timed out."}
     elif fault.error == "disconnect":
-        error = {
-            "type": f"{sdk}:APIConnectionError" if sdk else "ConnectionError",
-            "message": "Connection error.",
-        }
+        error = {"type": call.network_error("disconnect"), "message": "Connection error."}
         if partial and (half := _first_half(partial)):
             error["partial"] = half
     else:
@@ -112,7 +105,7 @@ def _refusal(fault: Fault, provider: str | None) -> Json:
         code = "rate_limit_exceeded" if limited else None
         body = {"error": {"message": text, "type": "requests" if limited else "server_error", "code": code}}
     error: Json = {"message": f"Error code: {status} - {body}", "status": status, "body": body}
-    if provider and provider not in _SDKS:
+    if provider and provider not in SDKS:
         error = {"message": text, "status": status}  # The provider's codec makes the body.
     # Retry-After takes only whole seconds, so providers give the exact time in a header of their own.
     wait = {

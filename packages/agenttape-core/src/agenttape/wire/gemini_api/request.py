@@ -206,6 +206,14 @@ def _result(part: Json, reply: _Reply, of_content: Json) -> Json:
     return neutral_message("tool", text, native, tool_call_id=call_id)
 
 
+def result_in(message: Json) -> Any:
+    """The value that a tool's message was made from."""
+    text, native = message.get("content", ""), message.get("native", {})
+    value = json.loads(text) if _spells_json(text) and not native.get("quoted") else text
+    # No client wraps a tool's own result under this key.
+    return {"error": value} if native.get("under") == "error" else value
+
+
 def _spells_json(text: str) -> bool:
     if not _JSON_START.match(text):
         return False
