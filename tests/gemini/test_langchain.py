@@ -27,7 +27,7 @@ def failure(call):
 
 
 def injected(fault, call, kind="llm"):
-    with use_script([], faults=[Fault(kind, fault)]):
+    with use_script(["Fine."], match=agenttape.Match(unplayed="allow"), faults=[Fault(kind, fault)]):
         return failure(call)
 
 

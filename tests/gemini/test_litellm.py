@@ -88,5 +88,5 @@ def test_a_fault_is_the_class_of_the_real_failure(provider, complete, fault, sta
 
     provider.replies(Status(status))
     real = failure()
-    with use_script([], faults=[Fault("llm", fault)]):
+    with use_script(["Fine."], match=agenttape.Match(unplayed="allow"), faults=[Fault("llm", fault)]):
         assert failure() == real

@@ -6,8 +6,7 @@ import uuid
 import pytest
 
 import agenttape
-from agenttape import GapError, ToolCall, use_cassette, use_script
-from agenttape.adapter import plumbing
+from agenttape import GapError, ToolCall, adapter, use_cassette, use_script
 from agenttape.clients import google_genai
 from tests.gemini.kit import MODEL, ask, client, dumped, genai, text_of, types
 from tests.importing.support import imported
@@ -123,7 +122,24 @@ def test_an_untaped_tool_is_a_gap_and_plumbing_is_none(provider, path):
     assert shop.ran == [4]
     for mode in ("record", "replay"):
         with use_cassette(path, mode=mode, gaps="error", freeze=()):
-            assert by_hand(provider.root, lambda call: plumbing(call.id, call.name)) == "Done."
+            assert by_hand(provider.root, lambda call: adapter.plumbing(call.id, call.name)) == "Done."
+
+
+def test_a_tool_that_answers_an_invented_id_is_tied_to_its_call(provider, path):
+    def order(asked):
+        return adapter.call(
+            lambda: adapter.ToolExecution(asked.name, asked.args, asked.id), lambda: "Ordered."
+        )
+
+    provider.replies(Calls(("order", {"count": 4})), "Done.")
+    with use_cassette(path, mode="record", gaps="error", freeze=()):
+        by_hand(provider.root, order)
+    text = path.read_text()
+    assert (text.count("count: 4"), text.count("Ordered."), text.count("mine_")) == (1, 1, 0)
+    path.write_text(text.replace("count: 4", "count: 5"))
+    with use_cassette(path, mode="replay", gaps="error", freeze=()) as tape:
+        assert by_hand(provider.root, order) == "Done."
+    assert tape.events[1].request["arguments"] == {"count": 5}
 
 
 def test_an_mcp_tool_is_not_called(provider, path):

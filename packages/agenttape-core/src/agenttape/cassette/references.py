@@ -69,6 +69,8 @@ class References:
     def _tool(self, seq: int, event: Event, after: set[int]) -> tuple[Json, set[int]]:
         request = dict(event.head)
         given = request.pop("answers", None)
+        if given not in self.nearest:
+            given = None  # A framework made it up, for a call that came with no id.
         arguments = canonical(request.get("arguments", {}))
         asks = self.unanswered[event.name]
         fitting = [ask for ask in asks if (ask.id == given if given else ask.arguments == arguments)]

@@ -10,9 +10,11 @@ from urllib.parse import unquote, urlsplit
 
 from agenttape.redaction import patterns, shapes
 
+_GEMINI_KEY = re.compile(r"enerateContent\?(?:[^#]*&)?key=([^&#]+)")
+
 
 def credentials(headers: Iterable[tuple[str, str]], url: str = "") -> Iterator[str]:
-    """The keys, tokens, passwords and session cookies in a request's headers, and in its URL's login."""
+    """The keys, tokens, passwords and session cookies in a request's headers, its URL's login and Gemini's `key=`."""
     if "@" in url:
         parts = urlsplit(url)
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
@@ -20,6 +22,8 @@ def credentials(headers: Iterable[tuple[str, str]], url: str = "") -> Iterator[s
             yield user
         elif password:
             yield password
+    if (found := _GEMINI_KEY.search(url)) and patterns.is_secret_parameter("key", unquote(found[1])):
+        yield unquote(found[1])
     for name, value in headers:
         if name.lower() == "cookie":
             pairs = (pair.strip().partition("=") for pair in value.split(";"))

@@ -49,7 +49,7 @@ def _watching_tasks(create_task: Any) -> Any:
 
 def _watching_callbacks(call_soon: Any) -> Any:
     def watching(loop: Any, callback: Any, *args: Any, context: Any = None) -> Any:
-        return call_soon(loop, _watched(callback, context), *args, context=context)
+        return call_soon(loop, _watched(loop, callback, context), *args, context=context)
 
     return watching
 
@@ -58,15 +58,15 @@ def _watching_timers(call_at: Any) -> Any:
     def watching(loop: Any, *args: Any, **kwargs: Any) -> Any:
         context = kwargs.get("context")
         if len(args) > 1:
-            args = (args[0], _watched(args[1], context), *args[2:])
+            args = (args[0], _watched(loop, args[1], context), *args[2:])
         elif "callback" in kwargs:
-            kwargs["callback"] = _watched(kwargs["callback"], context)
+            kwargs["callback"] = _watched(loop, kwargs["callback"], context)
         return call_at(loop, *args, **kwargs)
 
     return watching
 
 
-def _watched(callback: Any, context: Any) -> Any:
+def _watched(loop: Any, callback: Any, context: Any) -> Any:
     """The callback, wrapped if it belongs to a tape."""
     # A task's steps are most of a loop's callbacks, and the task is watched as a whole.
     if isinstance(getattr(callback, "__self__", None), sys.modules["asyncio"].Future):
@@ -78,7 +78,7 @@ def _watched(callback: Any, context: Any) -> Any:
     if not (frame and scope.may_call_late(frame) and callable(callback)):
         return callback
     watched = _Callback(callback)
-    watched.frame = frame
+    watched.frame, watched.loop = frame, loop
     workers.watch(watched)
     return watched
 
@@ -92,6 +92,7 @@ class _Callback(functools.partial[Any]):
     """A pending callback of a tape. Its loop drops it when it is cancelled, and the weak watch ends with that."""
 
     frame: scope.Frame
+    loop: Any
     _ran = False
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -102,4 +103,5 @@ class _Callback(functools.partial[Any]):
             self._ran = True
 
     def done(self) -> bool:
-        return self._ran
+        # A library may keep the handle of a timer whose loop has closed, and which will never run.
+        return self._ran or self.loop.is_closed()
