@@ -25,7 +25,7 @@ from agenttape.engine.engine import Engine
 __tracebackhide__ = True
 
 _NEWER = (3, 12)
-_INVOKE = "google.genai._extra_utils:invoke_function_from_dict_args"
+_UTILS = "google.genai._extra_utils"
 _CLIENT = "google.genai._api_client"
 _TOKEN = placeholder("google_access_token")
 
@@ -88,8 +88,8 @@ def _no_credentials(*, project: str | None) -> tuple[None, str]:
 
 def seams() -> Seams:
     described: dict[str, Callable[..., Call | None]] = {
-        _INVOKE: _of_function,
-        f"{_INVOKE}_async": _of_function,
+        f"{_UTILS}:invoke_function_from_dict_args": _of_function,
+        f"{_UTILS}:invoke_function_from_dict_args_async": _of_function,
         "google.genai._adapters:McpToGenAiToolAdapter.call_tool": _of_mcp_tool,
     }
     hooked = {
