@@ -19,7 +19,7 @@ from agenttape.storage import yaml_lines, yaml_reader, yaml_writer
 from agenttape.storage.syntax import Malformed
 from tests.core.model import ModelCall, World, edit, record, replay
 
-WORDS = ["the", "a", "refund", "order", "customer", "should", "never", "when", "policy", "tool", "answer", "briefly", "of", "and", "check", "days"]
+WORDS = ["the", "a", "refund", "order", "customer", "should", "never", "when", "policy", "tool", "of", "days"]
 PIECES = [
     *WORDS,
     " ",

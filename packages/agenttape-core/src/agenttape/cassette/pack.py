@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from agenttape.cassette.event import FORMAT, Event, Json
@@ -23,9 +23,9 @@ def payload_hash(stored: Json) -> str:
     return digest(canonical({key: stored[key] for key in _PAYLOAD if stored.get(key) is not None}), 8).hex()
 
 
-def pack(events: list[Event]) -> list[Json]:
-    """The stored form of each event, numbered from 1."""
-    numbers = {event.seq: number for number, event in enumerate(events, 1)}
+def pack(events: list[Event], labels: Mapping[int, int] | None = None) -> list[Json]:
+    """The stored form of each event. They are numbered from 1, unless `labels` gives a number for each `seq`."""
+    numbers = {event.seq: labels[event.seq] if labels else at for at, event in enumerate(events, 1)}
     references = References()
     last: dict[int | None, int] = {}
     after: dict[int, set[int]] = {}
@@ -34,12 +34,13 @@ def pack(events: list[Event]) -> list[Json]:
     ordered, twins = _overlap(events, _ticks), _twins(events, references)
     unset: dict[tuple[str, str], set[str]] = {}
     packed = []
-    for seq, event in enumerate(events, 1):
+    for at, event in enumerate(events, 1):
+        seq = labels[event.seq] if labels else at
+        own = {numbers[earlier] for earlier in event.after if numbers.get(earlier) in parents}
         parent = parents[seq] = None if event.parent is None else numbers.get(event.parent)
         stored: Json = {"seq": seq, "kind": event.kind, "name": event.name}
         if parent is not None:
             stored["parent"] = parent
-        own = {numbers[earlier] for earlier in event.after if numbers.get(earlier, seq) < seq}
         request, causes = references.request(seq, event, own)
         if event.kind != "embedding":
             needed = {earlier for earlier in own | causes if parents[earlier] == parent}

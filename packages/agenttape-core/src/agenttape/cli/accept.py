@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import functools
+import re
 from pathlib import Path
 
 import click
 
+from agenttape.cassette.run import Cassette
+from agenttape.cli.secrets import project_redactor
 from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, progress, say, say_json
 from agenttape.drift.files import candidates_in
+from agenttape.engine.unchanged import redated
 from agenttape.errors import CassetteError, file_error, shown
-from agenttape.storage.cassettes import accept, baseline_of, cassette_path, load, new_path
+from agenttape.storage.cassettes import accept, baseline_of, cassette_path, content_of, load, new_path
 from agenttape.text import printable
+
+_COMMENT = re.compile(rb"(?m)(?:^|\s)(#[^\r\n]*)")
 
 
 @click.command("accept")
@@ -26,7 +33,7 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> None:
     accepted, refused, exit_code = [], [], 0
     for cassette, candidate in progress(cassettes, "Accepting"):
         try:
-            accept(cassette, force, candidate)
+            accept(cassette, force, candidate, functools.partial(_unchanged, cassette))
             accepted.append(shown(cassette))
         except CassetteError as error:
             conflict = error.__cause__ is None and _loads(candidate)
@@ -41,6 +48,14 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> None:
             say(f"Error: {printable(each['message'])}", err=True)
     if exit_code:
         raise SystemExit(exit_code)
+
+
+def _unchanged(cassette: Path, run: Cassette) -> bytes | None:
+    """The old cassette with the run's date, if the run says nothing new and has no comment of its own."""
+    old, new = content_of(cassette), content_of(run.path) if run.path else None
+    if old is None or new is None or set(_COMMENT.findall(new)) - set(_COMMENT.findall(old)):
+        return None
+    return redated(cassette, old, run, project_redactor(cassette))
 
 
 def _cassettes(path: str) -> list[tuple[Path, Path]]:

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from agenttape.cassette.event import Json
-from agenttape.cli.findings import Finding, examine
 from agenttape.cli.secrets import project_redactor
 from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, paint, progress, say, say_json
 from agenttape.drift.files import documents_in, is_cassette
+from agenttape.engine.findings import Finding, examine
 from agenttape.errors import shown
 from agenttape.storage.cassettes import path_to_read
 from agenttape.text import counted, printable

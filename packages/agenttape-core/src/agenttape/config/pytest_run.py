@@ -16,6 +16,8 @@ class PytestRun:
         self.started = started
         self.fork: int | None = None
         self.gaps: str | None = None
+        self.shared_cassettes: dict[Any, bytes] = {}
+        """What each cassette that several tests record into held before the first of them."""
         self.test: Callable[[], str] | None = None
         """Gives the running test, as one would pass it to pytest."""
         self.on_tape: Callable[[Any], None] = lambda tape: None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import datetime as dt
 import logging
 import os
@@ -22,10 +23,12 @@ from agenttape.engine.journal import Journal
 from agenttape.engine.ledger import Ledger
 from agenttape.engine.redacting import EventRedactor, redacted_draws
 from agenttape.engine.replay.fork import before_fork
+from agenttape.engine.served_events import as_recorded
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
 from agenttape.runtime.trial import trial
 from agenttape.storage import blobs, cassettes
 from agenttape.storage.documents import check_writable, is_private, write_bytes
+from agenttape.storage.old_lines import Original
 from agenttape.text import printable
 
 if TYPE_CHECKING:
@@ -49,6 +52,8 @@ class Recording:
         """`NAME.new.yaml`, if that is where the run went."""
         self.notice: str | None = None
         """Says that an earlier run of the cassette was killed, and can be recovered."""
+        self.unchanged: Cassette | None = None
+        """The run, if it said nothing new and the old cassette was therefore kept."""
         self._reason = ""
         self._swept: dict[str, bytes] = {}
 
@@ -128,10 +133,12 @@ class Recording:
         if moved and not reason:
             reason = "another run wrote the cassette meanwhile"
         if not reason:
-            rendered = cassettes.render(path, cassette)
+            rendered = self._render(path, cassette)
             if not rendered.left_out:
-                cassettes.write(path, rendered)
-                self._written, self.diverted = rendered.content, None
+                kept = self._redated(path, rendered.loaded, ledger)
+                write_bytes(path, kept or rendered.content)
+                self._written, self.diverted = kept or rendered.content, None
+                self.unchanged = rendered.loaded if kept else None
                 if cassettes.is_candidate(cassettes.new_path(path)):
                     cassettes.new_path(path).unlink(missing_ok=True)
                 return None
@@ -139,6 +146,28 @@ class Recording:
             # An earlier run of the same handler has saved already.
             self._restore(path)
         return self._divert(path, cassette, reason)
+
+    def _render(self, target: Path, cassette: Cassette, *, private: bool = False) -> cassettes.Rendered:
+        # A run that was read back from its file has been through this already.
+        is_served = self._options.mode != "record" and not self._others and cassette.path is None
+        if not (is_served and self._recorded and self._original):
+            return cassettes.render(target, cassette, private=private)
+        events, labels = as_recorded(cassette.events, self._recorded)
+        original = Original(self._recorded, self._original, labels)
+        return cassettes.render(
+            target, dataclasses.replace(cassette, _events=events), private=private, original=original
+        )
+
+    def _redated(self, path: Path, run: Cassette, ledger: Ledger) -> bytes | None:
+        """The old cassette with a new date, if this run has only recorded it again."""
+        old = self._original
+        if pytest_run.current and self._options.match.unplayed == "allow" and old:
+            old = pytest_run.current.shared_cassettes.setdefault(path, old)
+        if old is None or self._options.mode != "record":
+            return None
+        from agenttape.engine.unchanged import redated  # A replay loads none of this.
+
+        return redated(path, old, run, ledger.tape.redactor, ledger.tape.draws.ranges)
 
     def _why_worse(self, ledger: Ledger, raised: bool) -> str:
         """Why this run must not replace the cassette, if there is one."""
@@ -158,10 +187,10 @@ class Recording:
     def retract(self) -> None:
         """The test failed after its tape had closed: put the old cassette back, and the recording beside it."""
         path = self._options.path
-        if path and self._written != self._original:
+        if path and (self.unchanged or self._written != self._original):
             with cassettes.locked(path):
                 if cassettes.content_of(path) == self._written:
-                    self._divert(path, cassettes.parse(path), "")
+                    self._divert(path, self.unchanged or cassettes.parse(path), "")
                     self._restore(path)
 
     def _restore(self, path: Path) -> None:
@@ -170,14 +199,14 @@ class Recording:
             path.unlink()
         else:
             write_bytes(path, self._original)
-        self._written = self._original
+        self._written, self.unchanged = self._original, None
 
     def _divert(self, path: Path, cassette: Cassette, reason: str) -> CassetteError | None:
         """Writes the run beside the cassette. Returns the error to raise if some of it cannot be written."""
         cassette.replaces = cassettes.fingerprint(self._original)
         target = self.diverted or cassettes.free_new_path(path, reuse=True, number=self._trial_seed)
         # What comes of a Recorder's file holds the same users' data.
-        rendered = cassettes.render(target, cassette, private=bool(cassette.start) and is_private(path))
+        rendered = self._render(target, cassette, private=bool(cassette.start) and is_private(path))
         cassettes.write(target, rendered)
         self.diverted, self._reason = target, reason
         return rendered.error(target) if rendered.left_out else None

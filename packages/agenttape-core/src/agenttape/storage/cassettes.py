@@ -9,7 +9,7 @@ import hashlib
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from agenttape.cassette.run import Cassette
 from agenttape.cassette.validate import Invalid, check_typed, validate, validate_event
 from agenttape.cassette.values import TAG, BadValue
 from agenttape.errors import CassetteError, UsageError, file_error, shown
-from agenttape.storage import blobs, syntax, vectors
+from agenttape.storage import blobs, old_lines, syntax, vectors
 from agenttape.storage.documents import (
     SUFFIXES,
     Document,
@@ -153,18 +153,19 @@ def _path_to(wanted: Any, data: Any) -> syntax.Path | None:
     return None
 
 
-def to_document(cassette: Cassette) -> Json:
+def to_document(cassette: Cassette, labels: Mapping[int, int] | None = None) -> Json:
     """What a file stores for a cassette. Its events must already be redacted."""
     document: Json = {"agenttape": FORMAT}
     for key in ("recorded_at", "note", "replaces", "utc_offset"):
         if (value := getattr(cassette, key)) is not None:
             document[key] = value
-    for number, event in enumerate(cassette.events, 1):  # Packing numbers the events again.
+    events = pack(cassette.events, labels)
+    for event, stored in zip(cassette.events, events, strict=True):
         if event.seq == cassette.forked_after:
-            document["forked_after"] = number
+            document["forked_after"] = stored["seq"]
     if "inputs" in cassette.start:
         document["inputs"] = cassette.start["inputs"]
-    document["events"] = pack(cassette.events)
+    document["events"] = events
     if "starting_state" in cassette.start:
         document["starting_state"] = cassette.start["starting_state"]
     if cassette.draws:
@@ -178,6 +179,7 @@ class Rendered(NamedTuple):
     content: bytes
     left_out: list[str]
     """Why each event that could not be written is not in it."""
+    loaded: Cassette
     private: bool = False
 
     def error(self, path: Path) -> CassetteError:
@@ -187,23 +189,27 @@ class Rendered(NamedTuple):
         )
 
 
-def render(path: Path, cassette: Cassette, *, private: bool = False) -> Rendered:
+def render(
+    path: Path, cassette: Cassette, *, private: bool = False, original: old_lines.Original | None = None
+) -> Rendered:
     """Makes the content for a file, writes its blobs, and loads it once. Events that do not load are left out.
 
-    A `private` file is for its owner alone, and holds its blobs itself.
+    A `private` file is for its owner alone, and holds its blobs itself. Events that came from an `original`
+    keep their lines.
     """
     left_out: list[str] = []
     while True:
         found: dict[str, bytes] = {}
-        document = to_document(cassette)
+        document = to_document(cassette, original.labels if original else None)
+        reused = old_lines.reuse(document["events"], original.cassette) if original else {}
         if not private:
             document["events"] = vectors.extract(document["events"], path, found)
             document = blobs.extract(document, found)
         blobs.write(path, found)
         content = serialize(path, document)
         try:
-            parse(path, content)
-            return Rendered(content, left_out, private)
+            rendered = Rendered(content, left_out, parse(path, content), private)
+            return _with_old_lines(path, rendered, original, reused) if original and reused else rendered
         except CassetteError:
             if not (faults := _faults_in(path, document["events"])):
                 raise
@@ -214,6 +220,17 @@ def render(path: Path, cassette: Cassette, *, private: bool = False) -> Rendered
         cassette = dataclasses.replace(
             cassette, _events=[e for at, e in enumerate(events) if at not in faults]
         )
+
+
+def _with_old_lines(
+    path: Path, rendered: Rendered, original: old_lines.Original, reused: dict[int, int]
+) -> Rendered:
+    content = old_lines.spliced(rendered.content, original, reused)
+    # The old lines may need an anchor that is gone.
+    with contextlib.suppress(CassetteError):
+        if content and content != rendered.content and parse(path, content).stored == rendered.loaded.stored:
+            return rendered._replace(content=content)
+    return rendered
 
 
 def _faults_in(path: Path, events: list[Json]) -> dict[int, str]:
@@ -255,11 +272,20 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def accept(path: Path, force: bool = False, candidate: Path | None = None) -> None:
-    """Promote `NAME.new.yaml` to the cassette, unless the cassette has changed since it was written."""
+def accept(
+    path: Path,
+    force: bool = False,
+    candidate: Path | None = None,
+    instead: Callable[[Cassette], bytes | None] = lambda run: None,
+) -> None:
+    """Promote `NAME.new.yaml` to the cassette, unless the cassette has changed since it was written.
+
+    `instead` is given the new run, and may return other content for the cassette.
+    """
     candidate = candidate or new_path(path)
     with locked(path):
-        replaces = load(candidate).replaces
+        run = load(candidate)
+        replaces = run.replaces
         if not force and replaces not in (None, fingerprint(content_of(path))):
             raise file_error(path, None, f"it has changed since {shown(candidate)} was written; record again")
         # Line by line, so that edits and comments in the candidate survive.
@@ -270,6 +296,6 @@ def accept(path: Path, force: bool = False, candidate: Path | None = None) -> No
         ]
         is_last_json_key = bool(own) and own[0].startswith(marks[1]) and not own[0].rstrip().endswith(b",")
         content = b"".join(line for line in lines if is_last_json_key or line not in own[:1])
-        write_bytes(path, content, private=is_private(candidate))
+        write_bytes(path, instead(run) or content, private=is_private(candidate))
         candidate.unlink()
         blobs.sweep(path)

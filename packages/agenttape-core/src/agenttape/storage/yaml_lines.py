@@ -156,10 +156,8 @@ class _Reader:
         for key, opening, scalar, closings, stray in _FLOW_ENTRY.findall(text):
             if stray or len(outer) > MAX_DEPTH // 3:
                 raise _Unusual
-            if opening or scalar[0] in "[{":
-                value = {} if (opening or scalar[0]) == "{" else []
-            else:
-                value = _scalar(scalar)
+            first = opening or scalar[0]
+            value = {} if first == "{" else [] if first == "[" else _scalar(scalar)
             if type(current) is list and not key:
                 current.append(value)
             else:

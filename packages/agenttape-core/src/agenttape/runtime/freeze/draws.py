@@ -49,6 +49,8 @@ class Draws:
         self._drawn: dict[tuple[str, str], list[Segment]] = {}
         self._tracks: dict[tuple[str, str, str], Track] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
+        self.ranges: dict[str, dict[str, list[int]]] = {}
+        """For each site and task, the bounds under which it drew its whole numbers."""
         self._warned: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
         self.warn: Callable[[FrameType, str], None] = _warn
@@ -129,6 +131,8 @@ class Draws:
             value = real if served is None else type(real)(served)
             if self._has_room("random", site, caller):
                 track.add(value)
+                if self._kept and below and track.segment:
+                    self.ranges.setdefault(site, {}).setdefault(track.segment.task, []).append(below)
             return value
 
     def _next(self, kind: str, site: str, caller: FrameType) -> tuple[Track, Any]:

@@ -40,23 +40,34 @@ def examine(path: Path, redactor: Redactor, max_age: dt.timedelta | None) -> lis
         content = read_bytes(path)
     except CassetteError as error:
         return [_fault("unreadable", path, error)]
-    lines = content.replace(b"\0", b"").decode("utf-8", "replace").split("\n")
     try:
         cassette = parse(path, content)
     except CassetteError as error:
-        secrets = list(_in_lines(enumerate(lines, 1), redactor, "this line"))
+        secrets = list(_in_lines(enumerate(_lines(content), 1), redactor, "this line"))
         found = _fault("invalid", path, error)
         if any(secret.line == found.line for secret in secrets):
             # The cause may quote a piece of the secret, too short to be known again.
             found = found._replace(message="this line is not valid; remove its secret to see why")
         findings = [found, *secrets]
     else:
-        findings = [*_secrets(cassette, content, lines, redactor), *_age(cassette, max_age)]
-        try:
-            findings += _edits(cassette)
-        except CassetteError as error:  # An event's hash covers its vectors, so their blob is read here.
-            findings.append(Finding("invalid", str(error)))
+        findings = findings_in(cassette, content, redactor, max_age)
     return [finding._replace(message=redactor.text(finding.message)) for finding in findings]
+
+
+def findings_in(
+    cassette: Cassette, content: bytes, redactor: Redactor, max_age: dt.timedelta | None = None
+) -> list[Finding]:
+    """The findings in a cassette that loads. Their messages are not redacted yet."""
+    findings = [*_secrets(cassette, content, _lines(content), redactor), *_age(cassette, max_age)]
+    try:
+        findings += _edits(cassette)
+    except CassetteError as error:  # An event's hash covers its vectors, so their blob is read here.
+        findings.append(Finding("invalid", str(error)))
+    return findings
+
+
+def _lines(content: bytes) -> list[str]:
+    return content.replace(b"\0", b"").decode("utf-8", "replace").split("\n")
 
 
 def _fault(kind: str, path: Path, error: CassetteError) -> Finding:
