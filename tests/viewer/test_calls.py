@@ -6,6 +6,7 @@ import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from click.testing import CliRunner
 
 import agenttape
@@ -29,6 +30,20 @@ def test_documents_and_texts_in_results_are_not_escaped(view):
     for _ in ("run", "fetch"):
         press(page, "j")
         assert parts(page)[-1] == ("result", 'log: |\n  line one\n  said "two"')
+
+
+def test_a_long_line_of_an_outline_keeps_its_indent_where_it_wraps(view):
+    page = view([tool("read", {"page": {"text": "word " * 60 + "end", "next": 2}})])
+    assert parts(page)[-1] == ("result", f"page:\n  text: {'word ' * 60}end\n  next: 2")
+    lefts = page.locator(".hanging").evaluate(
+        """line => {
+          const range = new Range();
+          range.selectNodeContents(line);
+          const edge = line.getBoundingClientRect().left;
+          return [...range.getClientRects()].filter(box => box.width > 20).map(box => box.left - edge);
+        }"""
+    )
+    assert len(lefts) > 3 and lefts == pytest.approx([lefts[0]] * len(lefts), abs=1) and lefts[0] > 10
 
 
 def bars(page):

@@ -48,7 +48,9 @@ def setting_parts(head: Json) -> list[Part]:
     parts = [part(key, value) for key, value in head.items() if value and key != "tools"]
     for tool in head.get("tools") or ():
         if isinstance(tool, dict) and isinstance(name := tool.get("name"), str):
-            parts.append(part("tool", {key: item for key, item in tool.items() if key != "name"}, name))
+            parts.append(part("tool", tool.get("description") or "", name))
+            if schema := {key: item for key, item in tool.items() if key not in ("name", "description")}:
+                parts.append(part("schema", schema))
         else:
             parts.append(part("tool", tool))
     return parts
@@ -56,7 +58,7 @@ def setting_parts(head: Json) -> list[Part]:
 
 def request_parts(event: Event) -> list[Part]:
     """Returns the request of any call but a model's."""
-    parts = []
+    parts: list[Part] = []
     for key, value in event.head.items():
         if key == "documents" and value:
             parts += _documents("candidate", value)
@@ -67,7 +69,8 @@ def request_parts(event: Event) -> list[Part]:
 
 def outcome_parts(step: Step) -> list[Part]:
     event = step.event
-    response: Json = event.response or (event.error or {}).get("partial") or {}
+    error: Json = event.error or {}
+    response: Json = event.response or error.get("partial") or {}
     if event.kind == "llm":
         texts = (("reasoning", "reasoning"), ("assistant", "content"), ("finish", "finish_reason"))
         parts = [part(label, response[key]) for label, key in texts if response.get(key)]

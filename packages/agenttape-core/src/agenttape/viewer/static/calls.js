@@ -38,14 +38,15 @@ function visibleStart(text, pattern) {
 function partNode({ label, text, isData, caption }, pattern) {
   const body = el("div", isData ? "text data" : "text");
   body.dir = isData ? "ltr" : directionOf(text);
-  const draw = (shown) => body.replaceChildren(el("span", "", (isData ? highlightedData : highlighted)(shown, pattern)));
+  const highlight = isData ? highlightedOutline : highlighted;
+  const drawText = (shown) => body.replaceChildren(el("span", "", highlight(shown, pattern)));
   const start = visibleStart(text, pattern);
-  draw(start);
+  drawText(start);
   const content = el("div", "content", caption ? el("div", "caption", highlightedData(caption, pattern)) : null, body);
   if (start !== text) {
     const more = el("button", "more", `Show all ${count(text.length, "character")}`);
     more.onclick = () => {
-      draw(text);
+      drawText(text);
       more.closest("[tabindex]").focus({ preventScroll: true });
       more.remove();
     };

@@ -20,7 +20,7 @@ function changeSide(change, side, pattern) {
   body.dir = change.isData ? "ltr" : directionOf(whole);
   let at = 0;
   for (const [mark, text] of piecesOn(side, change)) {
-    const nodes = change.isData ? highlightedData(text, pattern) : markedSlice(whole, at, at + text.length, matches);
+    const nodes = (change.isData ? markedData : markedSlice)(whole, at, at + text.length, matches);
     body.append(el(mark === "same" ? "span" : side.tag, "", nodes));
     at += text.length;
   }

@@ -31,7 +31,8 @@ function drawHeading() {
   const isDiff = place.view === "diff";
   byId("name").textContent = isDiff ? `${data.runs[0].name} \u2192 ${data.runs[1].name}` : run.name;
   const note = !isDiff && run.note ? el("span", "note", run.note) : "";
-  byId("totals").replaceChildren(...markLinks(), isDiff ? data.diff.summary : totalsOf(run), " ", note);
+  const figures = el("span", "figures", isDiff ? data.diff.summary : totalsOf(run));
+  byId("totals").replaceChildren(...markLinks(), figures, " ", note);
 }
 
 function drawControls() {
@@ -48,7 +49,8 @@ function drawControls() {
   byId("only").control.checked = place.onlyChanges;
   byId("scale").hidden = place.view !== "timeline";
   byId("scale").control.checked = !place.isTrueScale;
-  byId("search").value = place.search;
+  // Setting it while the reader types would break off a character that is being composed.
+  if (byId("search").value !== place.search) byId("search").value = place.search;
 }
 
 function drawFound() {

@@ -5,6 +5,7 @@ const MOST_MATCHES = 1000;
 const RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc";
 const RIGHT_TO_LEFT_LETTER = new RegExp(`[${RIGHT_TO_LEFT}]`, "g");
 const RIGHT_TO_LEFT_PHRASE = new RegExp(`[${RIGHT_TO_LEFT}](?:[${RIGHT_TO_LEFT} \\d.!?-]*[${RIGHT_TO_LEFT}])?`, "g");
+const LONG_INDENTED_LINE = /^(?<indent>[ -]{2,24}).{30,}$/gm;
 const numbers = new Intl.NumberFormat("en");
 
 function byId(id) {
@@ -65,17 +66,36 @@ function highlighted(text, pattern) {
   return markedSlice(text, 0, text.length, matchesIn(text, pattern));
 }
 
-/** As `highlighted`, for data. Each phrase of Arabic or Hebrew is set apart, or it would swap places with the next. */
-function highlightedData(text, pattern) {
-  const matches = matchesIn(text, pattern);
+/** As `markedSlice`, for data. Each phrase of Arabic or Hebrew is set apart, or it would swap places with the next. */
+function markedData(text, start, end, matches) {
   const nodes = [];
-  let at = 0;
-  for (const phrase of text.matchAll(RIGHT_TO_LEFT_PHRASE)) {
-    nodes.push(...markedSlice(text, at, phrase.index, matches));
-    at = phrase.index + phrase[0].length;
-    nodes.push(el("bdi", "", markedSlice(text, phrase.index, at, matches)));
+  let at = start;
+  for (const phrase of text.slice(start, end).matchAll(RIGHT_TO_LEFT_PHRASE)) {
+    const from = start + phrase.index;
+    nodes.push(...markedSlice(text, at, from, matches));
+    at = from + phrase[0].length;
+    nodes.push(el("bdi", "", markedSlice(text, from, at, matches)));
   }
-  return [...nodes, ...markedSlice(text, at, text.length, matches)];
+  return [...nodes, ...markedSlice(text, at, end, matches)];
+}
+
+function highlightedData(text, pattern) {
+  return markedData(text, 0, text.length, matchesIn(text, pattern));
+}
+
+/** As `highlightedData`, but a long line keeps its indent where it wraps. */
+function highlightedOutline(text, pattern) {
+  const matches = matchesIn(text, pattern);
+  const pieces = [];
+  let at = 0;
+  for (const line of text.matchAll(LONG_INDENTED_LINE)) {
+    pieces.push(markedData(text, at, line.index, matches));
+    at = line.index + line[0].length;
+    const node = el("span", "hanging", markedData(text, line.index, at, matches));
+    node.style.setProperty("--indent", `${line.groups.indent.length}ch`);
+    pieces.push(node);
+  }
+  return [...pieces, markedData(text, at, text.length, matches)].flat();
 }
 
 /** Prose has one direction, that of most of its letters, so an Arabic item does not turn its line of a list around. */
