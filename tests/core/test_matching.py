@@ -29,8 +29,10 @@ def test_a_changed_argument(path, world, monkeypatch):
         "call 2 is not in cassette.yaml\n\n"
         "  tool refund differs from event 2 (line 11):\n"
         "    arguments.amount   recorded 40   now 4000\n\n"
-        "  The tool did not run. If the change is intended: pytest --tape-mode=record "
+        "  The tool did not run. If the change is intended, run only the tool refund for real, then "
     )
+    assert "\n    agenttape accept cassette.yaml\n" in message
+    assert "every tool running for real: pytest --tape-mode=record " in message.splitlines()[-1]
     assert len(world.ran) == 2
 
 

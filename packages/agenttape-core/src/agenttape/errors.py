@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from agenttape._own_io import own_io
 
@@ -13,10 +14,25 @@ class TapeError(Exception):
     __module__ = "agenttape"
 
 
+class Miss(NamedTuple):
+    """What pytest's summary needs to know of a run that departed from its cassette."""
+
+    edit: str
+    """Equal for the misses that one change causes."""
+    lines: list[str]
+    """What differs, in the words of the error."""
+    path: str
+    live: str | None
+    """The value of `--tape-live` with which a run takes the change in, if there is one."""
+    unlock: str | None
+    """What must be done first, if tapes are locked."""
+
+
 class MismatchError(TapeError):
     """The program made a call that the cassette or script does not hold."""
 
     __module__ = "agenttape"
+    _miss: Miss | None = None
 
 
 class UnplayedError(MismatchError):

@@ -9,6 +9,7 @@ import json
 import shlex
 from dataclasses import dataclass
 
+LAST_RESORT = "As a last resort, with every tool running for real:"
 RERUN_WARNING = "which cannot stop a write to a file or through a native driver"
 
 
@@ -19,9 +20,56 @@ class Fixes:
     test: str | None = None
     """The running test, as one would pass it to pytest."""
     mode_is_pinned: bool = False
-    """Whether the tape was given the mode `replay`, which no pytest flag or variable overrides."""
+    """Whether no flag or variable reaches the tape: it was given the mode `replay`, or lies inside a replay."""
+    live_is_written: bool = False
+    """Whether the tape was given `live`, which wins over the flag and the variable."""
+    unlock: str | None = None
+    """What must be done before anything real may run, if tapes are locked."""
+
+    @property
+    def takes_live_flag(self) -> bool:
+        """Whether `pytest --tape-live` reaches the tape."""
+        return bool(self.test) and not (self.mode_is_pinned or self.live_is_written)
+
+    def partial_replay(self, live: str, path: str) -> list[str]:
+        """How to make an intended change the recording. `live` selects the calls that must run for that."""
+        return [
+            live_advice(live, self.unlock),
+            f"  {self._run_live(live)}",
+            f"  agenttape accept {shlex.quote(path)}",
+            f"{LAST_RESORT} {self._record()}",
+        ]
+
+    def _run_live(self, live: str) -> str:
+        if self.mode_is_pinned or self.live_is_written:
+            return f"run it once with {self.live(live)}"
+        if self.test:
+            return shlex.join(["pytest", f"--tape-live={live}", self.test])
+        return f"run it once with AGENTTAPE_LIVE={shlex.quote(live)}"
+
+    def extend(self, tool: str | None) -> str:
+        """How to add a call to the cassette. A tool runs only if its selector is given."""
+        if self.test and self.takes_live_flag:
+            fix = shlex.join(
+                ["pytest", "--tape-mode=extend", *([f"--tape-live={tool}"] if tool else []), self.test]
+            )
+        else:
+            fix = f"run it once with {self.mode('extend')}" + (f" and {self.live(tool)}" if tool else "")
+        return self._unlocked(fix)
+
+    def also_live(self, selector: str) -> str:
+        argument = self.live(selector)
+        return (
+            f"{argument}, or {shlex.quote(f'--tape-live={selector}')}" if self.takes_live_flag else argument
+        )
 
     def record(self) -> str:
+        return self._unlocked(self._record())
+
+    def _unlocked(self, fix: str) -> str:
+        return f"{self.unlock}, since tapes are locked, and then: {fix}" if self.unlock else fix
+
+    def _record(self) -> str:
         if self.mode_is_pinned:
             return f"record it with {self.mode('record')}"
         if self.test:
@@ -72,6 +120,9 @@ class Fixes:
 class CommandFixes(Fixes):
     """Spells each fix for `agenttape run`, `agenttape proxy` and `agenttape mcp`."""
 
+    def _run_live(self, live: str) -> str:
+        return f"run it once with {self.live(live)}"
+
     def mode(self, name: str) -> str:
         return _flag("mode", name)
 
@@ -119,6 +170,20 @@ class ExecFixes(CommandFixes):
 
     def untaped_tool(self, rerun: str, scripted: bool) -> list[str]:
         return Fixes.untaped_tool(self, rerun, scripted)
+
+
+def live_advice(live: str, unlock: str | None) -> str:
+    """The sentence before the commands that take a change in. It says what they will run for real."""
+    what = " and ".join(map(_in_words, live.split(",")))
+    first = f" Tapes are locked, so first {unlock}." if unlock else ""
+    return f"If the change is intended, run only {what} for real, then review and accept the new run.{first}"
+
+
+def _in_words(selector: str) -> str:
+    kind, _, name = selector.partition(":")
+    if name:
+        return f"the {kind} {name}"
+    return "the model" if kind == "llm" else f"the {kind} calls"
 
 
 def _literal(value: object) -> str:

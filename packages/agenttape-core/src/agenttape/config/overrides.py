@@ -48,7 +48,16 @@ def fork(run: PytestRun | None) -> int | None:
 
 def is_locked(run: PytestRun | None, settings: Mapping[str, Any]) -> bool:
     """Any one of the flag, the variable and the setting locks the tapes."""
-    variable = os.environ.get("AGENTTAPE_LOCKED", "").strip().lower()
-    return bool(
-        (run and run.locked) or variable not in ("", "0", "false", "no", "off") or settings.get("locked")
-    )
+    return how_to_unlock(run, settings) is not None
+
+
+def how_to_unlock(run: PytestRun | None, settings: Mapping[str, Any]) -> str | None:
+    """What it takes to undo each thing that locks the tapes. None if they are not locked."""
+    steps = []
+    if run and run.locked:
+        steps.append("leave out --tape-locked")
+    if os.environ.get("AGENTTAPE_LOCKED", "").strip().lower() not in ("", "0", "false", "no", "off"):
+        steps.append("unset AGENTTAPE_LOCKED")
+    if settings.get("locked"):
+        steps.append("take `locked` out of [tool.agenttape]")
+    return " and ".join(steps) or None

@@ -26,7 +26,7 @@ def decide(
     merged = project | given
     mode, live = ("script", given.get("live")) if path is None else _mode(path, given, project, inside_replay)
     selectors, fork = Selectors(live), _fork(path, given, project, inside_replay)
-    if overrides.is_locked(pytest_run.current, project):
+    if unlock := overrides.how_to_unlock(pytest_run.current, project):
         mode = "replay" if mode in ("once", "extend") else mode
         if selectors or fork is not None or mode in ("record", "passthrough"):
             refused = (
@@ -60,7 +60,7 @@ def decide(
         or (pytest_run.current and pytest_run.current.gaps)
         or project.get("gaps", "warn"),
         allow_gaps=AllowedGaps(listed(merged.get("allow_gaps"))),
-        fixes=_fixes(fixes, given),
+        fixes=_fixes(fixes, given, inside_replay, unlock),
         own_match="match" in given,
         own_live="live" in given,
     )
@@ -89,9 +89,11 @@ def _fork(path: Path | None, given: dict[str, Any], project: dict[str, Any], ins
     return project.get("fork") if requested is None else requested
 
 
-def _fixes(spelling: type[Fixes], given: dict[str, Any]) -> Fixes:
+def _fixes(spelling: type[Fixes], given: dict[str, Any], inside_replay: bool, unlock: str | None) -> Fixes:
     run = pytest_run.current
     return spelling(
         test=run.test() if run and run.test else None,
-        mode_is_pinned="mode" in given and mode_named(given["mode"]) == "replay",
+        mode_is_pinned=inside_replay or ("mode" in given and mode_named(given["mode"]) == "replay"),
+        live_is_written="live" in given,
+        unlock=unlock,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,12 +11,14 @@ from agenttape.cassette.render import untyped
 from agenttape.cassette.text import brief
 from agenttape.drift.words import LONG, Mark, marked, shortened
 from agenttape.matching.differences import MISSING
+from agenttape.matching.grouping import edit_key
 from agenttape.matching.wording import called
 from agenttape.text import printable
 
 Severity = Literal["breaking", "compatible", "wording"]
 SEVERITIES: tuple[Severity, ...] = ("breaking", "compatible", "wording")
 
+_PROMPT = re.compile(r"system prompt|\w+ message")
 _BRACKETS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
@@ -62,6 +65,14 @@ class Change:
         """Whether it is shown as one text with its changed words marked."""
         texts = isinstance(self.old, str) and isinstance(self.new, str)
         return texts and (self.severity == "wording" or min(len(self.old), len(self.new)) > LONG)
+
+    @property
+    def edit(self) -> str | None:
+        """Equal for the changes that one edit makes in several cassettes. None if the change is in no call."""
+        if not self.call:
+            return None
+        place = [self.severity, self.kind, self.call, self.path, self.note]
+        return edit_key(place, self.old, self.new, in_prompt=bool(_PROMPT.match(self.path)))
 
     def detail(self) -> list[tuple[Mark, str]]:
         """The values in short, or a text's changed words."""

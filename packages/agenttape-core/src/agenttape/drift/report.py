@@ -13,6 +13,7 @@ from agenttape.cassette.event import Event, Json
 from agenttape.cassette.usage import Usage
 from agenttape.drift.change import SEVERITIES, Change
 from agenttape.errors import shown
+from agenttape.matching.grouping import Shared, first_names, grouped
 from agenttape.text import counted, duration, printable
 
 _FIGURES = (
@@ -111,6 +112,12 @@ class Diff:
         counts = Counter(change.severity for change in self)
         return {severity: counts[severity] for severity in SEVERITIES}
 
+    def _grouped(self) -> tuple[list[Shared[Change]], list[Change]]:
+        """The edits that several cassettes share, and the other changes."""
+        return grouped(
+            self, key=lambda change: change.file and change.edit, name=lambda change: change.file or ""
+        )
+
     def __str__(self) -> str:
         return self.to_text()
 
@@ -119,27 +126,33 @@ class Diff:
 
     def to_text(self, style: Callable[[str, str], str] = lambda role, text: text) -> str:
         """`style` may colour each part by its role: a severity, `heading`, `removed` or `added`."""
+        shared, rest = self._grouped()
         lines = []
-        for file, in_file in itertools.groupby(self, lambda change: change.file):
+        for group in shared:
+            lines.append(style("heading", f"in {len(group.names):,} cassettes"))
+            lines += [f"  {name}" for name in first_names(group.names, printable)]
+            for call, edits in itertools.groupby(group.edits, lambda alike: alike[0].call):
+                lines.append(f"  {style('heading', call)}")
+                lines += [f"    {_line(alike[0], style)}{_times(alike, group)}" for alike in edits]
+        for file, in_file in itertools.groupby(rest, lambda change: change.file):
             indent = "  " if file else ""
             lines += [style("heading", printable(file))] if file else []
             for (call, where), changes in itertools.groupby(in_file, lambda c: (c.call, c.where)):
                 lines += [f"{indent}{style('heading', call)} ({where})"] if call else []
-                for change in changes:
-                    detail = "".join(style(mark, text) for mark, text in change.detail_pieces())
-                    text = f"{change.headline}: {detail}" if detail else change.headline
-                    lines.append(f"{indent}  {style(change.severity, change.severity.ljust(10))}  {text}")
+                lines += [f"{indent}  {_line(change, style)}" for change in changes]
         return "\n".join([*lines, "", self.summary] if lines else [self.summary])
 
     def to_markdown(self) -> str:
         """For a pull request. Recorded text stands only in code spans, where nothing is markup."""
         lines = [f"**AgentTape: {self.summary}**".replace("->", "\N{RIGHTWARDS ARROW}")]
-        for file, changes in itertools.groupby(self, lambda change: change.file):
+        shared, rest = self._grouped()
+        for group in shared:
+            lines += ["", f"### In {len(group.names):,} cassettes", ""]
+            lines += [", ".join(first_names(group.names, _code)), ""]
+            lines += [_list_item(alike[0], "") + _times(alike, group) for alike in group.edits]
+        for file, changes in itertools.groupby(rest, lambda change: change.file):
             lines += ["", f"### {_code(file)}", ""] if file else [""]
-            for change in changes:
-                severity = "**breaking**" if change.breaking else change.severity
-                call = f" in {_code(change.call)} ({change.where})" if change.call else ""
-                lines.append(f"- {severity}{call}: {_code(change.description)}")
+            lines += [_list_item(change, f" ({change.where})") for change in changes]
         if not (self.old.calls or self.new.calls):
             return "\n".join(lines)
         lines += ["", "| | old | new |", "| --- | ---: | ---: |"]
@@ -156,7 +169,34 @@ class Diff:
         found |= {"old": self.old.to_dict(), "new": self.new.to_dict()}
         if self.files is not None:
             found["files"] = self.files
+            index = {id(change): number for number, change in enumerate(self)}
+            found["groups"] = [
+                {
+                    "description": alike[0].description,
+                    "files": group.names,
+                    "changes": [index[id(change)] for change in alike],
+                }
+                for group in self._grouped()[0]
+                for alike in group.edits
+            ]
         return found | {"changes": [change.to_dict() for change in self]}
+
+
+def _line(change: Change, style: Callable[[str, str], str]) -> str:
+    detail = "".join(style(mark, text) for mark, text in change.detail_pieces())
+    text = f"{change.headline}: {detail}" if detail else change.headline
+    return f"{style(change.severity, change.severity.ljust(10))}  {text}"
+
+
+def _list_item(change: Change, where: str) -> str:
+    severity = "**breaking**" if change.breaking else change.severity
+    call = f" in {_code(change.call)}{where}" if change.call else ""
+    return f"- {severity}{call}: {_code(change.description)}"
+
+
+def _times(alike: list[Change], group: Shared[Change]) -> str:
+    """How often an edit stands, if a cassette has it more than once."""
+    return f" ({len(alike):,} times)" if len(alike) > len(group.names) else ""
 
 
 def _code(text: str) -> str:

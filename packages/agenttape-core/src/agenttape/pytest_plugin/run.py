@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from agenttape.config import placeholder_keys, pytest_run
-from agenttape.pytest_plugin import naming, prune, startup, verdicts
+from agenttape.errors import TapeError
+from agenttape.pytest_plugin import missed_tests, naming, prune, startup, tracebacks, verdicts
 from agenttape.pytest_plugin.summary import Summary
 from agenttape.pytest_plugin.wide_fixtures import WideFixtures
 
@@ -148,6 +149,12 @@ class TapePlugin:
         if report.skipped and (error := self._hidden_error(item, call)):
             verdicts.fail(report, error)
             self._reported = error
+            missed_tests.mark(report, item, [error])
+        elif report.failed and call.excinfo and not isinstance(report.longrepr, str):
+            errors = tracebacks.errors_in(call.excinfo.value)
+            if any(isinstance(each, TapeError) for each in errors):
+                tracebacks.shorten(report, item, call.excinfo.value)
+                missed_tests.mark(report, item, errors)
         if report.when == "call":
             self._part_failed |= report.failed
             self._failed = self._part_failed or not (report.passed or hasattr(report, "wasxfail"))
@@ -234,6 +241,7 @@ class TapePlugin:
                 self._summary.errors.append(f"{type(error).__name__}: {error}")
         if self._summary.errors and not session.exitstatus:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        missed_tests.cut_repeats(self._config)
         if self._worker is not None:
             output = self._config.workeroutput  # type: ignore[attr-defined]
             output["agenttape"] = vars(self._summary)
@@ -242,7 +250,7 @@ class TapePlugin:
             self._summary.notes += self._usage.prune(session)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if lines := self._summary.lines():
+        if lines := [*missed_tests.lines(self._config), *self._summary.lines()]:
             terminalreporter.section("agenttape")
             for line in lines:
                 terminalreporter.line(line)

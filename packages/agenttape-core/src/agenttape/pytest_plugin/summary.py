@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agenttape.errors import shown
 
@@ -10,6 +10,13 @@ if TYPE_CHECKING:
     from agenttape.engine.engine import Engine
 
 _MOST_CHANGES = 12
+
+
+class _Change(NamedTuple):
+    tape: int
+    label: str
+    edit: str | None
+    text: str
 
 
 class Summary:
@@ -22,6 +29,8 @@ class Summary:
         self.errors: list[str] = []
         self.gaps: list[list[str]] = []
         """The cause and the message of each."""
+        self.drifts: list[list[Any]] = []
+        """For each tape that ran live calls: its label, its drift in one line, and each change's edit and text."""
         self.diverted: list[str] = []
         self.redacted: list[str] = []
 
@@ -40,11 +49,8 @@ class Summary:
         self.seconds += totals.seconds_saved
         if tape.mode == "replay" and tape.log.live:
             drift = tape.drift
-            self.notes.append(f"{tape.label}: {f'drift: {drift.summary}' if drift else 'no drift'}")
-            lines = [line for change in drift for line in str(change).splitlines()]
-            self.notes += [f"  {line}" for line in lines[:_MOST_CHANGES]]
-            if len(lines) > _MOST_CHANGES:
-                self.notes.append("  ...")
+            summary = f"drift: {drift.summary}" if drift else "no drift"
+            self.drifts.append([tape.label, summary, [[change.edit, str(change)] for change in drift]])
         if totals.recorded:
             self.redacted += tape.redactor.redacted
         if tape.recording.notice and tape.recording.notice not in self.notes:
@@ -77,8 +83,31 @@ class Summary:
                 lines.append(f"  The same in {len(others)} more of this run's tapes.")
         return lines
 
+    def _drift_lines(self) -> list[str]:
+        """The changes that tapes share, each once, and then each tape with the changes that are its own."""
+        if not self.drifts:
+            return []
+        from agenttape.matching.grouping import grouped
+
+        changes = [
+            _Change(tape, label, *change)
+            for tape, (label, _, own) in enumerate(self.drifts)
+            for change in own
+        ]
+        shared, rest = grouped(changes, key=lambda change: change.edit, name=lambda change: change.label)
+        lines = []
+        for group in shared:
+            lines.append(f"in {len(group.names)} cassettes:")
+            lines += _first_changes([alike[0].text for alike in group.edits])
+        by_tape: dict[int, list[str]] = {}
+        for change in rest:
+            by_tape.setdefault(change.tape, []).append(change.text)
+        for tape, (label, summary, _) in enumerate(self.drifts):
+            lines += [f"{label}: {summary}", *_first_changes(by_tape.get(tape, []))]
+        return lines
+
     def lines(self) -> list[str]:
-        lines = [*self.errors, *self.notes, *self._gap_lines()]
+        lines = [*self.errors, *self._drift_lines(), *self.notes, *self._gap_lines()]
         if self.redacted:
             from agenttape.redaction import notes  # A run with no tape loads none of this.
 
@@ -96,3 +125,8 @@ class Summary:
                 f"{self.tokens} tokens and {self.seconds:.1f} s saved"
             )
         return lines
+
+
+def _first_changes(texts: list[str]) -> list[str]:
+    more = ["..."] if len(texts) > _MOST_CHANGES else []
+    return [f"  {text}" for text in [*texts[:_MOST_CHANGES], *more]]

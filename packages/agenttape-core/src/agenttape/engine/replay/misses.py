@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import difflib
-from typing import Any
+import os
+import re
+from typing import Any, TypeVar
 
 from agenttape.cassette.event import Event
 from agenttape.cassette.text import canonical
 from agenttape.config.options import Options
 from agenttape.engine.answers import PendingCall
+from agenttape.engine.replay.advice import Advice, Adviser
 from agenttape.engine.replay.embeddings import Embeddings
 from agenttape.engine.replay.playlist import Playlist
-from agenttape.errors import MismatchError, UnplayedError, shown
+from agenttape.errors import MismatchError, Miss, UnplayedError, shown
 from agenttape.matching import functions, wording
 from agenttape.matching.differences import MISSING, Difference
+from agenttape.matching.grouping import edit_key
 from agenttape.matching.keys import Reducer
 from agenttape.matching.wording import called, cited, gist
 from agenttape.redaction import Redactor
 from agenttape.runtime import hints
 
+E = TypeVar("E", bound=MismatchError)
+
 _CANDIDATES = 50
+_CITATION = re.compile(r"event \d+( \(line \d+\))?")
 _SHAPE_NAMES = {"uuid": "a UUID", "timestamp": "a timestamp"}
 _NOT_DONE = {"tool": "The tool did not run.", "llm": "The model was not called."}
 
@@ -39,6 +46,7 @@ class Misses:
         self.reducer, self.redactor = reducer, redactor
         self.fixes = options.fixes
         self.file = shown(options.path or "")
+        self.adviser = Adviser(options, {event.kind for event in playlist.events.values()})
 
     def missing(self, pending: PendingCall) -> MismatchError:
         now = pending.event
@@ -52,6 +60,7 @@ class Misses:
         refused = next((event for event in waiting if self._refusals(event, now)), None)
         if self.reducer.rules.has_functions:
             equal = [event for event in equal if not self._refusals(event, now)]
+        edit = None
         if refused:
             lines = self._difference(now, refused)
         elif waiting:
@@ -63,7 +72,8 @@ class Misses:
             lines = [f"extra call: {gist(now)} repeats {cited(equal[-1])}, which was already played."]
             lines += hints.earlier_failure()
         elif candidates:
-            lines = self._difference(now, min(candidates, key=lambda event: self._distance(event, now)))
+            nearest = min(candidates, key=lambda event: self._distance(event, now))
+            lines, edit = self._difference(now, nearest), self._edit(now, nearest)
             lines += hints.earlier_failure()
         else:
             lines = self._extra(now)
@@ -73,7 +83,9 @@ class Misses:
         lines += hints.reopened_thread()
         if self.options.own_match:
             lines += [f"The path {path!r} in Match fits nothing here." for path in self.reducer.rules.unused]
-        return self._error(f"call {pending.number} is not in {self.file}", lines, now)
+        return self._error(
+            f"call {pending.number} is not in {self.file}", lines, now, self.adviser.for_missing(now), edit
+        )
 
     def early(self, pending: PendingCall, event: Event, awaited: list[Event]) -> MismatchError:
         more = f" and {len(awaited) - 1} more" if len(awaited) > 1 else ""
@@ -82,7 +94,8 @@ class Misses:
             f"  {cited(awaited[0])}: {gist(awaited[0])}{more}",
             f"If the program makes that call later, the two are swapped. {self._any_order()}",
         ]
-        return self._error(f"call {pending.number} is out of order in {self.file}", lines, event)
+        advice = self.adviser.for_other_steps(self.playlist.events.values())
+        return self._error(f"call {pending.number} is out of order in {self.file}", lines, event, advice)
 
     def late(self, pending: PendingCall, event: Event, overtaker: Event, number: int = 0) -> MismatchError:
         lines = [
@@ -91,12 +104,17 @@ class Misses:
             f"  {cited(overtaker)}: {gist(overtaker)}",
             self._any_order(),
         ]
-        return self._error(f"call {number or pending.number} is out of order in {self.file}", lines, event)
+        advice = self.adviser.for_other_steps(self.playlist.events.values())
+        return self._error(
+            f"call {number or pending.number} is out of order in {self.file}", lines, event, advice
+        )
 
     def overrun(self, number: int, event: Event) -> MismatchError:
         left = "was cancelled" if event.abandoned == "cancelled" else "was left unread"
         lines = [f"{called(event)} {left} in {cited(event)}, so the rest of its answer was never recorded."]
-        return self._error(f"call {number} goes further than {self.file}", lines, event)
+        return self._error(
+            f"call {number} goes further than {self.file}", lines, event, self.adviser.record()
+        )
 
     def unplayed(self, events: list[Event]) -> UnplayedError:
         count = "1 event was" if len(events) == 1 else f"{len(events)} events were"
@@ -105,11 +123,11 @@ class Misses:
         if len(events) > 5:
             lines.append(f"  and {len(events) - 5} more")
         played = [event for seq, event in self.playlist.events.items() if seq in self.playlist.played]
-        advice = hints.own_server(played, events, self.options) or (
+        closing = hints.own_server(played, events, self.options) or (
             f"If they need not be played: {self.fixes.match('unplayed', 'allow')}."
         )
-        closing = f"{advice} If the change is intended: {self.fixes.record()}"
-        return UnplayedError(self._text(f"{count} left unplayed in {self.file}", lines, closing))
+        title = f"{count} left unplayed in {self.file}"
+        return self._worded(UnplayedError, title, lines, closing, self.adviser.for_other_steps(played))
 
     def _any_order(self) -> str:
         return f"If the order does not matter: {self.fixes.match('order', 'any')}"
@@ -171,21 +189,39 @@ class Misses:
             )
         return lines + hints.earlier_failure() + hints.cached(now, self.fixes)
 
-    def _error(self, title: str, lines: list[str], event: Event) -> MismatchError:
-        fix = f"If the change is intended: {self.fixes.record()}"
-        if event.kind == "tool" and self.options.mode == "extend":
-            fix = "To run and record it, name it: " + self.fixes.live(f"tool:{event.name}")
-        elif (
-            self.options.partial
-            and event.kind != "llm"
-            and not self.options.live.picks(event.kind, event.name)
-        ):
-            selector = f"tool:{event.name}" if event.kind == "tool" else event.kind
-            fix = f"If it is safe to run, name it too: {self.fixes.live(selector)}. {fix}"
-        return MismatchError(
-            self._text(title, lines, f"{_NOT_DONE.get(event.kind, 'Nothing was sent.')} {fix}")
+    def _edit(self, now: Event, recorded: Event) -> str:
+        """What the misses of other cassettes share with this one, if the same edit caused them."""
+        found = self._compare(recorded, now)[2]
+        keys = set()
+        for each in found:
+            # The same message or tool may stand at another index in another test.
+            place = [step for step in each.path if isinstance(step, str)]
+            keys.add(edit_key(place, each.old, each.new, in_prompt=each.path[0] == "messages"))
+        return edit_key([now.kind, *sorted(keys)], recorded.name, now.name)
+
+    def _error(
+        self, title: str, lines: list[str], event: Event, advice: Advice, edit: str | None = None
+    ) -> MismatchError:
+        return self._worded(
+            MismatchError, title, lines, _NOT_DONE.get(event.kind, "Nothing was sent."), advice, edit
         )
 
-    def _text(self, title: str, lines: list[str], closing: str) -> str:
+    def _worded(
+        self,
+        cls: type[E],
+        title: str,
+        lines: list[str],
+        closing: str,
+        advice: Advice,
+        edit: str | None = None,
+    ) -> E:
         body = self.redactor.text("".join(f"  {line}\n" for line in lines))
-        return f"{title}\n\n{body}\n  {closing}"
+        error = cls(f"{title}\n\n{body}\n  {closing} " + "\n  ".join(advice.lines))
+        error._miss = Miss(
+            edit or edit_key([], None, _CITATION.sub("", body)),
+            [line.removeprefix("  ") for line in body.splitlines()],
+            os.path.abspath(self.options.path or ""),
+            advice.live if self.fixes.takes_live_flag else None,
+            self.fixes.unlock,
+        )
+        return error
