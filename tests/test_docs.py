@@ -30,6 +30,7 @@ def test_samples_run(page, provider, tmp_path):
     code = "\n\n".join(SAMPLE.findall(page.read_text("utf-8")))
     (tmp_path / "test_sample.py").write_text(code, "utf-8")
     env = {**provider.env, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env.update(GOOGLE_GEMINI_BASE_URL=provider.root, GEMINI_API_KEY="made-up-gemini-key")
     command = ["test_sample.py"]
     if re.search(r"(?m)^(async )?def test_", code):
         env["AGENTTAPE_MODE"] = "once"
