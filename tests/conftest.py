@@ -35,6 +35,7 @@ for _name in list(os.environ):
     ):
         del os.environ[_name]
 os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
     LANGSMITH_TRACING="false",
     LANGSMITH_TRACING_V2="false",
     LANGCHAIN_TRACING_V2="false",

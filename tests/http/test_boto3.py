@@ -1,6 +1,7 @@
 """boto3's requests, its credentials, and what it chooses at random. Every server is this test's own."""
 
 import base64
+import datetime
 import gzip
 import io
 import json
@@ -8,6 +9,7 @@ import os
 import zlib
 
 import pytest
+import requests
 
 import agenttape
 from agenttape import Fault, MismatchError, use_cassette
@@ -15,6 +17,7 @@ from agenttape.protocols.http import Request, dump_body
 from tests.support import aws
 
 botocore = pytest.importorskip("botocore")
+Config = pytest.importorskip("botocore.config").Config
 
 AMZ_JSON = {"Content-Type": "application/x-amz-json-1.0"}
 REAL = {
@@ -32,8 +35,6 @@ def isolated(monkeypatch):
 @pytest.fixture
 def issuer(site, monkeypatch):
     """A stand-in for a container's credentials endpoint. Its keys are about to expire, so each use asks again."""
-    import datetime
-
     soon = (datetime.datetime.now(datetime.UTC) + datetime.timedelta(minutes=3)).isoformat()
     monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", site.on("/keys", {**REAL, "Expiration": soon}))
     site.on("/", lambda seen: json.dumps({"TableNames": [seen.headers["authorization"]]}), headers=AMZ_JSON)
@@ -157,6 +158,34 @@ def test_objects_go_up_and_come_down(site, path, monkeypatch):
             got.append(gzip.decompress(body.read()))
     assert got == [b"the key is hunter2-0f9e8d7c", b"the key is <redacted:1>"]
     assert (tape.events[0].request["body"], site.seen[0].body, site.hits) == ("figures", b"figures", 2)
+
+
+@pytest.mark.parametrize("version", ["s3", "s3v4"])
+def test_a_presigned_url_is_compared_without_its_signature(site, path, version):
+    site.on("/bucket/report", "figures")
+
+    def download(session, key="report"):
+        client = session.client("s3", endpoint_url=site.url, config=Config(signature_version=version))
+        return requests.get(
+            client.generate_presigned_url("get_object", {"Bucket": "bucket", "Key": key})
+        ).text
+
+    with use_cassette(path, mode="record"):
+        download(aws.session(*REAL.values()))
+    with use_cassette(path):
+        assert download(aws.session()) == "figures"
+    with pytest.raises(MismatchError), use_cassette(path):
+        download(aws.session(), "another")
+    assert site.hits == 1
+
+
+def test_format_1_kept_the_signature_of_a_presigned_url(path):
+    url = "http://shop.invalid/a?AWSAccessKeyId=k&Expires=1&Signature=s"
+    request = {"method": "GET", "url": url}
+    event = {"kind": "http", "name": "GET shop.invalid", "request": request, "response": {"body": "ok"}}
+    path.write_text(json.dumps({"agenttape": 1, "events": [event]}))
+    with use_cassette(path):
+        assert requests.get(url).text == "ok"
 
 
 def test_an_upload_in_chunks_is_stored_as_its_content():

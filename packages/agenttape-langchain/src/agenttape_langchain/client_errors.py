@@ -90,7 +90,39 @@ class _Google(ClientErrors):
         return "httpx2" if "httpx2" in packages else "httpx"
 
 
-_BY_PACKAGE: dict[str, ClientErrors] = {"langchain_google_genai": _Google(), "langchain_ollama": _Ollama()}
+class _Aws(ClientErrors):
+    """Some of langchain-aws's models use Anthropic's or OpenAI's client, and not botocore's."""
+
+    def refusal(self, call: ClientCall, status: int, message: str, headers: Json) -> BaseException | None:
+        if (client := self._client(call)) is None:
+            return None
+        _, headers, _ = wire.CONVERSE.load_error({"status": status, "message": message, "headers": headers})
+        code = headers["x-amzn-errortype"].partition(":")[0]
+        response = {
+            "Error": {"Message": message, "Code": code},
+            "ResponseMetadata": {"HTTPStatusCode": status, "HTTPHeaders": headers, "RetryAttempts": 0},
+            "message": message,
+        }
+        converses = any(base.__name__ == "ChatBedrockConverse" for base in type(call.model).__mro__)
+        error: BaseException = client.exceptions.from_code(code)(
+            response, "Converse" if converses else "InvokeModel"
+        )
+        return error
+
+    def network_error(self, call: ClientCall, fault: str) -> str | None:
+        name = "ReadTimeoutError" if fault == "timeout" else "ConnectionClosedError"
+        return f"botocore.exceptions:{name}" if self._client(call) else None
+
+    def _client(self, call: ClientCall) -> Any:
+        client, botocore = getattr(call.model, "client", None), sys.modules.get("botocore.client")
+        return client if botocore and isinstance(client, botocore.BaseClient) else None
+
+
+_BY_PACKAGE: dict[str, ClientErrors] = {
+    "langchain_aws": _Aws(),
+    "langchain_google_genai": _Google(),
+    "langchain_ollama": _Ollama(),
+}
 
 NEEDS = [
     Needs(f"{_GOOGLE_CHAT}:_handle_client_error", lazy=True, when=_CLASSIFIES_ERRORS),

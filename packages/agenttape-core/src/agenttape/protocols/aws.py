@@ -15,6 +15,11 @@ _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _GENERATED = b"generated-by-botocore"
 _MOST_TOKENS = 4096
 _ACCOUNT_HOST = re.compile(r"(?<=^https://)\d{12}\.ddb(?=\.[a-z0-9-]+\.(?:amazonaws\.com|api\.aws)[:/])")
+# The parameters of a presigned URL in each version of AWS's signatures. The first two are always there.
+_SIGNED = (
+    ("X-Amz-Signature", "X-Amz-Credential", "X-Amz-Date", "X-Amz-Security-Token"),
+    ("Signature", "AWSAccessKeyId", "Expires", "x-amz-security-token"),
+)
 _OBJECT_CHECKSUMS: dict[str, Callable[[bytes], bytes]] = {
     "x-amz-checksum-crc32": lambda data: zlib.crc32(data).to_bytes(4),
     "x-amz-checksum-sha1": lambda data: hashlib.sha1(data, usedforsecurity=False).digest(),
@@ -54,6 +59,19 @@ def without_tokens(data: bytes, call_id: str) -> bytes:
 def without_account(url: str) -> str:
     """DynamoDB has a host for each account, which botocore uses only if its credentials name the account."""
     return _ACCOUNT_HOST.sub("dynamodb", url)
+
+
+def without_signature(url: str) -> str:
+    """Returns a presigned URL without the parts that follow from the time and the credentials."""
+    address, _, query = url.partition("?")
+    if "Signature=" not in query:
+        return url
+    pairs = {pair: pair.partition("=")[0] for pair in query.split("&")}
+    for signed in _SIGNED:
+        if set(signed[:2]) <= set(pairs.values()):
+            kept = "&".join(pair for pair, name in pairs.items() if name not in signed)
+            return f"{address}?{kept}" if kept else address
+    return url
 
 
 def with_checksums(headers: Headers, body: Sequence[bytes], *, is_object: bool) -> Headers:

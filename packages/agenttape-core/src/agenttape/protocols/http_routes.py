@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from agenttape import wire
 from agenttape.cassette.event import Json
-from agenttape.protocols import http, http_body, http_json, mcp, rpc, rpc_streams
+from agenttape.protocols import aws, http, http_body, http_json, mcp, rpc, rpc_streams
 from agenttape.protocols.http import EVENTS, JSON, Head, Reply, Request
 from agenttape.wire import patch, sse
 
@@ -28,7 +28,8 @@ def classify(request: Request) -> Route:
 def in_format_1(route: Route) -> Route:
     """The route that format 1 took. It knew fewer model APIs.
 
-    It also took another service's `/responses` or `/embeddings` for a model's, anywhere beneath `/v1/`.
+    It also took another service's `/responses` or `/embeddings` for a model's, anywhere beneath `/v1/`, and
+    it kept the signature of a presigned URL.
     """
     if isinstance(route, ModelRoute) and not route.codec.in_format_1:
         return Route(route.sent, http.dump_body(route.sent))
@@ -36,6 +37,8 @@ def in_format_1(route: Route) -> Route:
     codec = wire.find(route.sent.method, path, payload) if route.kind == "http" else None
     if codec and codec.in_format_1 and payload and ("/v1/" in path or "/deployments/" in path):
         return ModelRoute(route.sent, payload, codec)
+    if route.kind == "http" and route.request["url"] != (signed := http.dump_url(route.sent.url)):
+        route = Route(route.sent, {**route.request, "url": signed})
     return route
 
 
@@ -51,7 +54,11 @@ class Route:
     def __init__(self, sent: Request, body: Json) -> None:
         self.sent = sent
         self.name = f"{sent.method} {http.address(sent.url)[0]}"
-        self.request: Json = {"method": sent.method, "url": http.dump_url(sent.url), **body}
+        self.request: Json = {
+            "method": sent.method,
+            "url": aws.without_signature(http.dump_url(sent.url)),
+            **body,
+        }
 
     def streams(self, head: Head) -> bool:
         """Whether a part of this reply can be stored. If not, it must be read whole."""
