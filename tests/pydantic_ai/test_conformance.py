@@ -74,3 +74,7 @@ class TestAnthropic(Agents, ToolAdapterSuite):
 
 class TestGemini(Agents, ToolAdapterSuite):
     model_api = "gemini"
+
+
+class TestBedrock(Agents, ToolAdapterSuite):
+    model_api = "bedrock"

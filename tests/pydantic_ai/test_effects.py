@@ -5,8 +5,19 @@ import threading
 from dataclasses import dataclass, field
 
 import pytest
-from pydantic_ai import Agent, CustomEvent, RunContext, UsageLimitExceeded, UsageLimits
+from pydantic_ai import (
+    Agent,
+    CustomEvent,
+    ModelResponse,
+    RunContext,
+    TextPart,
+    UsageLimitExceeded,
+    UsageLimits,
+    XSearchTool,
+)
 from pydantic_ai.capabilities import Capability
+from pydantic_ai.common_tools.x_search import x_search_tool
+from pydantic_ai.models.function import FunctionModel
 
 from agenttape import CassetteError, MismatchError, use_cassette
 from tests.pydantic_ai.support import bodies, model, seen, twice
@@ -164,3 +175,19 @@ async def test_a_capability_is_loaded_again(path, provider, loader):
     provider.replies(Calls(loader), Calls(("refund", {})), "Done.")
     await twice(path, provider, run)
     assert bodies[-1] == "refund"
+
+
+async def test_a_subagent_that_the_framework_ships_is_rerun(path, provider):
+    asked = []
+
+    def search(messages, info):
+        asked.append(info.instructions)
+        return ModelResponse([TextPart("Three posts.")])
+
+    async def run():
+        tool = x_search_tool(FunctionModel(search), XSearchTool(), instructions="Search.")
+        return seen(await Agent(model(), tools=[tool]).run("What is new?"))
+
+    provider.respond(calls_once(("x_search", {"query": "lamps"})))
+    await twice(path, provider, run)
+    assert asked == ["Search.", "Search."]

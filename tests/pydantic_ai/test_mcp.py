@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 from fastmcp.client.transports import StdioTransport
+from mcp.server.mcpserver import MCPServer
 from pydantic_ai import Agent
 from pydantic_ai.mcp import MCPToolset
 
 from agenttape import MismatchError, TapeWarning, use_cassette
-from tests.pydantic_ai.support import model, seen, twice
+from tests.pydantic_ai.support import bodies, model, seen, twice
 from tests.support.server import Calls
 
 SERVER = str(Path(__file__).parent.parent / "openai_agents" / "mcp_server.py")
@@ -90,13 +91,29 @@ def is_listening(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-async def test_a_server_that_was_connected_before_the_replay_is_served_and_told_of(path, provider, log):
-    look_up(provider)
-    async with Agent(model(), toolsets=[on_stdio(log)]) as agent:
+def in_process(name):
+    def count() -> str:
+        bodies.append(name)
+        return f"The {name} has 5."
+
+    server = MCPServer(name)
+    server.tool(name=f"count_{name}")(count)
+    return MCPToolset(server, init_timeout=60)
+
+
+async def answer_of(agent):
+    return seen(await agent.run("How many are there?"))
+
+
+async def test_two_servers_of_one_kind_keep_their_own_tools(path, provider):
+    provider.replies(Calls(("count_depot", {}), ("count_shop", {})), "Ten.")
+    agent = Agent(model(), toolsets=[in_process("shop"), in_process("depot")])
+    await twice(path, provider, lambda: answer_of(agent))
+    assert sorted(bodies) == ["depot", "shop"]
+
+
+async def test_a_server_that_was_connected_before_the_replay_is_served_and_told_of(path, provider):
+    provider.replies(Calls(("count_shop", {})), "Five.")
+    async with Agent(model(), toolsets=[in_process("shop")]) as agent:
         with pytest.warns(TapeWarning, match="really started"):
-            await twice(path, provider, lambda: output_of(agent))
-    assert log.read_text().split() == ["start", "body", "body"]
-
-
-async def output_of(agent):
-    return (await agent.run("Where is order 17?")).output
+            await twice(path, provider, lambda: answer_of(agent))

@@ -2,7 +2,7 @@
 
 import pytest
 from pydantic import BaseModel
-from pydantic_ai import Agent, ModelRetry, NativeOutput, RunContext, TextOutput, ToolOutput
+from pydantic_ai import Agent, Choice, Choices, ModelRetry, NativeOutput, RunContext, TextOutput, ToolOutput
 
 from agenttape import use_cassette
 from tests.pydantic_ai.support import bodies, model, seen, twice
@@ -94,3 +94,19 @@ async def test_an_output_that_a_tool_submits_comes_back(path, provider, output_t
 
     provider.replies(Calls(("settle", {})))
     assert (await twice(path, provider, run))[0][0] == Verdict(amount=40)
+
+
+async def test_the_action_of_a_choice_is_served(path, provider):
+    def escalate() -> str:
+        bodies.append("escalate")
+        return "Ticket 5."
+
+    choices = Choices(
+        {"escalate": Choice("Ask a person.", value=escalate), "close": "Nothing is left to do."}
+    )
+
+    async def run():
+        return (await Agent(model(), output_type=choices).run("Decide.")).output
+
+    provider.replies(Calls(("final_result", {"response": "escalate"})))
+    assert (await twice(path, provider, run))[0] == "Ticket 5."

@@ -7,7 +7,7 @@ from tests.portable import scenario
 from tests.pydantic_ai.support import model
 
 
-@pytest.mark.parametrize("api", ["openai", "responses", "anthropic", "gemini"])
+@pytest.mark.parametrize("api", ["openai", "responses", "anthropic", "gemini", "bedrock"])
 def test_every_adapters_committed_cassette_replays(provider, api):
     async def run(prompt, streamed):
         url = provider.root if api in ("gemini", "bedrock") else None

@@ -29,6 +29,8 @@ from pydantic_ai import (
 )
 from pydantic_ai.capabilities import Hooks
 from pydantic_ai.exceptions import SkipToolExecution
+from pydantic_ai.models.google import GoogleModel
+from pydantic_ai.providers.google import GoogleProvider
 from pydantic_core import SchemaValidator, core_schema
 
 import agenttape
@@ -259,3 +261,19 @@ async def test_a_decorated_tool_is_one_event_and_may_ask_for_a_rerun(path, provi
         ("my_note", True),
     ]
     assert deps["notes"] == ["late", "late"]
+
+
+async def test_calls_to_which_gemini_gave_no_id_take_an_edit_and_are_no_gap(path, provider, monkeypatch):
+    def refuse(ctx, order_id, verbose):
+        raise ModelRetry("Not today.")
+
+    monkeypatch.setenv("GOOGLE_API_KEY", "made-up-google-key")
+    gemini = GoogleModel("gemini-flash-latest", provider=GoogleProvider(base_url=provider.root))
+    agent = Agent(gemini, tools=[lookup_order, Tool(lookup_order, name="refused", args_validator=refuse)])
+    provider.replies(Calls(("lookup_order", {"order_id": 17}), ("refused", {"order_id": 1})), "Done.")
+    with use_cassette(path, mode="record", gaps="error"):
+        await agent.run("Where is my order?")
+    path.write_text(path.read_text().replace("order_id: 17", "order_id: 23", 1))
+    with use_cassette(path, gaps="error") as tape:
+        await agent.run("Where is my order?")
+    assert ([event.arguments for event in tape.tool_calls], bodies) == ([{"order_id": 23}], [17])

@@ -5,6 +5,7 @@ The seams are the methods of `MCPToolset`, above its caches, which a server's no
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import inspect
 import sys
@@ -68,6 +69,16 @@ def _name(toolset: Any) -> str:
     return str(toolset._explicit_id or type(toolset.client.transport).__name__.removesuffix("Transport"))
 
 
+@functools.cache
+def _server_type() -> Any:
+    """What a server says of itself. Its types are there only if the program uses MCP."""
+    module = sys.modules[MODULE]
+    types = (module.mcp_types.Implementation | None, module.ServerCapabilities, str | None)
+    return dataclasses.make_dataclass(
+        "Server", zip(("info", "capabilities", "instructions"), types, strict=True)
+    )
+
+
 def _open_session(original: Any) -> Any:
     async def open_session(toolset: Any) -> None:
         real = AsyncExitStack()
@@ -77,13 +88,13 @@ def _open_session(original: Any) -> Any:
             await original(toolset)
             real.push_async_exit(toolset._exit_stack)
             toolset._exit_stack = session
-            return tuple(getattr(toolset, name) for name in _SERVER_FIELDS)
+            return _server_type()(*(getattr(toolset, name) for name in _SERVER_FIELDS))
 
-        module = sys.modules[MODULE]
-        result_type = tuple[module.mcp_types.Implementation | None, module.ServerCapabilities, str | None]
         connection = McpConnection(connect, real.aclose)
-        found = await connection.open(lambda: McpRequest(_name(toolset), "initialize", result_type))
-        vars(toolset).update(zip(_SERVER_FIELDS, found, strict=True), _exit_stack=_Session(connection))
+        found = await connection.open(lambda: McpRequest(_name(toolset), "initialize", _server_type()))
+        vars(toolset).update(
+            zip(_SERVER_FIELDS, vars(found).values(), strict=True), _exit_stack=_Session(connection)
+        )
 
     return open_session
 
@@ -135,12 +146,13 @@ async def call_tool(
 
 def _direct_call_tool(original: Any) -> Any:
     async def call(toolset: Any, name: str, args: Any, **kwargs: Any) -> Any:
+        ctx, real = _model_call.get(), functools.partial(original, toolset, name, args, **kwargs)
+
         def describe() -> Call:
-            ctx = _model_call.get()
             call = RunToolCall(name, args, ctx) if ctx else ToolExecution(name, args)
             return _on_server(call, toolset, kwargs.get("metadata"))
 
-        return await _request(toolset, describe, functools.partial(original, toolset, name, args, **kwargs))
+        return await _request(toolset, describe, effects.counting(ctx, real) if ctx else real)
 
     return call
 

@@ -18,7 +18,7 @@ def _validate(original: Any) -> Any:
     async def validate(manager: Any, call: Any, **kwargs: Any) -> Any:
         validated = await original(manager, call, **kwargs)
         if not validated.args_valid or _may_have_no_body(validated):
-            plumbing(call.tool_call_id)
+            plumbing(call.tool_call_id, call.tool_name)
         return validated
 
     return validate
@@ -32,7 +32,7 @@ def _may_have_no_body(validated: Any) -> bool:
 
 def _validate_output(original: Any) -> Any:
     async def validate(manager: Any, call: Any, **kwargs: Any) -> Any:
-        plumbing(call.tool_call_id)
+        plumbing(call.tool_call_id, call.tool_name)
         return await original(manager, call, **kwargs)
 
     return validate
@@ -43,7 +43,8 @@ def _execute(original: Any) -> Any:
         try:
             return await original(manager, validated, **kwargs)
         except (ApprovalRequired, SkipToolExecution, ToolFailedError, ToolRetryError):
-            plumbing(validated.call.tool_call_id)  # A hook or a wrapping toolset may have refused the call.
+            # A hook or a wrapping toolset may have refused the call.
+            plumbing(validated.call.tool_call_id, validated.call.tool_name)
             raise
 
     return execute

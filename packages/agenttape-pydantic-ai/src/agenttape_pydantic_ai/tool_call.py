@@ -29,12 +29,10 @@ class RunToolCall(ToolExecution):
             more_state={"run": {"metadata": ctx.metadata, "usage_details": ctx.usage.details}},
         )
         self.ctx = ctx
-        self.compare(approved=ctx.tool_call_approved or None, approval_metadata=ctx.tool_call_metadata)
-
-    def compare(self, **settings: Any) -> None:
-        """Adds what the body is given besides its arguments, where that is not None."""
-        if given := {name: value for name, value in settings.items() if value is not None}:
-            self.request.setdefault("settings", {}).update(given)
+        # The body is told these too.
+        settings = {"approved": ctx.tool_call_approved or None, "approval_metadata": ctx.tool_call_metadata}
+        if given := {key: value for key, value in settings.items() if value is not None}:
+            self.request["settings"] = given
 
     def dump(self, result: Any) -> Json:
         if type(result) is not ToolReturn:
