@@ -8,7 +8,7 @@ import agenttape
 from agenttape import Fault, MismatchError, use_cassette, use_script
 from tests.gemini.kit import KEY, MODEL, WAYS, ask, client, dumped, genai, text_of
 from tests.support import traffic_cloud
-from tests.support.server import Dropped, Status
+from tests.support.server import Dropped, Held, Status
 from tests.support.traffic import TrafficServer
 
 
@@ -81,6 +81,35 @@ def test_no_key_is_written(provider, path):
     with use_cassette(path, mode="replay"):
         ask(provider.root, client_options={"api_key": "some-other-key-entirely"})
         assert httpx.post(url, params={"key": "some-other-key-entirely"}, json=body).status_code == 400
+
+
+def test_a_secret_that_is_cut_across_chunks_is_not_written(path):
+    def chunk(text, thought):
+        part = {"text": text, "thought": True} if thought else {"text": text}
+        return (
+            f"data: {json.dumps({'candidates': [{'content': {'parts': [part], 'role': 'model'}}]})}\r\n\r\n"
+        )
+
+    body = "".join(chunk(half, thought) for thought in (True, False) for half in (KEY[:16], KEY[16:]))
+    with TrafficServer() as server, use_cassette(path, mode="record"):
+        server.queue(traffic_cloud.CloudExchange("gemini", "", {}, body, content_type="text/event-stream"))
+        assert text_of(ask(server.root, stream=True)) == KEY * 2
+    assert KEY[:16] not in path.read_text()
+    assert KEY[16:] not in path.read_text()
+    with use_cassette(path, mode="replay"):
+        assert text_of(ask(server.root, stream=True)) == "<redacted:1>" * 2
+
+
+def test_a_stream_that_was_left_ends_where_it_was_left(provider, path):
+    provider.replies(Held("One two three."))
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode), client(provider.root) as made:
+            chunks = made.models.generate_content_stream(model=MODEL, contents="Hello")
+            assert next(chunks).text == "One"
+            chunks.close()
+    with pytest.raises(agenttape.TapeError), use_cassette(path, mode="replay"):
+        ask(provider.root, stream=True)
+    assert provider.hits == 1
 
 
 def failure(root, way, stream):

@@ -1,8 +1,12 @@
 """The tools that google-genai calls by itself, and those that a program answers with its own code."""
 
 import asyncio
+import contextlib
+import socket
+import threading
 import uuid
 
+import mcp
 import pytest
 
 import agenttape
@@ -10,6 +14,7 @@ from agenttape import GapError, ToolCall, adapter, use_cassette, use_script
 from agenttape.clients import google_genai
 from tests.gemini.kit import MODEL, ask, client, dumped, genai, text_of, types
 from tests.importing.support import imported
+from tests.proxy import mcp_server
 from tests.support.removal import applicable, removed
 from tests.support.server import Calls
 
@@ -65,12 +70,13 @@ def test_no_body_runs_and_edits_carry_on(provider, path, way, stream, model):
         with use_cassette(path, mode=mode, gaps="error") as tape:
             replies = ask(provider.root, "Restock.", way, stream=streamed, model=model, tools=shop.tools(way))
         assert [event.kind for event in tape.events] == ["llm", "tool", "tool", "llm", "tool", "llm"]
+        assert text_of(replies) == "Sorry."
         return dumped(replies)
 
     live = run("record")
     assert "thought_signature" in str(live)
     assert run("replay") == live
-    assert "Sorry." in str(run("replay", not stream)[-2:]).replace("Sor'", "Sorry.")
+    run("replay", not stream)
     text = path.read_text()
     assert (text.count("left: 200"), text.count("item: ink"), text.count("continues:")) == (1, 1, 2)
     path.write_text(text.replace("left: 200", "left: 7").replace("item: ink", "item: nib"))
@@ -142,26 +148,40 @@ def test_a_tool_that_answers_an_invented_id_is_tied_to_its_call(provider, path):
     assert tape.events[1].request["arguments"] == {"count": 5}
 
 
-def test_an_mcp_tool_is_not_called(provider, path):
-    mcp = pytest.importorskip("mcp")
-    server = pytest.importorskip("mcp.server.mcpserver").MCPServer("shop", log_level="CRITICAL")
-    shop = Shop()
-    for tool in shop.tools():
-        server.tool()(tool)
+@pytest.mark.parametrize("over_http", [False, True])
+def test_an_mcp_tool_is_not_called(provider, path, over_http):
+    ran = []
+    server = mcp_server.make(ran.append)
 
-    async def run():
-        async with mcp.Client(server) as connected, client(provider.root, "httpx").aio as made:
+    async def run(target):
+        async with mcp.Client(target) as connected, client(provider.root, "httpx").aio as made:
             config = {"tools": [connected.session]}
-            return dumped(
-                [await made.models.generate_content(model=MODEL, contents="Restock.", config=config)]
-            )
+            return dumped([await made.models.generate_content(model=MODEL, contents="Add.", config=config)])
 
-    provider.replies(*ROUNDS)
-    with use_cassette(path, mode="record", gaps="error"):
-        live = asyncio.run(run())
-    with use_cassette(path, mode="replay", gaps="error"):
-        assert asyncio.run(run()) == live
-    assert (shop.ran, provider.hits) == (["pen", "ink", 0], 3)
+    provider.replies(Calls(("add", {"a": 1, "b": 2})), Calls(("add", {"a": "one"})), "It is 3.")
+    with served(server) if over_http else contextlib.nullcontext(server) as target:
+        with use_cassette(path, mode="record", gaps="error"):
+            live = asyncio.run(run(target))
+    with use_cassette(path, mode="replay", gaps="error") as tape:
+        assert asyncio.run(run(target)) == live
+    assert [event.name for event in tape.events if event.kind == "tool"] == ["add", "add"]
+    assert (ran, provider.hits) == (["add"], 3)
+
+
+@contextlib.contextmanager
+def served(server):
+    """Serves an MCP server on loopback, and gives its URL."""
+    uvicorn = pytest.importorskip("uvicorn")
+    config = uvicorn.Config(server.streamable_http_app(), log_config=None, timeout_graceful_shutdown=1)
+    running = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=running.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        finally:
+            running.should_exit = True
+            thread.join()
 
 
 def test_a_vcrpy_cassette_is_imported_with_its_tools(provider, tmp_path):

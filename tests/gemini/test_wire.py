@@ -143,8 +143,8 @@ SHAPES = {
     ),
     "candidates": (
         [
-            {"candidates": chunk({"text": "a"})["candidates"] + chunk({"text": "x"}, index=1)["candidates"]},
-            chunk({"text": "y"}, index=1, finishReason="MAX_TOKENS"),
+            chunk({"text": "x"}, index=1),
+            {"candidates": chunk({"text": "a"})["candidates"] + chunk({"text": "y"}, index=1)["candidates"]},
             chunk({"text": "b"}, finishReason="STOP"),
         ],
         {"content": "ab"},

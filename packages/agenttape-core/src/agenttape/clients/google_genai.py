@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -86,6 +87,7 @@ def _no_credentials(*, project: str | None) -> tuple[None, str]:
     return None, project or placeholder("project")
 
 
+@functools.cache
 def seams() -> Seams:
     described: dict[str, Callable[..., Call | None]] = {
         f"{_UTILS}:invoke_function_from_dict_args": _of_function,

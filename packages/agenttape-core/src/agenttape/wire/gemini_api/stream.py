@@ -108,16 +108,12 @@ class GeminiGrammar(Grammar):
 
     def fold(self, events: list[Json]) -> Folded:
         folded = Folded()
-        candidates: dict[Any, _Candidate] = {}
+        indexes = sorted({index for event in events for index, _ in _indexed(event)})
+        candidates = {index: _Candidate(place, folded) for place, index in enumerate(indexes)}
         seen: list[list[tuple[_Candidate, Json, list[str]]]] = []
         for event in events:
             folded.body.update({key: value for key, value in event.items() if key != ENVELOPE})
-            seen.append([])
-            for position, chunk in enumerate(event.get("candidates") or ()):
-                index = chunk.get("index", position)
-                if index not in candidates:
-                    candidates[index] = _Candidate(len(candidates), folded)
-                seen[-1].append((candidates[index], chunk, candidates[index].add(chunk)))
+            seen.append([(candidates[at], chunk, candidates[at].add(chunk)) for at, chunk in _indexed(event)])
         if candidates:
             folded.body["candidates"] = [candidate.whole() for candidate in candidates.values()]
         for event, chunks in zip(events, seen, strict=True):
@@ -189,6 +185,13 @@ class GeminiGrammar(Grammar):
         config = request_body.get("generationConfig") or request_body.get("generation_config")
         wanted = patch.dig(config, ("candidateCount",)) or patch.dig(config, ("candidate_count",))
         return len(finished) >= (wanted if type(wanted) is int else 1)
+
+
+def _indexed(event: Json) -> list[tuple[Any, Json]]:
+    """A chunk's candidates, each with its index."""
+    return [
+        (each.get("index", position), each) for position, each in enumerate(event.get("candidates") or ())
+    ]
 
 
 def _channel(place: int, at: int | str) -> str:
