@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-import traceback
 from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
@@ -67,8 +66,10 @@ def _noting_tools(bind_tools: Function) -> Function:
 
 
 def _is_in_create_agent() -> bool:
-    frames = traceback.walk_stack(inspect.currentframe())
-    return any(frame.f_globals.get("__name__") == "langchain.agents.factory" for frame, _ in frames)
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__") != "langchain.agents.factory":
+        frame = frame.f_back
+    return frame is not None
 
 
 @contextlib.contextmanager

@@ -70,22 +70,29 @@ def read_watched(component: object, watch: FieldWatch, parents: tuple[int, ...] 
 
 
 def _all_shortened(values: Json) -> Json:
-    return {attribute: _shortened(value) for attribute, value in values.items()}
+    return {attribute: value and _shortened(value) for attribute, value in values.items()}
 
 
 def _reading(component: object, parents: tuple[int, ...] = ()) -> Reading:
     parents = parents or (id(component),)
     found: Json = {}
     cls: Any = type(component)
-    attributes = attributes_of(component)
-    for attribute, value in attributes.items():
+    ids, others = {}, []
+    for attribute, value in attributes_of(component).items():
         field = field_of(cls, attribute)
+        if value is None or type(value) is bool:  # Most fields of a model are one of these.
+            if field is not None:
+                found[attribute] = value
+            continue
         if field is not None:
-            found[attribute] = None if value is None else _field_value(field, value, parents)
-    deployment = deployment_in(attributes.values())
+            found[attribute] = _field_value(field, value, parents)
+        if isinstance(value, (list, dict)):
+            ids[attribute] = id(value)
+        else:
+            others.append(value)
+    deployment = deployment_in(others)
     if deployment and deployment not in found.values():
         found["deployment"] = deployment
-    ids = {name: id(value) for name, value in attributes.items() if isinstance(value, list | dict)}
     return Reading(found, ids)
 
 
@@ -93,7 +100,9 @@ def deployment_in(values: Iterable[Any]) -> str | None:
     """Returns the Azure deployment that an address or an OpenAI client among these values names."""
     for value in values:
         if type(value).__name__.endswith("OpenAI"):
-            value = str(getattr(value, "base_url", ""))
+            address = getattr(value, "base_url", "")
+            # Spelling out a whole URL object is slow, and few hold a deployment.
+            value = str(address) if "/deployments/" in getattr(address, "path", "/deployments/") else ""
         if isinstance(value, str) and (found := _DEPLOYMENT.match(value)):
             return found[1]
     return None
@@ -278,6 +287,8 @@ def is_default(field: Field, value: Any) -> bool:
     """Whether a value that `read` gave is the field's default."""
     if field.default is NO_DEFAULT:
         return False
+    if value is field.default and (value is None or type(value) is bool):
+        return True
     default = plain(field.default)
     return bool(default == value) and isinstance(default, bool) == isinstance(value, bool)
 

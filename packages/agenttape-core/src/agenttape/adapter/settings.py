@@ -33,7 +33,12 @@ def add_settings(
     attributes = fields.attributes_of(component)
     for attribute, value in fields.read_watched(component, watch).items():
         field = fields.field_of(cls, attribute)
-        if field is None or field.name in skip or _is_said(field, value, call.name, params):
+        if field is None or field.name in skip:
+            continue
+        if value is None and field.default is None and field.name not in params and field.alias not in params:
+            unset.add(field.name)  # The usual case, spared the tests below.
+            continue
+        if _is_said(field, value, call.name, params):
             continue
         if field.default is fields.NO_DEFAULT:
             starts_empty = value is None or (not value and not field.is_argument)
@@ -80,7 +85,7 @@ def _extra_query(keywords: Mapping[str, Any]) -> Json:
     """What counts in the `extra_query` among some keywords or fields, as the plain SDKs' calls store it."""
     found: Json = {}
     for name, value in keywords.items():
-        if not isinstance(name, str) or not isinstance(value, Mapping):
+        if value is None or not isinstance(name, str) or not isinstance(value, Mapping):
             continue
         if name == "extra_query":
             given = {key: item for key, item in value.items() if item is not None}

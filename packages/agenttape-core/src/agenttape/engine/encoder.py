@@ -18,6 +18,7 @@ from agenttape.wire import finish
 
 _CONVERSATIONS = 32
 _HEADS = 8
+_LIST_HEAD = 5  # The bytes in which marshal writes that a list follows, and its length.
 _MARSHAL_VERSION = 2  # Later versions also write down which objects are shared or interned.
 
 
@@ -26,6 +27,8 @@ class _Conversation(NamedTuple):
 
     keys: list[bytes | None]
     turns: list[Turn]
+    items: bytes = b""
+    """The keys one after another, as they stand in the exact form of the whole list. Empty if one is None."""
 
 
 class RequestEncoder:
@@ -89,8 +92,9 @@ class RequestEncoder:
 
     def _turn(self, messages: list[Json]) -> Turn | None:
         """The last turn of a conversation. Those that an earlier request began with are used again."""
-        exact = [_exact(message) for message in messages]
-        keys, turns = self._shared_start(exact)
+        whole = _exact(messages) if type(messages) is list else b""
+        continued = self._continued(whole)
+        keys, turns, _ = continued or self._shared_start([_exact(message) for message in messages])
         for index in range(len(keys), len(messages)):
             try:
                 copy = encode(messages[index])
@@ -98,9 +102,11 @@ class RequestEncoder:
                 error.path[:0] = ["messages", index]
                 raise
             before = turns[-1] if turns else None
-            keys.append(_cache_key(exact[index], copy))
+            keys.append(_cache_key(_exact(messages[index]), copy))
             turns.append(self._as_recorded(before, copy) or self._new_turn(before, copy))
-        self._conversations.appendleft(_Conversation(keys, turns))
+        self._conversations.appendleft(
+            _Conversation(keys, turns, b"" if None in keys else whole[_LIST_HEAD:])
+        )
         return turns[-1] if turns else None
 
     def _new_turn(self, before: Turn | None, message: Json) -> Turn:
@@ -118,13 +124,21 @@ class RequestEncoder:
         same = all(_exact(item) == _exact(turn.message[key]) for key, item in message.items())
         return turn if same else None
 
+    def _continued(self, whole: bytes) -> _Conversation | None:
+        """The earlier conversation that a list begins with. This is the usual case, and takes one comparison."""
+        for index, earlier in enumerate(self._conversations):
+            if earlier.items and whole.startswith(earlier.items, _LIST_HEAD):
+                del self._conversations[index]
+                return earlier
+        return None
+
     def _shared_start(self, exact: list[bytes]) -> _Conversation:
         """The earlier conversation that these messages continue, or else what they share with the latest."""
         for index, earlier in enumerate(self._conversations):
             if earlier.keys and exact[: len(earlier.keys)] == earlier.keys:
                 del self._conversations[index]
                 return earlier
-        keys, turns = self._conversations[0] if self._conversations else ([], [])
+        keys, turns, _ = self._conversations[0] if self._conversations else _Conversation([], [])
         shared = 0
         while shared < min(len(keys), len(exact)) and keys[shared] == exact[shared]:
             shared += 1

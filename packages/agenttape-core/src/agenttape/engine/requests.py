@@ -45,7 +45,7 @@ class RequestFilter:
         if not (call.default_settings or call.unset_settings or request.get("settings")):
             return _with_request(call, request)
         key = (call.kind, call.name if self.has_format_2(call) else None)
-        settings, unset = self._recorded.get(key, _RecordedSettings()).split(call)
+        settings, unset = (self._recorded.get(key) or _RecordedSettings()).split(call)
         request = {**request, "settings": settings}
         if not settings:
             del request["settings"]
@@ -66,17 +66,22 @@ class _RecordedSettings:
     def __init__(self) -> None:
         self._chosen: set[str] = set()
         self._defaults: dict[str, set[str]] = {}
+        self._last_unset: tuple[str, ...] = ()
 
     def add(self, event: Event) -> None:
         self._chosen.update(event.head.get("settings") or ())
+        if event.unset == self._last_unset:  # Every call of one model lists the same.
+            return
+        self._last_unset = event.unset
         for entry in event.unset:
             self._defaults.setdefault(entry.partition("=")[0], set()).add(entry)
 
     def split(self, call: Call) -> tuple[Json, tuple[str, ...]]:
         """Returns the settings that a call's request holds, and the entries for its event's `unset`."""
         settings, unset = {}, []
-        for name, value in (dict.fromkeys(call.unset_settings) | call.request.get("settings", {})).items():
-            is_blank = name in call.unset_settings and name not in call.request.get("settings", {})
+        given = call.request.get("settings", {})
+        for name, value in (dict.fromkeys(call.unset_settings) | given).items():
+            is_blank = name not in given
             entry, defaults = name if is_blank else _entry(name, value), self._defaults.get(name, ())
             if not (is_blank or name in call.default_settings):
                 # The program may have begun to pass the value that was the default.

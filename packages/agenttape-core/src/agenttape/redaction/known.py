@@ -12,6 +12,8 @@ from agenttape.redaction.spans import Span
 _WORD_START = re.compile(r"(?<![A-Za-z])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-f]{4})")
 _NAME_GOES_ON = re.compile(r"[A-Za-z]|\w{0,60}+\\{0,7}[\"']: ?[\\\"'\[{\dtfnTFN-]")
 
+_NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
+
 
 class Known:
     """The secrets seen so far, in each of their spellings."""
@@ -28,19 +30,7 @@ class Known:
         """Every spelling, oldest first."""
 
     def add(self, secret: str) -> None:
-        escaped = json.dumps(secret)[1:-1]
-        spellings = {
-            secret,
-            escaped,
-            escaped.replace("/", "\\/"),
-            json.dumps(escaped)[1:-1],
-            repr(secret)[1:-1],
-        }
-        spellings.add(json.dumps(secret, ensure_ascii=False)[1:-1])
-        if secret.isprintable():
-            spellings.update(quote(secret, safe) for safe in ("", "/", "/!$&'()*+,:;=@"))
-            spellings.update(quote_plus(secret, safe) for safe in ("", "/:,@[]"))
-        for spelling in spellings - self.secrets.keys():
+        for spelling in _spellings(secret).difference(self.secrets):
             self.secrets[spelling] = secret
             self.in_order.append(spelling)
             start = spelling[:SHORTEST]
@@ -75,3 +65,22 @@ def _stands_alone(text: str, span: Span) -> bool:
     if not is_word(span.secret):
         return True
     return bool(_WORD_START.match(text, span.start)) and not _NAME_GOES_ON.match(text, span.end)
+
+
+def _spellings(secret: str) -> set[str]:
+    """A secret as it stands in plain text, in JSON, in Python source and in a URL."""
+    if _NEVER_ESCAPED.fullmatch(secret):
+        return {secret}
+    escaped = json.dumps(secret)[1:-1]
+    spellings = {
+        secret,
+        escaped,
+        escaped.replace("/", "\\/"),
+        json.dumps(escaped)[1:-1],
+        repr(secret)[1:-1],
+    }
+    spellings.add(json.dumps(secret, ensure_ascii=False)[1:-1])
+    if secret.isprintable():
+        spellings.update(quote(secret, safe) for safe in ("", "/", "/!$&'()*+,:;=@"))
+        spellings.update(quote_plus(secret, safe) for safe in ("", "/:,@[]"))
+    return spellings

@@ -231,6 +231,9 @@ STYLES["openai"] |= _templates(
 )
 
 _OWN = ("like", "call", "times", "order")
+_MOST_NEAREST_NAMES, _LONGEST_TEMPLATE = 1000, 4000
+_nearest_names: dict[tuple[str, str], str] = {}
+"""A model's replies share a few templates. This only spares the search: any name would replay the same."""
 
 
 def stored(style: str, templates: Iterable[tuple[Json, int]]) -> list[Any]:
@@ -255,7 +258,12 @@ def _nearest(style: str, template: Json) -> str:
     """The reply's id is left out of the comparison, since no base template has one."""
     if "id" in (output := template.get("llm_output") or {}):
         template = {**template, "llm_output": {**output, "id": ""}}
-    return min(STYLES[style], key=lambda name: len(repr(patch.diff(STYLES[style][name], template))))
+    key = (style, repr(template))
+    if (name := _nearest_names.get(key)) is None:
+        name = min(STYLES[style], key=lambda name: len(repr(patch.diff(STYLES[style][name], template))))
+        if len(_nearest_names) < _MOST_NEAREST_NAMES and len(key[1]) < _LONGEST_TEMPLATE:
+            _nearest_names[key] = name
+    return name
 
 
 def run(style: str, entry: Any) -> TemplateRun:
