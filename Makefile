@@ -31,10 +31,11 @@ wheels: $(UV)  ## Build the four wheels into dist/
 	$(UV) build --quiet --all-packages --wheel
 
 bench: $(VENV)/.dev  ## Measure speed and size, and write the figures into docs/
-	$(SYNC) --group bench
 	@# Apart, because the suite's own dependencies hold vcrpy back, and cassetter's plugin clashes with another.
 	$(UV) pip install --quiet --python $(VENV) --target .venv-peers --no-deps vcrpy cassetter
+	PYTHONPATH=.venv-peers $(BIN)/python -m benchmarks.suite
 	PYTHONPATH=.venv-peers $(BIN)/python -m benchmarks.replay $(ARGS)
+	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.costs
 	$(BIN)/python -m benchmarks.proxy
 	$(BIN)/python -m benchmarks.recorder

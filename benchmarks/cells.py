@@ -8,6 +8,7 @@ import functools
 import gc
 import importlib
 import json
+import math
 import multiprocessing
 import os
 import resource
@@ -24,11 +25,12 @@ from benchmarks.workload import ANSWER, Agent, cue
 CAP = float(os.environ.get("BENCH_CAP", 10))
 """Seconds of CPU that one run of a peer may take. The floor and AgentTape get thirty times that."""
 PEERS = ("vcrpy", "vcrpy, body", "cassetter", "cassetter, body")
+FLOOR_WITH_CLASS = "floor with the model class"
 _ROUNDS = 9
 _ENOUGH = 1.5  # Seconds after which a cell is not run again.
 
 
-def _recorder(name: str, path: Path, recording: bool) -> AbstractContextManager[Any]:
+def recorder(name: str, path: Path, recording: bool) -> AbstractContextManager[Any]:
     if name == "floor":
         return nullcontext()
     if name == "AgentTape":
@@ -51,18 +53,22 @@ class Cell:
             self.agent.reply(cue(step, self.steps), self.streamed) for step in range(self.steps + 1)
         ]
 
+    def copy_of_memory(self) -> list[Any]:
+        """A framework changes the replies that it is given, so each run needs its own."""
+        return copy.deepcopy(self.memory)
+
     def path(self, name: str) -> Path:
         return self.folder / f"{name.partition(',')[0]}-{self.steps}-{self.streamed}.yaml"
 
     def run(self, name: str, *, recording: bool = False, remembered: bool = False, limit: float = 0) -> float:
         """The CPU seconds of one run, the opening and closing of its cassette included."""
-        run = self.agent.runner(self.steps, self.streamed, copy.deepcopy(self.memory) if remembered else None)
+        run = self.agent.runner(self.steps, self.streamed, self.copy_of_memory() if remembered else None)
         gc.collect()
         began = time.process_time()
         resource.setrlimit(
             resource.RLIMIT_CPU, (int(began + (limit or 30 * CAP)) + 1, resource.RLIM_INFINITY)
         )
-        with _recorder(name, self.path(name), recording):
+        with recorder(name, self.path(name), recording):
             answer = run()
         seconds = time.process_time() - began
         assert answer == ANSWER, answer
@@ -73,7 +79,7 @@ def _megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def _forked(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def forked(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
 
@@ -111,7 +117,7 @@ def _timed(cell: Cell, name: str, recording: bool = False) -> dict[str, Any]:
     return {"seconds": min(times), "megabytes": peak}
 
 
-def _record(cell: Cell, name: str) -> dict[str, Any]:
+def record(cell: Cell, name: str) -> dict[str, Any]:
     Cell(cell.agent, 2, cell.streamed, cell.folder).run(name, recording=True)
     cell.run(name, recording=True, limit=3 * CAP)
     return {"bytes": cell.path(name).stat().st_size}
@@ -119,11 +125,15 @@ def _record(cell: Cell, name: str) -> dict[str, Any]:
 
 def measure(cell: Cell, peers: tuple[str, ...]) -> dict[str, dict[str, Any]]:
     timed = functools.partial(_timed, cell)
-    results = {"floor": _forked(functools.partial(timed, "floor"))}
+    results = {"floor": forked(functools.partial(timed, "floor"))}
     if "failed" in results["floor"]:
         return results
     # Over the floor's own model, so that the difference from the floor is the recorder's cost and no more.
-    results["recording"] = _forked(functools.partial(timed, "AgentTape", recording=True))
+    results["recording"] = forked(functools.partial(timed, "AgentTape", recording=True))
+    if with_class := getattr(cell.agent, "WITH_MODEL_CLASS", None):
+        deeper = Cell(with_class, cell.steps, cell.streamed, cell.folder)
+        runs = [forked(functools.partial(_timed, deeper, "floor")) for _ in range(3)]
+        results[FLOOR_WITH_CLASS] = min(runs, key=lambda run: run.get("seconds", math.inf))
     sizes: dict[Path, dict[str, Any]] = {}
     for name in ("AgentTape", *peers):
         path = cell.path(name)
@@ -131,16 +141,16 @@ def measure(cell: Cell, peers: tuple[str, ...]) -> dict[str, dict[str, Any]]:
             # A live client takes minutes over so long a run, so the recording above is replayed.
             sizes[path] = {"bytes": path.stat().st_size} if path.exists() else results["recording"]
         elif path not in sizes:
-            sizes[path] = _forked(functools.partial(_record, cell, name))
+            sizes[path] = forked(functools.partial(record, cell, name))
         results[name] = sizes[path] | (
-            {} if "failed" in sizes[path] else _forked(functools.partial(timed, name))
+            {} if "failed" in sizes[path] else forked(functools.partial(timed, name))
         )
     # Twice more, side by side: on a shared machine, speed drifts from one second to the next.
     spare = Cell(cell.agent, cell.steps, cell.streamed, cell.folder / "spare")
     repeated = {name: functools.partial(timed, name) for name in ("floor", "AgentTape")}
     repeated["recording"] = functools.partial(_timed, spare, "AgentTape", recording=True)
     for name, work in list(repeated.items()) * 2 * (cell.steps <= 200):
-        if "seconds" in results[name] and "seconds" in (again := _forked(work)):
+        if "seconds" in results[name] and "seconds" in (again := forked(work)):
             results[name]["seconds"] = min(results[name]["seconds"], again["seconds"])
     return results
 

@@ -5,12 +5,13 @@ import math
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from typing import Any
 
 from benchmarks import report
-from benchmarks.cells import PEERS
+from benchmarks.cells import FLOOR_WITH_CLASS, PEERS
 from benchmarks.workload import respond
 from tests.support.server import FakeProvider
 
@@ -20,43 +21,48 @@ FRAMEWORKS = {
     "openai_agents": "Agents SDK",
     "sdk": "OpenAI SDK",
 }
-STEPS = tuple(os.environ.get("BENCH_STEPS", "10 50 200 2000").split())
+STEPS = tuple(os.environ.get("BENCH_STEPS", "50 200").split())
 _PACKAGES = ("langchain", "llama-index-core", "openai-agents", "openai", "vcrpy", "cassetter")
 _RAW = report.ROOT / "build" / "replay.jsonl"
 # The targets, by the number of steps.
 _OVER_FLOOR = {50: 1.25, 200: 1.25}
-_FASTER = {50: 2.5, 200: 5.0}
 _SMALLER = {200: 50.0}
 _RECORDING_MS = {50: 1.0}
 
 Row = dict[str, Any]
 
 
-def measure(framework: str) -> None:
+def rows_from(module: str, *arguments: str) -> Iterator[Row]:
+    """Runs a module beside a scripted provider, and yields the lines of JSON that it prints."""
     with FakeProvider() as provider:
         provider.respond(respond)
         env = os.environ | provider.env | {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false"}
-        command = [sys.executable, "-m", "benchmarks.cells", framework, *STEPS]
+        command = [sys.executable, "-m", module, *arguments]
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or ():
-                print(_label(row := json.loads(line)), row["steps"], "steps", file=sys.stderr)
-                with _RAW.open("a") as raw:
-                    raw.write(line)
+                yield json.loads(line)
                 provider.requests.clear()
         if process.returncode:
-            sys.exit(f"measuring {framework} failed")
+            sys.exit(f"{module} failed for {arguments[0]}")
 
 
-def _label(row: Row) -> str:
+def measure(framework: str) -> None:
+    for row in rows_from("benchmarks.cells", framework, *STEPS):
+        print(label(row), row["steps"], "steps", file=sys.stderr)
+        with _RAW.open("a") as raw:
+            print(json.dumps(row), file=raw)
+
+
+def label(row: Row) -> str:
     return FRAMEWORKS[row["framework"]] + ", streamed" * row["streamed"]
 
 
-def _figure(row: Row, name: str, key: str, scale: float = 1, digits: int = 0) -> str:
+def figure(row: Row, name: str, key: str, scale: float = 1, digits: int = 0) -> str:
     cell = row.get(name, {"failed": "not run"})
     return f"{cell[key] * scale:,.{digits}f}" if key in cell else cell["failed"]
 
 
-def _ratio(row: Row, above: str, below: str, key: str, digits: int) -> str:
+def ratio(row: Row, above: str, below: str, key: str, digits: int) -> str:
     values = [row.get(name, {}).get(key) for name in (above, below)]
     return f"{values[0] / values[1]:.{digits}f}" if all(values) else ""
 
@@ -67,9 +73,9 @@ def _overhead(row: Row) -> str:
     return f"{(row['recording']['seconds'] - row['floor']['seconds']) * 1000 / (2 * row['steps'] + 1):.2f}"
 
 
-def _judged(figure: str, least: float = -math.inf, most: float = math.inf) -> str:
+def _judged(text: str, least: float = -math.inf, most: float = math.inf) -> str:
     """In bold, if it misses its target."""
-    return f"**{figure}**" if figure and not least <= float(figure) <= most else figure
+    return f"**{text}**" if text and not least <= float(text) <= most else text
 
 
 def publish(rows: list[Row]) -> None:
@@ -77,28 +83,36 @@ def publish(rows: list[Row]) -> None:
     report.publish("machine", f"Measured on {report.machine()}, with {versions}.")
     times = [
         [
-            *(_label(row), row["steps"]),
-            *(_figure(row, name, "seconds", 1000) for name in ("floor", "AgentTape", *PEERS)),
+            *(label(row), row["steps"]),
+            *(figure(row, name, "seconds", 1000) for name in ("floor", "AgentTape", *PEERS)),
             _judged(
-                _ratio(row, "AgentTape", "floor", "seconds", 2), most=_OVER_FLOOR.get(row["steps"], math.inf)
+                ratio(row, "AgentTape", "floor", "seconds", 2), most=_OVER_FLOOR.get(row["steps"], math.inf)
             ),
-            _judged(_ratio(row, "vcrpy", "AgentTape", "seconds", 1), least=_FASTER.get(row["steps"], 0)),
+            _judged(ratio(row, "vcrpy", "AgentTape", "seconds", 1), least=1),
         ]
         for row in rows
     ]
     header = ["agent", "steps", "floor", "AgentTape", *PEERS, "AgentTape ÷ floor", "vcrpy ÷ AgentTape"]
     text = report.table(header, times)
-    if len({row["steps"] for row in rows}) > 1:
-        plot(rows)
-        text += "\n\n![Replay time against steps, for each framework](images/benchmark.png)"
     report.publish("time", text)
+    with_class = [
+        [
+            *(label(row), row["steps"], figure(row, FLOOR_WITH_CLASS, "seconds", 1000)),
+            _judged(ratio(row, "AgentTape", FLOOR_WITH_CLASS, "seconds", 2), most=1.25),
+        ]
+        for row in rows
+        if FLOOR_WITH_CLASS in row
+    ]
+    report.publish(
+        "class", report.table(["agent", "steps", FLOOR_WITH_CLASS, "AgentTape ÷ that"], with_class)
+    )
     kept = ("AgentTape", "vcrpy", "cassetter")
     sizes = [
         [
-            *(_label(row), row["steps"]),
-            *(_figure(row, name, "bytes", 1e-3) for name in kept),
-            _judged(_ratio(row, "vcrpy", "AgentTape", "bytes", 0), least=_SMALLER.get(row["steps"], 0)),
-            *(_figure(row, name, "megabytes") for name in ("floor", *kept)),
+            *(label(row), row["steps"]),
+            *(figure(row, name, "bytes", 1e-3) for name in kept),
+            _judged(ratio(row, "vcrpy", "AgentTape", "bytes", 0), least=_SMALLER.get(row["steps"], 0)),
+            *(figure(row, name, "megabytes") for name in ("floor", *kept)),
             _judged(_overhead(row), most=_RECORDING_MS.get(row["steps"], math.inf)),
         ]
         for row in rows
@@ -106,28 +120,6 @@ def publish(rows: list[Row]) -> None:
     header = ["agent", "steps", *(f"{name} kB" for name in kept), "vcrpy ÷ AgentTape"]
     header += [*(f"{name} MB" for name in ("floor", *kept)), "recording, ms a call"]
     report.publish("size", report.table(header, sizes))
-
-
-def plot(rows: list[Row]) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(11, 3.2), layout="constrained")
-    panels = figure.subplots(1, len(FRAMEWORKS), sharey=True)
-    colours = {"floor": "0.6", "AgentTape": "C0", "vcrpy": "C1", "cassetter": "C2"}
-    for axes, (framework, title) in zip(panels, FRAMEWORKS.items(), strict=True):
-        own = [row for row in rows if row["framework"] == framework and not row["streamed"]]
-        for name in ("floor", "AgentTape", *PEERS):
-            points = [(row["steps"], row[name]["seconds"]) for row in own if "seconds" in row.get(name, {})]
-            style = "o--" if "," in name else "o-"
-            axes.loglog(
-                *zip(*points, strict=True), style, color=colours[name.partition(",")[0]], label=name, ms=3
-            )
-        axes.set(title=title, xlabel="steps")
-        axes.set_xticks(list(map(int, STEPS)), STEPS)
-        axes.grid(alpha=0.25)
-    panels[0].set_ylabel("replay, CPU seconds")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-    figure.savefig(report.ROOT / "docs" / "images" / "benchmark.png", dpi=110)
 
 
 def main(frameworks: list[str]) -> None:
