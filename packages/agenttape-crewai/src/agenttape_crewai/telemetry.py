@@ -6,7 +6,7 @@ import functools
 from typing import Any
 
 from agenttape import adapter
-from agenttape.adapter import Hook
+from agenttape.adapter import OTLP_EXPORTS, Hook
 
 _BATCHES = "crewai.events.listeners.tracing.trace_batch_manager:TraceBatchManager"
 
@@ -40,6 +40,7 @@ def _off_the_tape(original: Any, *, in_replay: bool) -> Any:
 
 
 SEAMS = [
+    OTLP_EXPORTS,
     *(Hook(target, functools.partial(_off_the_tape, in_replay=False), lazy=True) for target in _SENDING),
     *(
         Hook(target, functools.partial(_off_the_tape, in_replay=True), lazy=True)

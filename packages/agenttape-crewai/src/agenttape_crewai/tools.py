@@ -144,7 +144,7 @@ def _answering(original: Function) -> Function:
         finally:
             _model_call.reset(token)
             if asked and not asked.has_event:
-                adapter.plumbing(asked.id)
+                adapter.plumbing(asked.id, asked.name)
 
     return answer
 

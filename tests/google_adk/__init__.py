@@ -1,0 +1,2 @@
+bodies = []
+"""Every tool in these tests adds to this when its body runs."""
