@@ -278,13 +278,16 @@ def test_a_model_that_routes_to_others_runs_for_real(provider):
 
 
 @ways
-async def test_the_websocket_transport(path, way):
+@pytest.mark.parametrize("gives_usage", [True, False])
+async def test_the_websocket_transport(path, way, gives_usage):
     asked = []
 
     async def answer(socket):
         async for message in socket:
             asked.append(json.loads(message))
             for event in wire.RESPONSES.load_stream({"content": ANSWER}, asked[-1]):
+                if not gives_usage:
+                    event.get("response", {}).pop("usage", None)
                 await socket.send(json.dumps(event))
 
     async def ask():

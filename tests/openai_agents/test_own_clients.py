@@ -7,7 +7,7 @@ from unittest.mock import AsyncMock, MagicMock
 
 import mcp.types
 import pytest
-from agents import Agent, ModelResponse, OpenAIResponsesModel, Runner, Usage, generation_span
+from agents import Agent, ModelResponse, ModelSettings, OpenAIResponsesModel, Runner, Usage, generation_span
 from agents.mcp import MCPServerStdio
 from openai.types.responses import ResponseOutputMessage, ResponseOutputText
 
@@ -47,6 +47,17 @@ def test_a_reply_that_only_looks_like_the_clients_is_recorded(path):
             outputs.append(watch(Agent(name="A", model=chat), "Go.").output)
     assert outputs == ["Done.", "Done."]
     assert create.await_count == 1
+
+
+def test_a_fetched_stream_has_its_request_id(path, provider):
+    async def fetch():
+        chat = model("responses", provider)
+        stream = await chat._fetch_response(None, "Go.", ModelSettings(), [], None, [], stream=True)
+        events = [event async for event in stream]
+        return stream.request_id, events[-1].response._request_id
+
+    of_stream, of_reply = twice(path, lambda: asyncio.run(fetch()), provider)
+    assert of_stream == of_reply and of_stream.startswith("req_")
 
 
 class Wordless(Exception):

@@ -9,6 +9,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+from agents.models import openai_responses
 from agents.models.openai_responses import OpenAIResponsesWSModel
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.responses import Response, ResponseStreamEvent
@@ -85,6 +86,16 @@ class _ApiCall(LlmCall):
         return self.codec.dump_headers(response, {REQUEST_ID: self.request_id} if self.request_id else {})
 
 
+class _WebsocketCall(_ApiCall):
+    """Describes one request over the websocket, where the seam lies above the SDK's count of requests."""
+
+    def events(self, response: Json, events: list[Json]) -> Iterator[StreamEvent]:
+        for event in super().events(response, events):
+            if getattr(event, "type", None) == "response.completed":
+                openai_responses._mark_transport_request_without_usage(getattr(event, "response", None))
+            yield event
+
+
 class _TapedStream:
     """Stands for the client's stream. Its first chunk is read at once: only then is the request's id known."""
 
@@ -98,10 +109,7 @@ class _TapedStream:
         return self
 
     async def __anext__(self) -> StreamEvent:
-        chunk = self._first.pop() if self._first else await anext(self._chunks)
-        if self.call.request_id and isinstance(response := getattr(chunk, "response", None), Response):
-            response._request_id = self.call.request_id
-        return chunk
+        return self._first.pop() if self._first else await anext(self._chunks)
 
     async def aclose(self) -> None:
         await self._chunks.aclose()
@@ -166,6 +174,8 @@ def _fetch(original: Any) -> Any:
         if isinstance(result, tuple) and isinstance(result[1], _TapedStream):
             response, call = result[0], result[1].call
             response.created_at = call.created_at = call.created_at or response.created_at
+        elif isinstance(taped := getattr(result, "_source", None), _TapedStream):
+            result.request_id = taped.call.request_id  # The SDK puts it on each event's response.
         return result
 
     return fetch
@@ -176,7 +186,8 @@ def _websocket(original: Any) -> Any:
         with on_processor_tape():
             refuse_conversation(body_of(arguments).get("conversation"))
             return aiterate(
-                lambda: _ApiCall(wire.RESPONSES, model._client, arguments), lambda: original(model, arguments)
+                lambda: _WebsocketCall(wire.RESPONSES, model._client, arguments),
+                lambda: original(model, arguments),
             )
 
     return events
@@ -190,6 +201,8 @@ SEAMS = [
     Hook("agents:OpenAIResponsesModel._fetch_response", _fetch),
     *real_streams.SEAMS,
     Needs("agents:OpenAIResponsesWSModel._client"),
+    Needs("agents.models.openai_responses:_ResponseStreamWithRequestId._source"),
+    Needs("agents.models.openai_responses:_mark_transport_request_without_usage"),
     Needs("openai:AsyncOpenAI._custom_headers"),
     Needs("openai._models:add_request_id._request_id"),
     Needs("openai._models:construct_type"),
