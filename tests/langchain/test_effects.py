@@ -9,16 +9,29 @@ from langchain_core.callbacks import (
     dispatch_custom_event,
     get_usage_metadata_callback,
 )
+from langchain_core.documents import Document
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import tool
 from pydantic import BaseModel
 
 import agenttape
 from agenttape_langchain import AgentTapeCallbackHandler
-from tests.langchain.kit import agent, ask, bodies, calls_in_turn, clean, finish, kinds, model, twice
+from tests.langchain.kit import (
+    agent,
+    ask,
+    bodies,
+    calls_in_turn,
+    clean,
+    finish,
+    kinds,
+    looks_up,
+    model,
+    twice,
+)
 from tests.support.server import Calls
 
 pytest.importorskip("langchain.agents.middleware")
@@ -142,6 +155,61 @@ def test_usage_callbacks_see_the_model_calls_in_a_served_tool(path, provider, st
         return usage.usage_metadata
 
     assert len(twice(path, provider, run)[0]) == 2
+
+
+class Shelf(BaseRetriever):
+    def _get_relevant_documents(self, query, *, run_manager):
+        bodies.append(query)
+        return [Document("Desks ship on Mondays.")]
+
+
+def supervisor(provider, awaited):
+    """An agent whose tool `work` runs a subagent, a retriever, and a model that stays out of the stream."""
+    outer = calls_in_turn(Calls(("work", {})))
+    replies = {"inner": looks_up, "quiet": lambda request: "Not for the user."}
+    provider.respond(lambda request: replies.get(request.body["model"], outer)(request))
+    subagent = agent(model(model="inner"), name="clerk")
+    quiet = model(model="quiet").with_config(tags=["nostream"], run_name="aside", metadata={"try": 1})
+
+    def work() -> str:
+        """Works."""
+        bodies.append([Shelf().invoke("desks"), quiet.invoke("Hi")])
+        return subagent.invoke(ask())["messages"][-1].text
+
+    async def awork() -> str:
+        """Works."""
+        bodies.append([await Shelf().ainvoke("desks"), await quiet.ainvoke("Hi")])
+        return (await subagent.ainvoke(ask()))["messages"][-1].text
+
+    return agent(tools=[tool("work")(awork if awaited else work)])
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_the_calls_in_a_served_tool_reach_astream_events(path, provider, awaited):
+    def brief(event):
+        value = event["data"].get("chunk", event["data"].get("output"))
+        labels = {key: value for key, value in event["metadata"].items() if "checkpoint_ns" not in key}
+        return event["event"], event["name"], sorted(event["tags"]), labels, getattr(value, "content", value)
+
+    async def run():
+        events = supervisor(provider, awaited).astream_events(ask(), version="v2", exclude_types=["chain"])
+        return [brief(each) async for each in events]
+
+    live, _ = twice(path, provider, run)
+    assert {each[1] for each in live} == {"ChatOpenAI", "work", "Shelf", "aside", "lookup_order"}
+
+
+@pytest.mark.parametrize("subgraphs", [False, True])
+def test_the_tokens_in_a_served_tool_reach_the_stream_of_messages(path, provider, subgraphs):
+    def run():
+        parts = supervisor(provider, False).stream(ask(), stream_mode="messages", subgraphs=subgraphs)
+        for part in parts:
+            namespace, (message, metadata) = part if subgraphs else ((), part)
+            if isinstance(message, AIMessageChunk):
+                yield len(namespace), metadata["langgraph_node"], message.text
+
+    text = "".join(text for *_, text in twice(path, provider, run)[0])
+    assert ("It shipped" in text, "Not for the user" in text) == (subgraphs, False)
 
 
 class Verdict(BaseModel):

@@ -201,6 +201,11 @@ def test_the_rate_limiter_is_asked_only_for_real_calls(path, provider):
     twice(path, provider, lambda: [chat.invoke("a"), finish(chat.astream("b")), finish(chat.ainvoke("c"))])
     assert chat.rate_limiter.asked == 3
 
+    # Its `_stream` calls its own `_generate`.
+    fake = GenericFakeChatModel(messages=iter(["one", "two"]), rate_limiter=Limiter())
+    twice(path, provider, lambda: [finish(each("a"))[0].content for each in (fake.stream, fake.astream)])
+    assert fake.rate_limiter.asked == 2
+
 
 @pytest.mark.parametrize("streaming", [False, True])
 def test_a_completion_model(path, provider, streaming):

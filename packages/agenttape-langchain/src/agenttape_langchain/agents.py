@@ -6,7 +6,9 @@ from agenttape_langchain import (
     decisions,
     deep_backends,
     graph_tasks,
+    inner_runs,
     memory_stores,
+    run_labels,
     safe_tools,
     shell,
 )
@@ -15,6 +17,8 @@ SEAMS = Seams(
     graph_tasks.SEAMS,
     memory_stores.SEAMS,
     callback_effects.SEAMS,
+    run_labels.SEAMS,
+    inner_runs.SEAMS,
     safe_tools.SEAMS,
     decisions.SEAMS,
     shell.SEAMS,

@@ -1,24 +1,16 @@
-"""What a served tool told the run's callbacks: custom events, output deltas, and its model calls."""
+"""What a served tool told the run's callbacks: custom events and output deltas."""
 
 from __future__ import annotations
 
-import copy
 from typing import Any
 
-from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import BaseMessage, ChatMessage, convert_to_messages
-from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_core.runnables import config as configs
-from langchain_core.tracers._streaming import _StreamingCallbackHandler
 
-from agenttape import Event, adapter
-from agenttape.adapter import Call, Effect, Hook, Json, Needs, Seams
+from agenttape.adapter import Call, Effect, Hook, Json, Seams
 from agenttape.adapter.seams import Function
-from agenttape_langchain.templates import ReplyCodec, native_of, records
+from agenttape_langchain.targets import CALLBACK_MANAGERS
 from agenttape_langchain.tools import ToolRunCall
 from agenttape_langchain.versions import since
-
-_MANAGERS = "langchain_core.callbacks.manager"
 
 
 def _dispatch(call: Call, event: Json) -> None:
@@ -61,62 +53,8 @@ def _noting_delta(original: Function) -> Function:
     return emit_output_delta
 
 
-def _report_model_calls(call: Call, inner: list[Event]) -> None:
-    """Tells the run's handlers of each chat model call in a served body, so that they count its usage."""
-    for event in inner:
-        native = native_of(event.outcome) if event.kind == "llm" else {}
-        if not event.succeeded or not ("message" in native or "stream" in native):
-            continue
-        manager = configs.get_callback_manager_for_config(configs.ensure_config())
-        manager.handlers = [each for each in manager.handlers if not _feeds_a_stream(each)]
-        if manager.handlers:
-            prompt = [_message(each) for each in event.request["messages"]]
-            (run,) = manager.on_chat_model_start({"name": event.name}, [prompt], name=event.name)
-            run.on_llm_end(_result(event))
-
-
-def _feeds_a_stream(handler: BaseCallbackHandler) -> bool:
-    """Whether a message reaches a stream depends on tags and subgraphs, which the event does not hold."""
-    return isinstance(handler, _StreamingCallbackHandler)
-
-
-def _message(neutral: Json) -> BaseMessage:
-    fields: Json = {key: neutral[key] for key in ("role", "name", "tool_call_id") if key in neutral}
-    fields["content"] = copy.deepcopy(neutral.get("content") or "")
-    if calls := neutral.get("tool_calls"):
-        fields["tool_calls"] = [
-            {"id": each.get("id"), "name": each["name"], "args": each.get("arguments")} for each in calls
-        ]
-    try:
-        return convert_to_messages([fields])[0]
-    except (ValueError, KeyError):
-        return ChatMessage(role=fields["role"], content=fields["content"])
-
-
-def _result(event: Event) -> LLMResult:
-    response = adapter.decode(dict(event.outcome))
-    codec = ReplyCodec(event.name, None, None)
-    output = None
-    if "stream" in native_of(response):
-        first, *rest = map(records.chat_chunk, codec.stream(response))
-        generation: ChatGeneration = first + rest
-    else:
-        record = codec.whole(response)
-        generation, output = records.chat_generation(record), record.get("llm_output")
-    message = generation.message
-    # LangChain does this between the provider's method and the callbacks.
-    message.response_metadata = (
-        (output or {}) | (generation.generation_info or {}) | message.response_metadata
-    )
-    return LLMResult(generations=[[generation]], llm_output=output)
-
-
-adapter.on_inner_calls(_report_model_calls)
-
 SEAMS = Seams(
-    Needs("langchain_core.tracers._streaming:_StreamingCallbackHandler"),
-    Hook(f"{_MANAGERS}:CallbackManager.on_custom_event", _noting_event),
-    Hook(f"{_MANAGERS}:AsyncCallbackManager.on_custom_event", _noting_event),
+    [Hook(f"{manager}.on_custom_event", _noting_event) for manager in CALLBACK_MANAGERS],
     Hook(
         "langgraph.prebuilt.tool_node:ToolRuntime.emit_output_delta",
         _noting_delta,

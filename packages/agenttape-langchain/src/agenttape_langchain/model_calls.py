@@ -12,7 +12,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult, GenerationChunk, LLMResult
 
 from agenttape.adapter import Call, Json, add_settings, credentials_of, headers_of, split
-from agenttape_langchain import settings, tokens, versions
+from agenttape_langchain import run_labels, settings, tokens, versions
 from agenttape_langchain.client_errors import ClientCall
 from agenttape_langchain.generated_names import GeneratedNames
 from agenttape_langchain.messages import neutral_messages
@@ -57,6 +57,7 @@ class ModelCall(ClientCall):
         self._real_request, self.request = self.request, self._names.numbered(self.request)
         self._codec = ReplyCodec(name, self._style(), kwargs.get("response_format"))
         self._run_manager = run_manager
+        self._labels = run_labels.of_latest("llm")
         self._listener: tokens.TokenListener | None = None
         self._served: Json | None = None
 
@@ -107,7 +108,7 @@ class ModelCall(ClientCall):
         )
         if heard and all(isinstance(token, str) for token in heard) and "".join(heard) == text:
             response["chunks"] = [len(token) for token in heard]
-        return self._names.numbered(response)
+        return run_labels.labelled(self._names.numbered(response), self._labels)
 
     def keep(self, chunk: Chunk) -> tuple[Json, Chunk]:
         return records.record_of(chunk), chunk
@@ -127,7 +128,8 @@ class ModelCall(ClientCall):
             ):
                 record["id"] = given
         style = self._listener and self._listener.callback_style(len(kept))
-        return self._names.numbered(self._codec.dump(copies, True, tokens=style))
+        response = self._names.numbered(self._codec.dump(copies, True, tokens=style))
+        return run_labels.labelled(response, self._labels)
 
     def load_stream(self, response: Json) -> Iterable[Chunk]:
         return self._chunks(response, whole=True)

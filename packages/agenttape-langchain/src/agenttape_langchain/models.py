@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, aclosing, closing
+from contextvars import ContextVar
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -18,6 +19,7 @@ from agenttape.adapter.seams import Function
 from agenttape.adapter.subclasses import Substitute
 from agenttape_langchain import versions
 from agenttape_langchain.model_calls import RUN_PREFIX, ChatCall, Chunk, Model, ModelCall, TextCall
+from agenttape_langchain.run_labels import Reenactment
 from agenttape_langchain.safe_tools import SafeTools
 from agenttape_langchain.targets import CHAT_MODEL, CHAT_MODELS, TEXT_MODEL
 from agenttape_langchain.templates import provisional_ids
@@ -26,6 +28,9 @@ __tracebackhide__ = True
 
 _POSITIONS = ("stop", "run_manager")
 _INPUTS = ("messages", "prompts", "prompt")
+
+_limiters_due: ContextVar[dict[int, Any] | None] = ContextVar("agenttape_langchain_limiters", default=None)
+"""By its model's `id`, the rate limiter that LangChain has just skipped. One provider method may call another."""
 
 
 class ProviderCall:
@@ -39,7 +44,9 @@ class ProviderCall:
         self.run_manager = self._options.pop("run_manager", None)
         self.call: ModelCall | None = None
 
-    def describe(self, prompt: str | None = None) -> ModelCall:
+    def describe(self, prompt: str | None = None) -> ModelCall | None:
+        if isinstance(self._model, Reenactment):
+            return None
         cls = ChatCall if isinstance(self._model, BaseChatModel) else TextCall
         given = self.input if prompt is None else prompt
         self.call = cls(self._model, given, self._stop, self.run_manager, self._options)
@@ -72,8 +79,8 @@ class ProviderCall:
 
     def _limiter(self) -> Any:
         """In a tape the rate limiter is hidden from LangChain and asked here, so that replay never waits."""
-        delegates = self._function in (BaseChatModel._agenerate, BaseChatModel._astream)
-        return vars(self._model).get("rate_limiter") if adapter.may_intervene() and not delegates else None
+        due = _limiters_due.get()
+        return due.pop(id(self._model), None) if due else None
 
     def tokens(self, chunk: Chunk | None = None) -> list[Any]:
         """Fire the callbacks that the provider would have. An async manager returns what is to be awaited."""
@@ -215,6 +222,13 @@ def _hidden(stand_in: Any) -> Substitute:
     return substitute
 
 
+def _postponed_limiter(model: Model, limiter: Any, caller: FrameType) -> Any:
+    if limiter is None or _hidden(None)(model, limiter, caller) is limiter:
+        return limiter
+    _limiters_due.set({id(model): limiter})
+    return None
+
+
 def _event_stream(model: Model, value: Any, caller: FrameType) -> Any:
     """Without its own stream of protocol events, LangChain makes them from a model's chunks."""
     if not adapter.may_intervene():
@@ -245,7 +259,7 @@ SEAMS = Seams(
     [Hook(f"{model}._astream", _astreaming, instances=True) for model in (CHAT_MODEL, TEXT_MODEL)],
     # A cache sits above these methods: warm, it would hide calls, and replayed answers must not get into it.
     [Attribute(f"{model}.cache", _hidden(False)) for model in (CHAT_MODEL, TEXT_MODEL)],
-    Attribute(f"{CHAT_MODEL}.rate_limiter", _hidden(None)),
+    Attribute(f"{CHAT_MODEL}.rate_limiter", _postponed_limiter),
     [
         Attribute(f"{CHAT_MODEL}.{read}", _event_stream, on=BaseChatModel, when=versions.STREAMS_EVENTS)
         for read in (

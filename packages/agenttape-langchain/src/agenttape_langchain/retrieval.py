@@ -20,7 +20,7 @@ from agenttape.adapter import (
     headers_of,
     unkeepable_in_format_1,
 )
-from agenttape_langchain import settings
+from agenttape_langchain import run_labels, settings
 from agenttape_langchain.client_errors import ClientCall
 from agenttape_langchain.documents import dump_document, load_document
 from agenttape_langchain.targets import EMBEDDINGS, RETRIEVER, async_name
@@ -46,12 +46,13 @@ class RetrievalCall(Call):
         super().__init__(
             "retrieval", retriever.get_name(), {"query": query, **({"params": params} if params else {})}
         )
+        self._labels = run_labels.of_latest("retrieval")
         set_rerun(self, retriever)
         if not self.rerun_by_default:  # Otherwise its fields show in the calls that it makes.
             add_settings(self, retriever, options, skip=_SIGNATURE_NOTES)
 
     def dump(self, result: Any) -> Json:
-        return {"documents": [dump_document(document) for document in result]}
+        return run_labels.labelled({"documents": [dump_document(each) for each in result]}, self._labels)
 
     def load(self, response: Json) -> list[Any]:
         return [load_document(stored) for stored in response.get("documents", ())]
@@ -113,6 +114,12 @@ def _kept(params: Json) -> Json:
     }
 
 
+def _retrieval(retriever: BaseRetriever, /, *args: Any, **kwargs: Any) -> Call | None:
+    return (
+        None if isinstance(retriever, run_labels.Reenactment) else RetrievalCall(retriever, *args, **kwargs)
+    )
+
+
 def _with_twin(owner: str, name: str, describe: Callable[..., Call | None]) -> list[Seam]:
     """Declares a method and its async twin. The drivers are named, since a decorator can hide a method's kind."""
     return [
@@ -122,7 +129,7 @@ def _with_twin(owner: str, name: str, describe: Callable[..., Call | None]) -> l
 
 
 SEAMS = Seams(
-    _with_twin(RETRIEVER, "_get_relevant_documents", RetrievalCall),
+    _with_twin(RETRIEVER, "_get_relevant_documents", _retrieval),
     _with_twin(EMBEDDINGS, "embed_documents", EmbeddingCall),
     _with_twin(EMBEDDINGS, "embed_query", QueryCall),
 )

@@ -8,6 +8,7 @@ TEXT_MODEL = "langchain_core.language_models.llms:BaseLLM"
 TOOL = "langchain_core.tools.base:BaseTool"
 RETRIEVER = "langchain_core.retrievers:BaseRetriever"
 EMBEDDINGS = "langchain_core.embeddings:Embeddings"
+CALLBACK_MANAGERS = tuple(f"langchain_core.callbacks.manager:{kind}CallbackManager" for kind in ("", "Async"))
 
 
 def async_name(name: str) -> str:

@@ -14,6 +14,10 @@ class ToolInput(NamedTuple):
     tool: BaseTool
     value: Any
     call_id: str | None
+    metadata: dict[str, Any] | None = None
+    """That of its config, which the calls in its body inherit."""
+    outer: ToolInput | None = None
+    """The input of the tool in whose body it runs."""
 
 
 current: ContextVar[ToolInput | None] = ContextVar("agenttape_langchain_tool_input", default=None)

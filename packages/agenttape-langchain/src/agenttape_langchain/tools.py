@@ -13,7 +13,7 @@ from langchain_core.tools import BaseTool, Tool
 from agenttape import adapter
 from agenttape.adapter import Call, Hook, Json, Seams
 from agenttape.adapter.seams import Function
-from agenttape_langchain import commands, graph_tasks, reruns, tool_inputs, versions
+from agenttape_langchain import commands, graph_tasks, reruns, run_labels, tool_inputs, versions
 from agenttape_langchain.interrupts import Interrupts
 from agenttape_langchain.targets import TOOL
 from agenttape_langchain.templates import native_of
@@ -43,6 +43,7 @@ class ToolRunCall(Call):
         self._injected = [value for name, value in fields.items() if name not in arguments]
         runtimes = [value for value in self._injected if _is_runtime(value)]
         self.given, self.runtime = given, runtimes[0] if runtimes else None
+        self._labels = run_labels.of_latest("tool")
         self._functions = reruns.functions_of(given.tool)
         self.rerun = any(map(adapter.asks_rerun, self._functions))
         self.rerun_by_default = reruns.by_default(given.tool)
@@ -57,7 +58,7 @@ class ToolRunCall(Call):
         return call.kind == "tool" and call.name in names and not isinstance(call, ToolRunCall)
 
     def dump(self, result: Any) -> Json:
-        native: Json = {}
+        native: Json = {"run": self._labels}
         if self._paired:
             if isinstance(result, tuple) and len(result) == 2:
                 result, native["artifact"] = result
@@ -135,7 +136,10 @@ def _injected_names(tool: Any, value: Json) -> set[str]:
 
 @contextlib.contextmanager
 def _noted(tool: BaseTool, args: tuple[Any, ...], kwargs: Json) -> Iterator[None]:
-    given = ToolInput(tool, args[0] if args else kwargs.get("tool_input"), kwargs.get("tool_call_id"))
+    value = args[0] if args else kwargs.get("tool_input")
+    given = ToolInput(
+        tool, value, kwargs.get("tool_call_id"), kwargs.get("metadata"), tool_inputs.current.get()
+    )
     token = tool_inputs.current.set(given)
     try:
         yield
@@ -175,7 +179,9 @@ def _validating(convert: Function) -> Function:
     return converted
 
 
-def _describe(tool: BaseTool, args: tuple[Any, ...], kwargs: Json, interrupts: Interrupts) -> Call:
+def _describe(tool: BaseTool, args: tuple[Any, ...], kwargs: Json, interrupts: Interrupts) -> Call | None:
+    if isinstance(tool, run_labels.Reenactment):
+        return None
     given = tool_inputs.current.get()
     if given is None or given.tool is not tool:
         named = dict(zip(tool.args, args, strict=False)) | kwargs

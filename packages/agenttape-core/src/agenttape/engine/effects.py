@@ -34,7 +34,9 @@ class Body(Protocol):
 
 
 _declared: dict[str, Effect] = {}
-inner_call_listeners: list[Callable[[Call, list[Event]], None]] = []
+Listener = Callable[[Call, list[Event]], None]
+AsyncListener = Callable[[Call, list[Event]], Awaitable[None]]
+inner_call_listeners: list[tuple[Listener, AsyncListener | None]] = []
 
 
 class Effect:
@@ -85,9 +87,12 @@ class Effect:
                 body.effects.append(entry)
 
 
-def on_inner_calls(listener: Callable[[Call, list[Event]], None]) -> None:
-    """Whenever a tool or retriever is served, `listener` gets its call and the events that its body made."""
-    inner_call_listeners.append(listener)
+def on_inner_calls(listener: Listener, alistener: AsyncListener | None = None) -> None:
+    """Whenever a tool or retriever is served, `listener` gets its call and the events that its body made.
+
+    If there is an `alistener` and the caller is async, that gets them instead.
+    """
+    inner_call_listeners.append((listener, alistener))
 
 
 def _bodies() -> Iterator[Body]:

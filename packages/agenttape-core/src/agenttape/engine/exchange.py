@@ -301,8 +301,11 @@ class Exchange:
                 self._replaying(effect.redo, self.call, decode(entry.get("value")))
         origin = self.answer.origin
         if origin and self.call.kind in BODIES and (inner := self._ledger.log.descendants(origin)):
-            for listener in effects.inner_call_listeners:
-                self._replaying(listener, self.call, inner)
+            for listener, alistener in effects.inner_call_listeners:
+                if awaited and alistener:
+                    yield self._aredo(alistener, inner)
+                else:
+                    self._replaying(listener, self.call, inner)
 
     async def _aredo(self, aredo: Callable[[Call, Any], Awaitable[None]], value: Any) -> None:
         try:
