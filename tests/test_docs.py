@@ -22,6 +22,8 @@ def can_run(page):
     """A heavy framework's pages run in that framework's own environment."""
     subject = page.parent.name.removeprefix("agenttape-") if page.stem == "README" else page.stem
     is_installed = subject not in frameworks.HEAVY or frameworks.is_installed(subject)
+    if subject == "gemini":
+        is_installed = find_spec("google") and find_spec("google.genai")
     return is_installed and SAMPLE.search(page.read_text("utf-8"))
 
 
