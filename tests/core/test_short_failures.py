@@ -2,13 +2,13 @@
 
 import re
 import shlex
-import sys
 
 import pytest
 from click.testing import CliRunner
 
 import agenttape
 from agenttape.cli import main
+from tests.support.inner_pytest import InnerPytest
 from tests.support.server import Calls
 
 SHOP = '''
@@ -70,18 +70,12 @@ def test_order(n):
 
 
 class Shop:
-    """A project whose pytest runs in this process, with the frameworks that are loaded already."""
+    """A project with a recorded agent, which a test changes through its settings."""
 
     def __init__(self, pytester, monkeypatch, provider):
         self.pytester, self.monkeypatch, self.provider = pytester, monkeypatch, provider
-        monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        self.run = InnerPytest(pytester, monkeypatch)
         monkeypatch.setenv("CI", "1")  # There pytest's short summary is at its longest.
-        # pytester would take away the modules and import hooks that a run adds, which later tests rely on.
-        monkeypatch.setattr("_pytest.pytester.SysPathsSnapshot.restore", lambda snapshot: None)
-        monkeypatch.setattr("_pytest.pytester.SysModulesSnapshot.restore", lambda snapshot: None)
-        # What other tests leave to the garbage collector can end up in this run's warnings and logs.
-        quiet = "-W ignore --show-capture=no"
-        pytester.makeini(f"[pytest]\naddopts = -p agenttape.pytest_plugin --import-mode=importlib {quiet}")
         provider.respond(
             lambda request: (
                 Calls(("lookup", {"order_id": 17}))
@@ -99,12 +93,6 @@ class Shop:
     def change(self, **settings):
         for name, value in settings.items():
             self.monkeypatch.setenv(f"SHOP_{name}", value)
-
-    def run(self, *flags):
-        try:
-            return self.pytester.runpytest_inprocess(*flags)
-        finally:
-            sys.modules.pop("test_shop", None)
 
     def follow(self, lines):
         """Runs each command that stands on a line of its own, as a user would paste it."""
@@ -309,3 +297,10 @@ def test_under_xdist(pytester, monkeypatch):
     assert failures(result).count("now 400") == 2 and failures(result).count("agenttape accept") == 1
     assert summary(result)[0].startswith("2 tests fail on the same change")
     assert "  pytest --lf --tape-live=tool:refund" in summary(result)
+
+
+def test_the_summary_counts_recordings_that_changed_nothing(shop):
+    shop.record()
+    assert "2 cassettes were recorded again with no change, so only recorded_at moved" in summary(
+        shop.run("--tape-mode=record")
+    )

@@ -23,7 +23,7 @@ class Summary:
     """Plain numbers and lines, so that an xdist worker can send its own."""
 
     def __init__(self) -> None:
-        self.tapes = self.replayed = self.recorded = self.live = self.tokens = 0
+        self.tapes = self.replayed = self.recorded = self.live = self.tokens = self.unchanged = 0
         self.seconds = 0.0
         self.notes: list[str] = []
         self.errors: list[str] = []
@@ -42,6 +42,7 @@ class Summary:
             self._add_empty(tape)
         totals = tape.log.totals
         self.tapes += 1
+        self.unchanged += tape.recording.unchanged is not None
         self.replayed += totals.replayed
         self.recorded += totals.recorded
         self.live += len(tape.log.live) - totals.recorded
@@ -117,6 +118,9 @@ class Summary:
             lines.append(
                 f"to review with `agenttape diff` and `agenttape accept`: {', '.join(kept[:3])}{more}"
             )
+        if self.unchanged:
+            count = "1 cassette was" if self.unchanged == 1 else f"{self.unchanged} cassettes were"
+            lines.append(f"{count} recorded again with no change, so only recorded_at moved")
         if self.tapes:
             calls = "call" if self.replayed == 1 else "calls"
             live = f", {self.live} live" if self.live else ""
