@@ -1,19 +1,18 @@
 """What the Pydantic AI tests share."""
 
-import os
-
 from openai import AsyncOpenAI
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from agenttape import use_cassette
+from tests.support import aws
 
 bodies = []
 """One entry for each tool body that ran."""
 
 
 def model(api="openai", url=None):
-    """A model that makes no retries, and reads its key from the environment."""
+    """A model that makes no retries. All but Bedrock's read their key from the environment."""
     if api in ("openai", "responses"):
         client = AsyncOpenAI(base_url=url, max_retries=0, default_headers={"Connection": "close"})
         kind = OpenAIChatModel if api == "openai" else OpenAIResponsesModel
@@ -34,8 +33,7 @@ def model(api="openai", url=None):
     from pydantic_ai.models.bedrock import BedrockConverseModel
     from pydantic_ai.providers.bedrock import BedrockProvider
 
-    keys = {name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")}
-    provider = BedrockProvider(base_url=url, region_name="us-east-1", **keys)
+    provider = BedrockProvider(bedrock_client=aws.client("bedrock-runtime", url))
     return BedrockConverseModel("us.amazon.nova-micro-v1:0", provider=provider)
 
 

@@ -8,7 +8,9 @@ from tests.pydantic_ai.support import model
 
 
 @pytest.mark.parametrize("api", ["openai", "responses", "anthropic", "gemini", "bedrock"])
-def test_every_adapters_committed_cassette_replays(provider, api):
+def test_every_adapters_committed_cassette_replays(provider, monkeypatch, api):
+    monkeypatch.setenv("GOOGLE_API_KEY", "made-up-google-key")
+
     async def run(prompt, streamed):
         url = provider.root if api in ("gemini", "bedrock") else None
         agent = Agent(model(api, url), instructions=scenario.SYSTEM, tools=scenario.TOOLS)
