@@ -137,13 +137,17 @@ def test_a_memoised_call_is_explained(path, world):
     assert "caches this call" in miss(path, lambda: world.lookup(1))
 
 
+def unwrapped(path):
+    return " ".join(path.read_text().split())
+
+
 def test_a_long_run_grows_linearly_and_edits_carry(path):
     def run():
         world = World(*(calls("lookup", f"c{n}", order_id=f"{n} {'x' * 500}") for n in range(200)), "Done.")
         return world.agent("Go", "Be brief. " * 100, tools=TOOLS)
 
     record(path, run)
-    assert path.stat().st_size < 320_000 and path.read_text().count("Be brief. Be") == 50
+    assert path.stat().st_size < 320_000 and unwrapped(path).count("Be brief. Be") == 50
     edit(path, "Order 7 x", "Order 7 lost x")
     edit(path, "Done.", "Edited.")
     assert replay(path, run) == "Edited."
@@ -164,7 +168,7 @@ def test_texts_stand_once_in_growing_prompts_windows_and_separate_conversations(
 
     live = record(path, run)
     texts = (system, system.upper(), "Thought 1:", "Order 2 shipped", "Question 1.", "Thought 7:")
-    assert [path.read_text().count(text) for text in texts] == [1] * 6
+    assert [unwrapped(path).count(text.strip()) for text in texts] == [1] * 6
     edit(path, "Order 2 shipped", "Order 2 sank")
     edit(path, "Thought 7:", "Musing:")
     assert replay(path, run) == live

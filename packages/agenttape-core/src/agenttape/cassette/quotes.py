@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json
 from agenttape.cassette.render import render
 
@@ -15,13 +16,12 @@ _SHORTEST_RESULT = 4
 
 class Quotes:
     def __init__(self) -> None:
-        self.prompts: deque[tuple[int, str]] = deque(maxlen=_RECENT)
+        self.prompts: deque[tuple[int, Json]] = deque(maxlen=_RECENT)
         self.sources: deque[tuple[int, Event]] = deque(maxlen=_RECENT)
 
     def remember(self, seq: int, event: Event) -> None:
-        prompt = event.turn.message.get("content") if event.turn else None
-        if isinstance(prompt, str) and len(prompt) >= _SHORTEST_PROMPT:
-            self.prompts.append((seq, prompt))
+        if event.turn and growth.length_of(event.turn.message) >= _SHORTEST_PROMPT:
+            self.prompts.append((seq, event.turn.message))
         if event.succeeded and (event.kind == "tool" or event.outcome.get("content")):
             self.sources.append((seq, event))
 
@@ -30,23 +30,31 @@ class Quotes:
 
     def quote(self, message: Json) -> Json:
         """The message, with `parts` in place of its content where that repeats earlier texts."""
-        text = message.get("content")
-        if not isinstance(text, str):
+        own = growth.added_part(message)
+        if not isinstance(own.get("content"), str):
             return message
-        parts: list[str | Json] = [text]
-        for seq, prompt in reversed(self.prompts):
-            if len(prompt) < len(text) and text.startswith(prompt):
-                parts = [{"prompt_of": seq}, text[len(prompt) :]]
-                break
+        parts = self._after_prompt(message)
         for seq, event in reversed(self.sources):
             for reference, quoted in _texts(seq, event):
                 if _substitute(parts, quoted, reference):
                     break
-        if parts == [text]:
-            return message
+        if all(isinstance(part, str) for part in parts):
+            return {**own, "content": parts[0]}
         parts = [part for part in parts if part]
         return {("parts" if key == "content" else key): (parts if key == "content" else value)
-                for key, value in message.items()}  # fmt: skip
+                for key, value in own.items()}  # fmt: skip
+
+    def _after_prompt(self, message: Json) -> list[str | Json]:
+        """The earlier prompt that a message's content starts with, if there is one, and the rest of it."""
+        if found := growth.growth_of(message):
+            for seq, prompt in reversed(self.prompts):
+                if prompt is found.earlier:
+                    return [{"prompt_of": seq}, found.added]
+        text = message["content"]
+        for seq, prompt in reversed(self.prompts):
+            if (length := growth.length_of(prompt)) < len(text) and text.startswith(prompt["content"]):
+                return [{"prompt_of": seq}, text[length:]]
+        return [text]
 
 
 def _texts(seq: int, event: Event) -> list[tuple[Json, str]]:

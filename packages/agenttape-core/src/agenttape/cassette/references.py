@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-from agenttape.cassette import verbatim
+from agenttape.cassette import growth, verbatim
 from agenttape.cassette.event import Event, Json, Turn, reply_message
 from agenttape.cassette.quotes import Quotes
 from agenttape.cassette.render import STYLES, AnyStyle, render
@@ -53,6 +53,7 @@ class References:
         self.results: dict[str | None, list[_Result]] = defaultdict(list)
         self.reruns: set[int] = set()
         self.quotes = Quotes()
+        self.digests = growth.Digests()
 
     def request(self, seq: int, event: Event, after: set[int]) -> tuple[Json, set[int]]:
         """The stored request, and the events that it is certain to depend on."""
@@ -159,7 +160,7 @@ class References:
 
     def _message(self, seq: int, turn: Turn, text: str, causes: set[int]) -> Json:
         message = turn.message
-        if not (verbatim.is_usual(message) and message["role"]):
+        if not (verbatim.is_usual(growth.added_part(message)) and message["role"]):
             return {verbatim.KEY: message}
         if message.get("role") == "assistant" and (source := self.replies.get(self._reply_text(message))):
             return {"response_of": source, **{k: v for k, v in message.items() if k not in _REPLY_KEYS}}
@@ -211,7 +212,11 @@ class References:
     def _text(self, message: Json) -> str:
         text = self.texts.get(id(message))
         if text is None:
-            text = self.texts[id(message)] = canonical(message)
+            is_long = growth.can_grow(message)
+            short = (
+                {**growth.added_part(message), "content": [self.digests.of(message)]} if is_long else message
+            )
+            text = self.texts[id(message)] = canonical(short)
         return text
 
     def _reply_text(self, message: Json) -> str:

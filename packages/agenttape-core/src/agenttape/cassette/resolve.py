@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from agenttape.cassette import verbatim
-from agenttape.cassette.event import FORMAT_2_KEYS, Event, Fields, Json, Turn, reply_message
+from agenttape.cassette import growth, verbatim
+from agenttape.cassette.event import FORMAT, FORMAT_2_KEYS, Event, Fields, Json, Turn, reply_message
 from agenttape.cassette.render import AnyStyle, render
 from agenttape.cassette.text import brief, canonical
 from agenttape.cassette.validate import Invalid, Path
@@ -19,9 +20,41 @@ MAX_GROWN_CHARACTERS = 2_000_000_000
 _REFERENCE_KEYS = ("response_of", "result_of", "as", "parts", "messages_of", "first", "count")
 
 
-def resolve(stored: list[Json], format: int, replaced: Mapping[int, Fields] | None = None) -> list[Event]:
-    """`format` is the file's. `replaced` gives responses that references are to mean in place of the stored ones."""
-    return _Resolver(stored, format, replaced or {}).events()
+def resolve(stored: list[Json], format: int) -> list[Event]:
+    """`format` is the file's."""
+    return _Resolver(stored, format, {}).events()
+
+
+class Rereader:
+    """Resolves a cassette's model calls again, in order, once references to some calls mean other responses."""
+
+    def __init__(self, stored: list[Json], events: list[Event]) -> None:
+        self._events = events
+        self._places = {event.seq: at for at, event in enumerate(events)}
+        self._replaced: dict[int, Fields] = {}
+        self._resolver = _Resolver(stored, FORMAT, self._replaced)
+        self._resolver.above = {event.seq: event for event in events}
+        self._first_stale = len(events)
+
+    def replace(self, seq: int, response: Fields) -> None:
+        """From here on, a reference to this event means this response."""
+        self._replaced[seq] = response
+        self._first_stale = min(self._first_stale, self._places[seq] + 1)
+
+    def is_fresh(self, seq: int) -> bool:
+        return self._places[seq] < self._first_stale
+
+    def refreshed(self) -> Iterator[Event]:
+        """Yields each model call whose request may be out of date, made anew. The caller may stop at any."""
+        resolver = self._resolver
+        resolver.messages = resolver.characters = resolver.grown = 0
+        while (at := self._first_stale) < len(self._events):
+            self._first_stale += 1
+            if self._events[at].kind == "llm":
+                event = dataclasses.replace(self._events[at], head=resolver.stored[at]["request"])
+                resolver.conversation(event, ("events", at, "request"))
+                resolver.above[event.seq] = event
+                yield event
 
 
 class _Resolver:
@@ -184,16 +217,43 @@ class _Resolver:
             if message["role"] == "tool" and (answers := self.above[seq].head.get("answers")) is not None:
                 message.setdefault("tool_call_id", answers)
         elif stored.get("parts") is not None:
-            parts = []
-            for index, part in enumerate(stored["parts"]):
-                parts.append(part if isinstance(part, str) else self.part(part, (*path, "parts", index)))
-                if index == 0 and isinstance(part, dict) and "prompt_of" in part and self.is_growth(parts[0]):
-                    continue
-                self.spend(parts[-1], path)
-            message["content"] = "".join(parts)
+            message = self.joined(message, stored["parts"], path)
         if not message.get("role"):
             raise Invalid(path, "the message has no role")
         return message
+
+    def joined(self, fields: Json, parts: list[Any], path: Path) -> Json:
+        """A message whose content is given in parts. Where it extends a long prompt, that is not copied."""
+        earlier = self.extended(parts[0], (*path, "parts", 0)) if parts else None
+        texts = []
+        for index in range(1 if earlier else 0, len(parts)):
+            part = parts[index]
+            texts.append(part if isinstance(part, str) else self.part(part, (*path, "parts", index)))
+            self.spend(texts[-1], path)
+        if earlier is None:
+            return {**fields, "content": "".join(texts)}
+        message = growth.grown(fields, earlier, "".join(texts))
+        if growth.can_grow(earlier) and growth.can_grow(message):
+            return message
+        if growth.length_of(earlier) >= growth.LONG:
+            self.spend(earlier["content"], path)
+        return dict(message)
+
+    def extended(self, part: Any, path: Path) -> Json | None:
+        """The prompt that a first part names, if it fits the larger allowance for prompts that grow."""
+        if not (isinstance(part, dict) and list(part) == ["prompt_of"] and part["prompt_of"] is not None):
+            return None
+        turn = self.target(part["prompt_of"], (*path, "prompt_of"), "llm").turn
+        length = growth.length_of(turn.message) if turn else 0
+        self.grown += length
+        if (
+            turn
+            and length
+            and self.grown <= MAX_GROWN_CHARACTERS
+            and (length < 10_000 or length <= 2 * self.size)
+        ):
+            return turn.message
+        return None
 
     def part(self, part: Json, path: Path) -> str:
         text: Any
@@ -213,11 +273,6 @@ class _Resolver:
         if not isinstance(text, str):
             raise Invalid(path, f"event {seq} has no plain text to refer to")
         return text
-
-    def is_growth(self, prompt: str) -> bool:
-        """Whether a prompt that the next one extends, as a scratchpad is, fits the larger allowance for those."""
-        self.grown += len(prompt)
-        return self.grown <= MAX_GROWN_CHARACTERS and (len(prompt) < 10_000 or len(prompt) <= 2 * self.size)
 
     @functools.cached_property
     def size(self) -> int:

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Turn
 from agenttape.drift.change import Change, plain_change
 from agenttape.drift.steps import SYSTEM_ROLES, Steps, TracedMessage
@@ -25,6 +26,7 @@ class Prompts:
         self._old, self._new = _Tokens(old, True), _Tokens(new, False)
         self._compared: dict[Turn, Turn] = {}
         self._seen: set[Hashable] = set()
+        self._last_messages: set[tuple[int, int]] = set()
         self._outputs: dict[tuple[str, str], None] = {}
 
     def learn(self, old: str, new: str) -> None:
@@ -38,6 +40,8 @@ class Prompts:
             for one, other in _by_role([t.traced for t in before[left]], [t.traced for t in after[right]]):
                 if self._is_new((one and one.key, other and other.key)):
                     yield from self._message(one, other)
+        if before and after:
+            self._last_messages.add((id(before[-1].traced.value), id(after[-1].traced.value)))
 
     def _is_new(self, key: Hashable) -> bool:
         known = len(self._seen)
@@ -66,12 +70,16 @@ class Prompts:
             shown = some.value.get("content", some.value.get("tool_calls", ""))
             yield plain_change("compatible", label, shown if old else MISSING, shown if new else MISSING)
             return
-        texts = old.value.get("content"), new.value.get("content")
+        values = old.value, new.value
+        grew = growth.growth_of(old.value), growth.growth_of(new.value)
+        if grew[0] and grew[1] and (id(grew[0].earlier), id(grew[1].earlier)) in self._last_messages:
+            values = growth.added_part(old.value), growth.added_part(new.value)
+        texts = values[0].get("content"), values[1].get("content")
         if (old.any_style or new.any_style) and as_data(str(texts[0])) == as_data(str(texts[1])):
             return
         # The result of a tool that was not recorded shows only here.
         compare = result_changes if old.role == "tool" and not (old.source or new.source) else value_changes
-        for change in compare(old.value, new.value):
+        for change in compare(*values):
             if not (change.severity == "wording" and self._repeats(label, change.old, change.new)):
                 path = f"{label} {change.path.removeprefix('content').removeprefix('.')}".strip()
                 yield dataclasses.replace(change, path=path)

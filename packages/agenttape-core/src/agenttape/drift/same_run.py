@@ -11,6 +11,7 @@ import itertools
 from collections import defaultdict
 from typing import Any
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.run import Cassette
 from agenttape.drift import incidental
@@ -120,6 +121,10 @@ class _Comparison:
         return (old is None) == (new is None)
 
     def _messages(self, old: Json, new: Json) -> bool:
+        before, after = growth.growth_of(old), growth.growth_of(new)
+        self._seen.add((id(old), id(new)))
+        if before and after and (id(before.earlier), id(after.earlier)) in self._seen:
+            old, new = growth.added_part(old), growth.added_part(new)
         return old.keys() == new.keys() and all(self.values(old[key], new[key]) for key in new)
 
     def values(self, old: Any, new: Any) -> bool:

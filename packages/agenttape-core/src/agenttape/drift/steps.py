@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, TypeGuard
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, render
 from agenttape.cassette.stored import TAG
@@ -84,6 +85,8 @@ class Steps:
         self._traced: dict[int, TracedMessage] = {}
         self._prompts: dict[Turn | None, tuple[int, int]] = {None: (0, 0)}
         self._heads: dict[int, tuple[Json, str]] = {}
+        self._masked: dict[int, tuple[Json, Json]] = {}
+        self._digests = growth.Digests()
         self._replies: dict[str, Step] = {}
         self._results: dict[str, Step] = {}
         self._ids: dict[str, RequestedCall] = {}
@@ -165,7 +168,10 @@ class Steps:
         message, rules = turn.message, self._reducer.rules
         if rules and not rules.need_whole_request:
             message = rules.on_message(message, turn.length - 1, [])
-        value = {k: self._masks(v) for k, v in message.items() if v and k not in ("tool_call_id", "echoed")}
+        own = growth.added_part(message)
+        value = {k: self._masks(v) for k, v in own.items() if v and k not in ("tool_call_id", "echoed")}
+        if growth.can_grow(message):
+            return self._long_message(message, value)
         source = answers = None
         if value.get("role") == "assistant":
             value.pop("native", None)  # The provider's ids and signatures, sent back.
@@ -181,6 +187,19 @@ class Steps:
         return TracedMessage(
             value, canonical(value), source, answers, type(message.get("content")) is AnyStyle
         )
+
+    def _long_message(self, message: Json, fields: Json) -> TracedMessage:
+        """A prompt that extends another is masked and hashed only where it is new."""
+        for each in growth.unseen(message, self._masked):
+            if grew := growth.growth_of(each):
+                masked = growth.grown({}, self._masked[id(grew.earlier)][1], self._masks(grew.added))
+            else:
+                masked = {"content": self._masks(each["content"])}
+            self._masked[id(each)] = each, masked
+        masked = self._masked[id(message)][1]
+        masked.update((key, item) for key, item in fields.items() if key != "content")
+        key = canonical({**fields, "content": [self._digests.of(masked)]})
+        return TracedMessage(masked, key, None, None, False)
 
     def _note_reply(self, step: Step) -> None:
         response: Json = step.event.response or {}

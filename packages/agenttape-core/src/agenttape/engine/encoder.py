@@ -9,15 +9,18 @@ import marshal
 from collections import deque
 from typing import Any, NamedTuple
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest, texts_in
 from agenttape.cassette.values import BadValue, Vector, encode, encode_outcome
 from agenttape.engine.call import Call
+from agenttape.engine.scratchpads import Scratchpads
 from agenttape.redaction import Redactor
 from agenttape.wire import finish
 
 _CONVERSATIONS = 32
 _HEADS = 8
+_SEAM = 200  # A secret may begin so far before the text that a prompt adds.
 _LIST_HEAD = 5  # The bytes in which marshal writes that a list follows, and its length.
 _MARSHAL_VERSION = 2  # Later versions also write down which objects are shared or interned.
 
@@ -40,12 +43,14 @@ class RequestEncoder:
         self._conversations: deque[_Conversation] = deque(maxlen=_CONVERSATIONS)
         self._heads: deque[tuple[bytes | None, Json]] = deque(maxlen=_HEADS)
         self._cached_texts: list[str] = []
+        self._scratchpads = Scratchpads(redactor)
         self._recorded: dict[tuple[Turn | None, str], Turn] = {}
         seen: set[Turn] = set()
         for event in recorded:
             for turn in Turn.unseen(event.turn, seen):
                 seen.add(turn)
-                self._recorded.setdefault((turn.before, _label(turn.message)), turn)
+                if not growth.growth_of(turn.message):
+                    self._recorded.setdefault((turn.before, _label(turn.message)), turn)
 
     def event(self, seq: int, call: Call) -> Event:
         redactor = self.redactor
@@ -58,7 +63,7 @@ class RequestEncoder:
             if call.kind == "llm":
                 head = {key: value for key, value in call.request.items() if key != "messages" and value}
                 event = Event(
-                    seq, "llm", "", self._head(head), self._turn(call.request.get("messages") or [])
+                    seq, "llm", "", self._head(head), self._last_turn(call.request.get("messages") or [])
                 )
             else:
                 event = Event(seq, call.kind, "", redactor.value(encode(call.request)))
@@ -72,6 +77,7 @@ class RequestEncoder:
         if self.redactor.learned_in(self._cached_texts, since):
             self._conversations.clear()
             self._heads.clear()
+            self._scratchpads.forget()
             self._cached_texts.clear()
 
     def _redacted(self, value: Json) -> Json:
@@ -89,6 +95,20 @@ class RequestEncoder:
         copy = encode(head)
         self._heads.appendleft((_cache_key(exact, copy), self._redacted(copy)))
         return self._heads[0][1]
+
+    def _last_turn(self, messages: list[Json]) -> Turn | None:
+        """As `_turn`; but where the last message extends a recent prompt, only its new text is worked on."""
+        if not (messages and type(last := messages[-1]) is dict and growth.can_grow(last)):
+            return self._turn(messages)
+        if extension := self._scratchpads.extension(last):
+            added = growth.added_part(extension)
+            self._cached_texts += [*texts_in(added), growth.end_of(extension, len(added["content"]) + _SEAM)]
+            turn: Turn | None = Turn(self._turn(messages[:-1]), extension)
+        else:
+            turn = self._turn(messages)
+        assert turn
+        self._scratchpads.remember(last, turn.message)
+        return turn
 
     def _turn(self, messages: list[Json]) -> Turn | None:
         """The last turn of a conversation. Those that an earlier request began with are used again."""

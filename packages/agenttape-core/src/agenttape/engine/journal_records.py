@@ -7,9 +7,11 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Fields, Json, Turn
 
 VERSION = 1
+_LONG_PROMPT = 1000
 
 # The request is in records of its own, and the others are the file's.
 _NOT_COPIED = ("head", "turn", "locate", "hash")
@@ -22,7 +24,7 @@ class RecordWriter:
     def __init__(self) -> None:
         self._turns: dict[Turn | None, int | None] = {None: None}
         self._heads: dict[int, tuple[Json, int]] = {}
-        self._prompt = ""
+        self._prompt: Json = {}
         self._draws: Json = {}
         self._inputs: Any = None
         self._reads: int | None = None
@@ -53,14 +55,10 @@ class RecordWriter:
 
     def _turn(self, turn: Turn) -> Json:
         record: Json = {"message": turn.message, "before": self._turns[turn.before]}
-        content = turn.message.get("content")
-        if isinstance(content, str) and len(content) > 1000:
-            if self._prompt and content.startswith(self._prompt):  # A scratchpad that grows.
-                record |= {
-                    "message": {**turn.message, "content": content[len(self._prompt) :]},
-                    "grows": True,
-                }
-            self._prompt = content
+        if growth.length_of(turn.message) > _LONG_PROMPT:
+            if self._prompt and (added := _added(turn.message, self._prompt)) is not None:
+                record |= {"message": {**growth.added_part(turn.message), "content": added}, "grows": True}
+            self._prompt = turn.message
         return record
 
     def draws(self, draws: Json, utc_offset: str | None) -> Iterator[Json]:
@@ -72,6 +70,14 @@ class RecordWriter:
                     kept = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
                     yield {"draws": [kind, site, kept, values[kept:]], "utc_offset": utc_offset}
         self._draws = draws
+
+
+def _added(message: Json, prompt: Json) -> str | None:
+    """What a message adds to an earlier prompt, if it starts with that, as a scratchpad does."""
+    if (grew := growth.growth_of(message)) and grew.earlier is prompt:
+        return grew.added
+    text, start = message["content"], prompt["content"]
+    return text[len(start) :] if text.startswith(start) else None
 
 
 class RecordReader:
@@ -87,7 +93,7 @@ class RecordReader:
         self.start: Json = {}
         self._turns: list[Any] = [None]
         self._heads: list[Json] = []
-        self._prompt = ""
+        self._prompt: Json = {}
 
     def read(self, record: Json) -> None:
         if "journal" in record:
@@ -112,9 +118,11 @@ class RecordReader:
     def _turn(self, record: Json) -> None:
         message = record["message"]
         if record.get("grows"):
-            message["content"] = self._prompt + message["content"]
-        if isinstance(content := message.get("content"), str) and len(content) > 1000:
-            self._prompt = content
+            message = growth.grown(message, self._prompt, message["content"])
+            if not (growth.can_grow(self._prompt) and growth.can_grow(message)):
+                message = dict(message)
+        if growth.length_of(message) > _LONG_PROMPT:
+            self._prompt = message
         self._turns.append(Turn(self._turns[record["before"] or 0], message))
 
     def _event(self, record: Json) -> None:

@@ -21,7 +21,7 @@ from agenttape.engine.bad_recordings import refused_models, succeeded
 from agenttape.engine.joining import joined
 from agenttape.engine.journal import Journal
 from agenttape.engine.ledger import Ledger
-from agenttape.engine.redacting import EventRedactor, redacted_draws
+from agenttape.engine.redacting import redacted_draws, redacted_events
 from agenttape.engine.replay.fork import before_fork
 from agenttape.engine.served_events import as_recorded
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
@@ -261,7 +261,7 @@ class Recording:
         has_note = re.search(rb'(?m)^\s{0,2}"?note"?:', self._original or b"")
         baseline = self._baseline() if has_note else None
         return Cassette(
-            list(map(EventRedactor(ledger.tape.redactor).event, events)),
+            redacted_events(events, ledger.tape.redactor),
             recorded_at=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
             note=ledger.tape.redactor.text(baseline.note) if baseline and baseline.note else None,
             utc_offset=offset or (self._others.utc_offset if self._others else None),

@@ -32,7 +32,8 @@ def as_recorded(events: list[Event], recorded: Cassette) -> tuple[list[Event], d
     rank = {event: at for at, event in enumerate(recorded.events)}
     ordered: list[Event] = []
     for is_served, group in itertools.groupby(events, lambda event: event.seq in origins):
-        ordered += _in_recorded_order(list(group), origins, rank) if is_served else group
+        alike = list(group)
+        ordered += _in_recorded_order(alike, origins, rank) if is_served else alike
     last = max((event.seq for event in recorded.events), default=0)
     return _with_recorded_ids(ordered, origins), _labels(ordered, origins, list(unclaimed.values()), last)
 

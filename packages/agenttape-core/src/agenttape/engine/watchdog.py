@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from agenttape.cassette.event import Event
+from agenttape.cassette import growth
+from agenttape.cassette.event import Event, Json
 from agenttape.cassette.text import brief
 from agenttape.config.fixes import Fixes
 from agenttape.config.limits import Limits, has_default_repeats
@@ -36,7 +37,7 @@ class Watchdog:
         self._fixes = fixes
         self._limits = limits
         self._lanes: dict[Hashable, list[tuple[Any, Event]]] = defaultdict(list)
-        self._prompts: dict[Hashable, str] = {}
+        self._prompts: dict[Hashable, Json] = {}
         self._model_calls = 0
 
     def check(self, number: int, event: Event, reduced: Reduced, lane: Hashable) -> None:
@@ -86,12 +87,16 @@ class Watchdog:
 
     def _identity(self, event: Event, reduced: Reduced, lane: Hashable) -> Any:
         """The request; but for a prompt that grows, as a ReAct agent's does, only what it has gained."""
-        prompt = event.turn.message.get("content") if event.turn else None
-        if not isinstance(prompt, str) or event.turn is None or event.turn.length > 2:
+        if event.turn is None or event.turn.length > 2 or not growth.length_of(event.turn.message):
             return reduced.key
-        before, self._prompts[lane] = self._prompts.get(lane, ""), prompt
-        grown = before and len(prompt) >= len(before) + 20 and prompt.startswith(before)
-        return _Gained(event.name, prompt[len(before) :]) if grown else reduced.key
+        message = event.turn.message
+        before, self._prompts[lane] = self._prompts.get(lane), message
+        if before is None or growth.length_of(message) < growth.length_of(before) + 20:
+            return reduced.key
+        if (grew := growth.growth_of(message)) and grew.earlier is before:
+            return _Gained(event.name, grew.added)
+        prompt, start = message["content"], before["content"]
+        return _Gained(event.name, prompt[len(start) :]) if prompt.startswith(start) else reduced.key
 
 
 def _default_rounds(cycle: list[tuple[Any, Event]], repeats: int) -> int | None:

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import json
 import re
 import warnings
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, untyped
 from agenttape.cassette.scalars import from_base64
@@ -97,6 +99,8 @@ class Reducer:
         self._headers = match.compared_headers | {name.lower() for name in more_headers}
         self._rounds: dict[Turn, Round] = {}
         self._heads: dict[int, tuple[Json, Piece]] = {}
+        self._digests = growth.Digests(_unnumbered)
+        self._secrets: dict[int, tuple[str, ...]] = {}  # Of the messages that `_digests` keeps alive.
 
     def reduce(self, event: Event) -> Reduced:
         if self._whole:
@@ -149,7 +153,8 @@ class Reducer:
     def _add(self, current: Round | None, turn: Turn) -> Round:
         found: list[Any] = []
         message = self.rules.on_message(turn.message, turn.length - 1, found) if self.rules else turn.message
-        value = _filled(message)
+        value = _filled(growth.added_part(message))
+        is_long = growth.can_grow(message)
         call_id = value.pop("tool_call_id", None)
         calls = value.get("tool_calls")
         calls = calls if isinstance(calls, list) else []
@@ -157,10 +162,11 @@ class Reducer:
             value["tool_calls"] = [self._call(call) if isinstance(call, dict) else call for call in calls]
         if self._portable:
             value = _portable(value)
+        make_piece = functools.partial(self._long_piece, message) if is_long else _piece
         if current is None or value.get("role") == "assistant":
             if current:
                 current.digest()  # Now, so that it never recurses.
-            piece = _piece(value, found)
+            piece = make_piece(value, found)
             ids = [call.get("id") if isinstance(call, dict) else None for call in calls]
             result = Round(current, (piece,), ids, current)
         else:
@@ -177,11 +183,23 @@ class Reducer:
                 value["answers_call"] = place
                 while at > start and pieces[at - 1].value["answers_call"] > place:
                     at -= 1
-            piece = _piece(value, found)
+            piece = make_piece(value, found)
             result = Round(current.before, (*pieces[:at], piece, *pieces[at:]), current.calls, current)
         result.loose |= bool(piece.secrets) or type(value.get("content")) is AnyStyle
         result.masked |= bool(piece.secrets or piece.fuzzy)
         return result
+
+    def _long_piece(self, message: Json, value: Json, found: list[Any]) -> Piece:
+        """A long prompt stands in the key as a digest, which costs only what it adds to an earlier one."""
+        piece = _piece({**value, "content": {"long": self._digests.of(message)}}, found)
+        for each in growth.unseen(message, self._secrets):
+            grew = growth.growth_of(each)
+            text = grew.added if grew else each["content"]
+            numbers = tuple(PLACEHOLDER.findall(text)) if "redacted" in text else ()
+            self._secrets[id(each)] = self._secrets[id(grew.earlier)] + numbers if grew else numbers
+        grew = growth.growth_of(message)
+        whole = growth.grown(value, *grew) if grew else {**value, "content": message["content"]}
+        return piece._replace(value=whole, secrets=self._secrets[id(message)] + piece.secrets)
 
     def _call(self, call: Json) -> Json:
         arguments = call.get("arguments", {})
@@ -189,6 +207,10 @@ class Reducer:
             return {"name": call.get("name"), "arguments": _whole_numbers(arguments)}
         reduced = {"name": call.get("name"), "arguments": arguments}
         return reduced | {"native": call["native"]} if call.get("native") else reduced
+
+
+def _unnumbered(text: str) -> str:
+    return str(unnumbered(text)) if "redacted" in text else text
 
 
 def _piece(value: Json, found: list[Any]) -> Piece:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from agenttape.cassette.event import Event, Fields
-from agenttape.cassette.resolve import resolve
+from agenttape.cassette.event import Event
+from agenttape.cassette.resolve import Rereader
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.values import encode, unkeepable
 from agenttape.config.options import Options
@@ -25,6 +26,8 @@ from agenttape.matching.nearest import nearest
 from agenttape.redaction import Redactor
 
 __tracebackhide__ = True
+
+_REFRESHED_AT_ONCE = 4
 
 
 class _OutOfOrder(NamedTuple):
@@ -57,9 +60,9 @@ class Player(Source):
         self._passed: dict[int, Event] = {}
         # For a live call's seq, the recorded event that it stands for.
         self._stand_ins: dict[int, Event] = {}
-        self._replaced: dict[int, Fields] = {}
+        self._rereader: Rereader | None = None
         self._early: _OutOfOrder | None = None
-        self._went_live = self._stale = False
+        self._went_live = False
 
     def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
         if answer := self._instead_of_rerun(pending, peek):
@@ -151,9 +154,10 @@ class Player(Source):
         return answer or self.embeddings.answer(self._secrets.as_embedded(pending), peek)
 
     def _recorded(self, pending: PendingCall, peek: bool) -> Answer | None:
-        if self._stale and pending.event.turn:
-            self._resolve_again()
-        found = self._find(pending, pending.reduced)
+        if self._rereader and pending.event.turn:
+            found = self._find_afresh(pending, self._rereader)
+        else:
+            found = self._find(pending, pending.reduced)
         if found is None and self._echoes:
             found = self._find(pending, self._reducer.reduce(self._echoes.to_recorded(pending.event)))
         if found is None:
@@ -265,10 +269,13 @@ class Player(Source):
         now = pending.event
         recorded = next(self.playlist.waiting(pending.reduced.key), None)
         if recorded is None:
-            alike = self.playlist.unplayed(
-                lambda e: e.kind == now.kind and (now.rerun or self._options.live.picks(e.kind, e.name))
+            recorded = self.playlist.first_unplayed(
+                lambda e: (
+                    e.kind == now.kind
+                    and (e.name == now.name or now.kind == "llm")
+                    and (now.rerun or self._options.live.picks(e.kind, e.name))
+                )
             )
-            recorded = next((each for each in alike if each.name == now.name or now.kind == "llm"), None)
         if recorded:
             self.playlist.play(recorded)
             self._stand_ins[now.seq] = recorded
@@ -283,14 +290,19 @@ class Player(Source):
             and now.kind in ("llm", "tool")
             and now.response != recorded.response
         ):
-            self._replaced[recorded.seq] = now.response
-            self._stale = True
+            self._rereader = self._rereader or Rereader(self._cassette.stored, self._cassette.events)
+            self._rereader.replace(recorded.seq, now.response)
 
-    def _resolve_again(self) -> None:
-        events = resolve(self._cassette.stored, self._cassette.format, self._replaced)
-        for event, original in zip(events, self._cassette.events, strict=True):
-            event.locate = original.locate
-        self.playlist, self._stale = Playlist(events, self._reducer, self.playlist.played), False
+    def _find_afresh(self, pending: PendingCall, rereader: Rereader) -> Event | None:
+        """Brings recorded requests up to date until one matches: the next live call would outdate the rest."""
+        refreshed = rereader.refreshed()
+        while not ((found := self._find(pending, pending.reduced)) and rereader.is_fresh(found.seq)):
+            events = list(itertools.islice(refreshed, _REFRESHED_AT_ONCE))
+            if not events:
+                break
+            for event in events:
+                self.playlist.replace(event)
+        return found
 
     def reconsider(self, error: TapeError, pending: PendingCall) -> None:
         if self._early and self._early.error is error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from agenttape.cassette.event import Event
@@ -13,26 +13,44 @@ from agenttape.matching.keys import Reduced, Reducer
 class Playlist:
     """Which events are played, and which may be played next. Embeddings are not in it."""
 
-    def __init__(self, events: list[Event], reducer: Reducer, played: Iterable[int] = ()) -> None:
+    def __init__(self, events: list[Event], reducer: Reducer) -> None:
         self.events = {event.seq: event for event in events if event.kind != "embedding"}
         self.reduced: dict[int, Reduced] = {seq: reducer.reduce(event) for seq, event in self.events.items()}
         self.played: set[int] = set()
         self._equal: dict[Any, list[Event]] = defaultdict(list)
         self._waiting: dict[Any, dict[int, Event]] = defaultdict(dict)
         self._related: dict[tuple[Any, Any], list[Event]] = defaultdict(list)
-        for seq, event in self.events.items():
-            key = self.reduced[seq].key
-            self._equal[key].append(event)
-            self._waiting[key][seq] = event
-            for relation in (*event.after, event.head.get("answers"), _task(event)):
-                self._related[key, relation].append(event)
-        self.loose = [event for seq, event in self.events.items() if self.reduced[seq].loose]
+        self._unplayed = dict(self.events)
+        self._reducer = reducer
+        self.loose: dict[int, Event] = {}
         """The events that can match a request without having its key."""
-        for seq in played:
-            self.play(self.events[seq])
+        for event in self.events.values():
+            self._index(event)
+
+    def _index(self, event: Event) -> None:
+        key = self.reduced[event.seq].key
+        self._equal[key].append(event)
+        if event.seq not in self.played:
+            self._waiting[key][event.seq] = self._unplayed[event.seq] = event
+        for relation in _relations(event):
+            self._related[key, relation].append(event)
+        if self.reduced[event.seq].loose:
+            self.loose[event.seq] = event
+
+    def replace(self, event: Event) -> None:
+        """Gives an event another request."""
+        old, key = self.events[event.seq], self.reduced[event.seq].key
+        for listed in (self._equal[key], *(self._related[key, relation] for relation in _relations(old))):
+            if old in listed:
+                listed.remove(old)
+        self._waiting[key].pop(event.seq, None)
+        self.loose.pop(event.seq, None)
+        self.events[event.seq], self.reduced[event.seq] = event, self._reducer.reduce(event)
+        self._index(event)
 
     def play(self, event: Event) -> None:
         self.played.add(event.seq)
+        self._unplayed.pop(event.seq, None)
         self._waiting[self.reduced[event.seq].key].pop(event.seq, None)
 
     def equal(self, key: Any) -> list[Event]:
@@ -53,7 +71,10 @@ class Playlist:
         yield from self._waiting.get(key, {}).values()
 
     def unplayed(self, keep: Callable[[Event], bool] = lambda event: True) -> list[Event]:
-        return [event for seq, event in self.events.items() if seq not in self.played and keep(event)]
+        return list(filter(keep, self._unplayed.values()))
+
+    def first_unplayed(self, keep: Callable[[Event], bool]) -> Event | None:
+        return next(filter(keep, self._unplayed.values()), None)
 
     def awaited(self, event: Event, previous: Event | None = None) -> list[Event]:
         """The unplayed events that must come before this one."""
@@ -94,6 +115,10 @@ class Playlist:
         if not (event.head.get("answers") or (last and last.before)):
             twins &= {previous.seq} if previous else set()
         return bool(twins and twins - self.before(awaited))
+
+
+def _relations(event: Event) -> tuple[Any, ...]:
+    return (*event.after, event.head.get("answers"), _task(event))
 
 
 def _task(event: Event) -> tuple[str] | None:

@@ -65,7 +65,7 @@ class SecretMatcher:
                 if self.agree(event, playlist.reduced[event.seq], spellings[1]):
                     yield event
         views: list[Any] = []
-        for event in playlist.loose:
+        for event in playlist.loose.values():
             recorded = playlist.reduced[event.seq]
             if event.seq in playlist.played or not _may_fit(event, recorded, pending):
                 continue
