@@ -83,6 +83,14 @@ def test_no_key_is_written(provider, path):
         assert httpx.post(url, params={"key": "some-other-key-entirely"}, json=body).status_code == 400
 
 
+def test_a_placeholder_does_not_hide_the_real_key_from_a_live_call(provider, path, monkeypatch):
+    monkeypatch.delenv("GOOGLE_API_KEY", raising=False)
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    with use_cassette(path, mode="extend"):
+        ask(provider.root, client_options={"api_key": None})
+    assert provider.headers[0]["x-goog-api-key"] == KEY
+
+
 def test_a_secret_that_is_cut_across_chunks_is_not_written(path):
     def chunk(text, thought):
         part = {"text": text, "thought": True} if thought else {"text": text}

@@ -15,6 +15,8 @@ USUAL = tuple(f"{provider}_API_KEY" for provider in _PROVIDERS.split())
 AWS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 """These are supplied only where nothing can reach AWS, since they hide the credentials that are kept elsewhere."""
 
+# Google's clients read either variable, so a placeholder in one would hide a real key in the other.
+_TWINS = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "GEMINI_API_KEY": "GOOGLE_API_KEY"}
 _PREFIX = "agenttape-placeholder-"
 _holders: Counter[str] = Counter()
 _inherited: dict[str, str] = {}
@@ -30,10 +32,14 @@ def is_placeholder_key(value: str | None) -> bool:
     return isinstance(value, str) and value.startswith(_PREFIX)
 
 
+def _is_set(name: str) -> bool:
+    return os.environ.get(name, "") not in ("", placeholder(name))
+
+
 def supply(names: Iterable[str] = USUAL) -> list[str]:
     """Set those of the variables that have no value. Pass the result to `withdraw`."""
     with _lock:
-        supplied = [name for name in names if os.environ.get(name, "") in ("", placeholder(name))]
+        supplied = [name for name in names if not (_is_set(name) or _is_set(_TWINS.get(name, name)))]
         for name in supplied:
             if not _holders[name] and name in os.environ:
                 _inherited[name] = os.environ[name]
