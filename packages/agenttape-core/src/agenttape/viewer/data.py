@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agenttape.cassette.event import Event, Json, Turn
+from agenttape.cassette.growth import growth_of, unseen
 from agenttape.cassette.run import Cassette
 from agenttape.drift import Diff
 from agenttape.viewer.changes import diff_data
@@ -68,20 +69,22 @@ def _call(entry: Entry, tables: _Tables) -> Json:
 
 
 class _Tables:
-    """Numbers the parts, turns and settings of the runs, so that calls can refer to them."""
+    """Numbers the parts, messages, turns and settings of the runs, so that calls can refer to them."""
 
     def __init__(self) -> None:
         self._parts: dict[Part, int] = {}
         self._settings: dict[tuple[int, ...], int] = {}
         self._turns: list[Json] = []
         self._turn_numbers: dict[Turn | None, int | None] = {None: None}
-        self._messages: dict[int, list[int]] = {}
+        self._messages: list[Json] = []
+        self._message_numbers: dict[int, int] = {}
         self._heads: dict[int, int] = {}
 
     def to_data(self) -> dict[str, list[Any]]:
         return {
             "parts": [list(each) for each in self._parts],
             "settings": list(self._settings),
+            "messages": self._messages,
             "turns": self._turns,
         }
 
@@ -91,12 +94,20 @@ class _Tables:
     def turn(self, last: Turn | None) -> int | None:
         """Returns the number of a request's last message. Each turn names the one before it."""
         for turn in Turn.unseen(last, self._turn_numbers):
-            if id(turn.message) not in self._messages:
-                self._messages[id(turn.message)] = self.parts(message_parts(turn.message))
+            before, message = self._turn_numbers[turn.before], self._message(turn.message)
             self._turn_numbers[turn] = len(self._turns)
-            before, parts = self._turn_numbers[turn.before], self._messages[id(turn.message)]
-            self._turns.append({"before": before, "length": turn.length, "parts": parts})
+            self._turns.append({"before": before, "length": turn.length, "message": message})
         return self._turn_numbers[last]
+
+    def _message(self, message: Json) -> int:
+        """Returns a message's number. One that extends an earlier prompt names it, and holds only what it adds."""
+        for each in unseen(message, self._message_numbers):
+            entry: Json = {"parts": self.parts(message_parts(each))}
+            if growth := growth_of(each):
+                entry["extends"] = self._message_numbers[id(growth.earlier)]
+            self._message_numbers[id(each)] = len(self._messages)
+            self._messages.append(entry)
+        return self._message_numbers[id(message)]
 
     def settings(self, event: Event) -> int | None:
         """Returns the number of a model call's parameters and tools, if it has any."""

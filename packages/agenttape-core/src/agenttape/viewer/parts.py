@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event, Json
+from agenttape.cassette.growth import added_part
 from agenttape.drift.steps import Step
 from agenttape.text import counted
 from agenttape.viewer.values import binary_size, hard_to_read_json, outline, shorten_images
@@ -34,6 +35,8 @@ def part(label: str, value: Any, caption: str = "") -> Part:
 
 
 def message_parts(message: Json) -> list[Part]:
+    """Returns a message's texts and tool calls. Of one that extends an earlier prompt, only the added text."""
+    message = added_part(message)
     role, content, native = str(message.get("role")), message.get("content"), message.get("native")
     caption = "sent as an error" if isinstance(native, dict) and native.get("is_error") else ""
     parts = []

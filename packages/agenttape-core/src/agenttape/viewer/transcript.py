@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass
 
 from agenttape.cassette.event import FORMAT_2_KEYS, Event, Json, Turn
+from agenttape.cassette.growth import Growth, growth_of
 from agenttape.cassette.render import STYLES, render
 from agenttape.cassette.run import Cassette
 from agenttape.cassette.usage import Usage
@@ -15,6 +17,10 @@ from agenttape.matching.match import Match
 from agenttape.viewer.marks import first_call_of_fork, marks_of
 from agenttape.viewer.parts import Part, message_parts, outcome_parts, part, request_parts
 from agenttape.viewer.timing import Span, spans
+
+_RECENT_PROMPTS = 8
+_SHORTEST_SCRATCHPAD = 40
+"""The length below which a prompt reads better whole, although it starts like an earlier one."""
 
 
 @dataclass
@@ -79,12 +85,34 @@ class _Prompts:
         self._steps = steps
         self._seen: set[int] = set()
         self._settings: dict[str, Json] = {}
+        self._recent: deque[Json] = deque(maxlen=_RECENT_PROMPTS)
+        self._sent_by = {id(step.turn.message): step.event.seq for step in reversed(steps.all) if step.turn}
 
     def new_parts(self, step: Step) -> list[Part]:
         parts = self._changed_settings(step.event)
         for turn in self._new_turns(step):
-            parts += message_parts(turn.message)
+            parts += self._message_parts(turn.message)
         return parts
+
+    def _message_parts(self, message: Json) -> list[Part]:
+        growth = growth_of(message) or self._growth_of_short_prompt(message)
+        if growth is None:
+            return message_parts(message)
+        seq = self._sent_by.get(id(growth.earlier))
+        caption = "added to an earlier prompt" if seq is None else f"added to the prompt of call {seq}"
+        return [part(str(message.get("role")), growth.added, caption)]
+
+    def _growth_of_short_prompt(self, message: Json) -> Growth | None:
+        """A scratchpad is held as plain text while it is short. The reader still wants only what each step adds."""
+        text = message.get("content")
+        if not isinstance(text, str) or message.get("role") in ("assistant", "tool"):
+            return None
+        extended = [
+            each for each in self._recent if text != each["content"] and text.startswith(each["content"])
+        ]
+        if len(text) >= _SHORTEST_SCRATCHPAD and id(message) in self._sent_by:
+            self._recent.append(message)
+        return Growth(extended[-1], text[len(extended[-1]["content"]) :]) if extended else None
 
     def _changed_settings(self, event: Event) -> list[Part]:
         """Returns a model's settings and headers, at its first call and wherever they change."""

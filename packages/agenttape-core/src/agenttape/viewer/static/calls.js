@@ -79,7 +79,8 @@ function foldedParts(title, partNumbers, pattern) {
 
 /** Draws what is new in a call, below a sentence for each of its marks. */
 function callBody(call, pattern) {
-  const meanings = call.marks.filter((mark) => mark !== "failed").map((mark) => el("p", "meaning", data.meanings[mark]));
+  const explained = call.marks.filter((mark) => mark !== "failed"); // An error speaks for itself.
+  const meanings = explained.map((mark) => el("p", "meaning", data.meanings[mark]));
   const folded = call.folded ? [foldedParts(call.folded.title, call.folded.parts, pattern)] : [];
   return [...meanings, ...partNodes(partsAt(call.parts), pattern), ...folded];
 }

@@ -4,6 +4,7 @@ function conversationItems(run) {
   return run.entries.map((call) => {
     const node = el("article", "card");
     node.style.setProperty("--depth", Math.min(call.depth, 6));
-    return callItem(call, node, (pattern) => node.replaceChildren(callHeading(call, pattern), ...callBody(call, pattern)));
+    const fill = (pattern) => node.replaceChildren(callHeading(call, pattern), ...callBody(call, pattern));
+    return callItem(call, node, fill);
   });
 }

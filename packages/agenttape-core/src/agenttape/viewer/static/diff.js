@@ -28,7 +28,8 @@ function changeSide(change, side, pattern) {
 }
 
 function changeNode(change, pattern) {
-  const headline = el("div", "headline", markBadge(change.severity), el("span", "", highlighted(change.headline, pattern)));
+  const words = el("span", "", highlighted(change.headline, pattern));
+  const headline = el("div", "headline", markBadge(change.severity), words);
   const sides = SIDES.map((side) => changeSide(change, side, pattern));
   return el("div", "change", headline, change.pieces.length ? el("div", "sides", sides) : null);
 }

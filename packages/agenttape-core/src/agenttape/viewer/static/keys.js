@@ -53,7 +53,12 @@ const LIST_KEYS = {
 const TAB_KEYS = { ...LIST_KEYS, ArrowRight: () => stepToTab(1), ArrowLeft: () => stepToTab(-1) };
 // Here the browser's own keys scroll a long text.
 const DETAILS_KEYS = { ...LETTER_KEYS, ArrowLeft: focusList };
-const SEARCH_KEYS = { ArrowDown: () => goToMatch(1), ArrowUp: () => goToMatch(-1), Enter: focusList, Escape: clearSearch };
+const SEARCH_KEYS = {
+  ArrowDown: () => goToMatch(1),
+  ArrowUp: () => goToMatch(-1),
+  Enter: focusList,
+  Escape: clearSearch,
+};
 
 function keysFor(target) {
   if (byId("help").open) return {};

@@ -17,9 +17,20 @@ function turnsOf(call) {
   return turns.reverse();
 }
 
+/** Returns a message's parts. One that extends an earlier prompt holds only the text that it added. */
+function partsOfMessage(number) {
+  const added = [];
+  let message = data.messages[number];
+  for (; message.extends != null; message = data.messages[message.extends]) added.push(...partsAt(message.parts));
+  const parts = partsAt(message.parts);
+  if (!added.length) return parts;
+  const text = [parts[0], ...added.reverse()].map((part) => part.text).join("");
+  return [{ ...added.at(-1), text }];
+}
+
 /** Puts a model call's whole prompt together. This is done only when a reader opens it. */
 function promptOf(call) {
-  return turnsOf(call).flatMap((turn) => partsAt(turn.parts));
+  return turnsOf(call).flatMap((turn) => partsOfMessage(turn.message));
 }
 
 function textOfParts(partNumbers) {

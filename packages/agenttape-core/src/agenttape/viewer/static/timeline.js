@@ -73,7 +73,8 @@ function drawDetails(call, pattern) {
   if (call) {
     content.append(callHeading(call, pattern), ...callBody(call, pattern));
     if (call.settings != null && !call.folded) {
-      content.append(foldedSection("Parameters and tools", () => partNodes(partsAt(data.settings[call.settings]), pattern)));
+      const settings = () => partNodes(partsAt(data.settings[call.settings]), pattern);
+      content.append(foldedSection("Parameters and tools", settings));
     }
     content.append(wholePrompt(call, pattern) ?? "");
   }
