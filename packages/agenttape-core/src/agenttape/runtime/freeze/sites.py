@@ -27,7 +27,11 @@ _ROLES = {
     "langchain_core.prompts.base": _PARTIALS,
 }
 # These put ids and times into prompts, file names and graph state, so their draws are frozen like the user's.
-_PROMPT_WRITERS = ("deepagents.", "langchain_anthropic.middleware.anthropic_tools.")
+_PROMPT_WRITERS = (
+    "deepagents.",
+    "langchain_anthropic.middleware.anthropic_tools.",
+    "crewai.utilities.prompts.",
+)
 _STDLIB = PurePath(os.path.realpath(os.__file__)).parent
 _INSTALLED = {"site-packages", "dist-packages", "__pypackages__"}
 _OURS = {
