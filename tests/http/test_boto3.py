@@ -160,6 +160,50 @@ def test_objects_go_up_and_come_down(site, path, monkeypatch):
     assert (tape.events[0].request["body"], site.seen[0].body, site.hits) == ("figures", b"figures", 2)
 
 
+@pytest.mark.parametrize("threshold", [30, 10_000])
+def test_a_compressed_object_is_downloaded_whole_or_in_ranges(site, path, threshold):
+    from boto3.s3.transfer import TransferConfig
+
+    text = b" ".join(b"%d" % number**7 for number in range(20))
+    packed = gzip.compress(text)
+
+    def part(seen):
+        first, _, last = seen.headers.get("range", "bytes=0-").removeprefix("bytes=").partition("-")
+        return packed[int(first) : int(last or len(packed)) + 1]
+
+    site.on(
+        "/bucket/numbers",
+        part,
+        lambda seen: 206 if "range" in seen.headers else 200,
+        {"Content-Encoding": "gzip"},
+    )
+    client, config = aws.client("s3", site.url), TransferConfig(threshold, multipart_chunksize=30)
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode) as tape:
+            client.download_fileobj("bucket", "numbers", file := io.BytesIO(), Config=config)
+        assert gzip.decompress(file.getvalue()) == text
+    assert site.hits == len(tape.events)
+
+
+def test_a_role_that_the_program_assumes_is_redacted_and_its_xml_still_parses(site, path):
+    keys = {**REAL, "SessionToken": REAL["Token"]}
+    fields = "".join(
+        f"<{name}>{keys[name]}</{name}>" for name in ("AccessKeyId", "SecretAccessKey", "SessionToken")
+    )
+    body = f"<Response><AssumeRoleResult><Credentials>{fields}</Credentials></AssumeRoleResult></Response>"
+    site.on("/", body, headers={"Content-Type": "text/xml"})
+    site.on("/bucket/report", "")
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode):
+            role = {"RoleArn": "arn:aws:iam::123456789012:role/shop", "RoleSessionName": "shop"}
+            granted = aws.client("sts", site.url).assume_role(**role)["Credentials"]
+            s3 = aws.session(*granted.values()).client("s3", endpoint_url=site.url)
+            tags = {"TagSet": [{"Key": "by", "Value": granted["AccessKeyId"]}]}
+            s3.put_object_tagging(Bucket="bucket", Key="report", Tagging=tags)
+    assert (list(granted.values()), site.hits) == ([f"<redacted:{number}>" for number in (1, 2, 3)], 2)
+    assert not [secret for secret in REAL.values() if secret in path.read_text()]
+
+
 @pytest.mark.parametrize("version", ["s3", "s3v4"])
 def test_a_presigned_url_is_compared_without_its_signature(site, path, version):
     site.on("/bucket/report", "figures")

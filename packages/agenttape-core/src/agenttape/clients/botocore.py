@@ -41,7 +41,7 @@ def _from_environment() -> Any:
 
 @functools.cache
 def _deferred_class() -> Any:
-    class DeferredCredentials(sys.modules["botocore.credentials"].Credentials):  # type: ignore[misc,name-defined]
+    class DeferredCredentials(sys.modules["botocore.credentials"].Credentials):  # type: ignore[misc]
         """A session keeps its credentials, and may outlive the replay. These look for real ones only then."""
 
         def __init__(self, resolver: Any) -> None:
@@ -73,7 +73,12 @@ def _loader(original: Any) -> Any:
         with _fetching():
             return original(resolver)
 
-    return load_credentials
+    async def aload_credentials(resolver: Any) -> Any:
+        """aiobotocore has credentials of its own classes. In a replay it finds the placeholders first."""
+        with contextlib.nullcontext() if _is_keyless() else _fetching():
+            return await original(resolver)
+
+    return aload_credentials if inspect.iscoroutinefunction(original) else load_credentials
 
 
 def _fetcher(original: Any) -> Any:
@@ -136,7 +141,7 @@ def _note_tokens(patches: Patches) -> None:
 
 
 install = Seams(
-    Hook("botocore.credentials:CredentialResolver.load_credentials", _loader),
+    Hook("botocore.credentials:CredentialResolver.load_credentials", _loader, subclasses=True),
     Hook("botocore.credentials:RefreshableCredentials._refresh", _fetcher, subclasses=True),
     Hook("botocore.credentials:RefreshableCredentials.get_frozen_credentials", _freezer, subclasses=True),
     Hook("botocore.tokens:DeferredRefreshableToken._refresh", _fetcher),

@@ -67,9 +67,13 @@ def _raw_class() -> Any:
 
     def stream(raw: Any, amt: int | None = BLOCK, decode_content: bool | None = None) -> Iterator[bytes]:
         """A body with no stated length is passed on as it arrives, as urllib3 does with a chunked one."""
-        if "content-length" in raw.headers or not hasattr(raw, "read1"):
-            return base.stream(raw, amt, decode_content)  # type: ignore[no-any-return]
-        return iter(lambda: raw.read1(amt, decode_content), b"")
+        if "content-length" not in raw.headers:
+            if hasattr(raw, "read1"):
+                return iter(lambda: raw.read1(amt, decode_content), b"")
+            if "content-encoding" not in raw.headers:
+                # Before urllib3 2.2, `read` waits for as much as it is asked for.
+                return iter(lambda: raw.read(len(raw._fp.peek()[:amt]) or 1), b"")
+        return base.stream(raw, amt, decode_content)  # type: ignore[no-any-return]
 
     def read_chunked(raw: Any, amt: int | None = None, decode_content: bool | None = None) -> Iterator[bytes]:
         return stream(raw, amt, bool(decode_content))

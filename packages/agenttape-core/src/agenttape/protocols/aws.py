@@ -91,7 +91,8 @@ def with_checksums(headers: Headers, body: Sequence[bytes], *, is_object: bool) 
 
 def unchunked(data: bytes) -> bytes:
     """Returns the content of an upload in the `aws-chunked` encoding, without its checksum and signatures."""
-    pieces, at = [], 0
+    pieces: list[bytes] = []
+    at = 0
     while True:
         start = data.index(b"\r\n", at) + 2
         size = int(data[at : start - 2].partition(b";")[0], 16)

@@ -29,6 +29,8 @@ _UNKEPT = re.compile(
     r"|fastly-request-id|response-time|runtime|served-by|timer|varnish|vercel-(?:id|cache))"
 )
 _ESCAPED_PLACEHOLDER = re.compile(r"%3Credacted:(\d+)%3E")
+_PLACEHOLDER_IN_XML = re.compile(r"(?s)<!\[CDATA\[.*?(?:]]>|\Z)|<redacted:(\d+)>")
+_XML_ESCAPED_PLACEHOLDER = re.compile(rb"&lt;redacted:(\d+)&gt;")
 _EXPIRES = re.compile(r"(?i); *expires=([^;]*)")
 
 
@@ -108,7 +110,8 @@ def dump_body(request: Request) -> Json:
         parts = http_body.parse_multipart(header(request.headers, "content-type"), data)
         if parts is not None:
             return {"multipart": parts}
-    return {"body": http_body.text_or_bytes(data)}
+    # In replay, a program that was given a placeholder sends it back, and XML escapes it.
+    return {"body": http_body.text_or_bytes(_XML_ESCAPED_PLACEHOLDER.sub(rb"<redacted:\1>", data))}
 
 
 _NO_VALUE: tuple[Any, ...] = (http_json.ABSENT, None, "", [], {})
@@ -192,7 +195,9 @@ def dump_response(reply: Reply, method: str = "GET", *, partial: bool = False) -
     """The `response` for a reply. `partial`: the rest of its body never arrived, or was never read."""
     length = header(reply.head.headers, "content-length")
     streamed = not length and not header(reply.head.headers, "content-encoding")
-    head, chunks = decoded(reply)
+    # A range of a compressed body cannot be unpacked, and a head alone describes the body as it is kept.
+    is_unpackable = has_body(method, reply.head.status) and reply.head.status != HTTPStatus.PARTIAL_CONTENT
+    head, chunks = decoded(reply) if is_unpackable else reply
     stored, data, media = dump_head(head), b"".join(chunks), media_type(head.headers)
     native: Json = {}
     if media == EVENTS and (parsed := http_body.dump_events(data, partial=partial)):
@@ -233,6 +238,8 @@ def load_response(response: Json, method: str = "GET", *, partial: bool = False)
         chunks, content_type = [http_json.write(response["json"], spelling)], JSON
     else:
         data = http_body.to_bytes(response.get("body") or b"").decode("latin-1")
+        if "<redacted:" in data and _is_xml(data, load_head(response).headers):
+            data = _PLACEHOLDER_IN_XML.sub(_escaped, data)
         chunks = [piece.encode("latin-1") for piece in split(data, response.get("chunks")) if piece]
     status = response.get("status") or 200
     if encoding := native.get("encoding"):
@@ -250,6 +257,15 @@ def load_response(response: Json, method: str = "GET", *, partial: bool = False)
         is_object = (method, status) == ("GET", 200)
         head = head._replace(headers=aws.with_checksums(head.headers, chunks, is_object=is_object))
     return Reply(head, chunks)
+
+
+def _is_xml(text: str, headers: Headers) -> bool:
+    return media_type(headers).endswith("xml") or text.startswith("<?xml")
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """A parser would take a placeholder for a tag, except in a CDATA section."""
+    return f"&lt;redacted:{found[1]}&gt;" if found[1] else found[0]
 
 
 def native_of(stored: Json) -> Json:
