@@ -1,16 +1,24 @@
 import asyncio
 import contextlib
+import os
 
+import pytest
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.llms import ChatMessage
 from llama_index.core.workflow import Context
 
 from agenttape.conformance import AdapterSuite
 from tests.llamaindex.support import chat_model
+from tests.support import aws
 
 
 class TestLlamaIndex(AdapterSuite):
     packages = ("llama_index", "llama_index_instrumentation", "workflows")
+    other_api = "bedrock"
+
+    @pytest.fixture(autouse=True)
+    def no_aws_account(self, monkeypatch):
+        aws.isolate(monkeypatch)
 
     def ask(self, url, prompt):
         return chat_model(api_base=url).chat([ChatMessage(content=prompt)]).message.content
@@ -38,6 +46,18 @@ class TestLlamaIndex(AdapterSuite):
         return str(
             await FunctionAgent(llm=chat_model(api_base=url), tools=tools, streaming=streaming).run(prompt)
         )
+
+    def run_on_other_api(self, url, prompt, tools):
+        bedrock = pytest.importorskip("llama_index.llms.bedrock_converse")
+        keys = {name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")}
+
+        async def run():
+            llm = bedrock.BedrockConverse(
+                "amazon.nova-micro-v1:0", endpoint_url=url, region_name=aws.REGION, max_retries=1, **keys
+            )
+            return str(await FunctionAgent(llm=llm, tools=tools).run(prompt))
+
+        return asyncio.run(run())
 
     def run_with_context(self, url, prompt, body):
         async def note_order(ctx: Context, order_id: int) -> str:

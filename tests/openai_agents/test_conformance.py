@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import os
+from unittest import mock
 
+import pytest
 from agents import (
     Agent,
     ModelSettings,
@@ -29,6 +31,7 @@ def agent(url, tools):
 
 class TestAgents(AdapterSuite):
     packages = ("agents",)
+    other_api = "gemini"
 
     def ask(self, url, prompt):
         return self.run_agent(url, prompt, [])
@@ -65,6 +68,23 @@ class TestAgents(AdapterSuite):
         async for _ in result.stream_events():
             pass
         return result.final_output
+
+    def run_on_other_api(self, url, prompt, tools):
+        # Without this variable, LiteLLM downloads its prices.
+        with mock.patch.dict(os.environ, LITELLM_LOCAL_MODEL_COST_MAP="True"):
+            litellm = pytest.importorskip("litellm")
+        from agents.extensions.models.litellm_model import LitellmModel
+
+        async def run():
+            gemini = LitellmModel("gemini/gemini-2.5-flash", f"{url}/v1beta", os.environ["GOOGLE_API_KEY"])
+            support = Agent(name="Support", model=gemini, tools=[function_tool(tool) for tool in tools])
+            try:
+                return (await Runner.run(support, prompt)).final_output
+            finally:
+                await litellm.close_litellm_async_clients()
+                litellm.in_memory_llm_clients_cache.flush_cache()
+
+        return asyncio.run(run())
 
     def run_with_context(self, url, prompt, body):
         def note_order(run: RunContextWrapper, order_id: int) -> str:
