@@ -218,6 +218,27 @@ def test_a_tool_that_hides_model_calls(path):
     assert world.ran == ["model"]
 
 
+def test_a_frameworks_own_prompts_are_no_gap(path):
+    world, between_calls = World(), []
+
+    def describe():
+        call = adapter.Call("retrieval", "Memory.recall", {"query": "orders"})
+        call.own_prompts = True
+        return call
+
+    def recall():
+        between_calls.append(adapter.is_between_calls())
+        return world.ask("Rank these.")
+
+    def program():
+        between_calls.append(adapter.is_between_calls())
+        adapter.call(describe, recall)
+
+    for mode in ("record", "replay"):
+        assert run(path, program, mode=mode, gaps="error") == []
+    assert (world.ran, between_calls, adapter.is_between_calls()) == (["model"], [True, False, True], False)
+
+
 def test_the_settings_may_hold_all_three(path, tmp_path, monkeypatch):
     record(path, lambda: mailing().agent("Mail."))
     monkeypatch.chdir(tmp_path)

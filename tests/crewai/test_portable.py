@@ -11,7 +11,12 @@ def contains(recorded, now):
     return recorded in now
 
 
-MATCH = Match(portable=True, fuzzy={"messages[0].content": contains, "messages[1].content": contains})
+# CrewAI also drops the text that comes with a model's tool calls.
+MATCH = Match(
+    portable=True,
+    fuzzy={"messages[0].content": contains, "messages[1].content": contains},
+    ignore=["messages[2].content"],
+)
 
 
 async def run(prompt, streamed):

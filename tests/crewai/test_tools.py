@@ -5,7 +5,7 @@ import re
 import threading
 
 import pytest
-from crewai import LLM, Process
+from crewai import LLM, PlanningConfig, Process
 from crewai.events import crewai_event_bus
 from crewai.events.base_events import BaseEvent
 from crewai.events.types.tool_usage_events import ToolUsageFinishedEvent, ToolUsageStartedEvent
@@ -341,3 +341,49 @@ def test_a_providers_token_count_is_served_without_the_conversation(provider, pa
     assert path.read_text().count("Where is order 17?") == 1
     with use_script([ToolCall("lookup_order", {"order_id": 17}), "Lost."], {"lookup_order": "Lost."}):
         assert run() == "Lost."
+
+
+def test_the_date_in_a_prompt_is_the_recorded_one(provider, path):
+    def run():
+        return crew(agent(inject_date=True, date_format="%Y-%m-%d %H:%M:%S.%f")).kickoff().raw
+
+    twice(provider, path, run)
+    assert re.search(r"\d\d:\d\d\.\d{6}", str(provider.requests[0]))
+
+
+@pytest.mark.parametrize("kind", ["function", "own run"])
+def test_a_crew_that_has_run_before_the_tape_is_covered(provider, path, kind):
+    provider.respond(lambda request: "Shipped." if request.tool_results else LOOKUP)
+    used = crew(agent(KINDS[kind]()), cache=False)
+    used.kickoff()
+    assert len(twice(provider, path, lambda: used.kickoff().raw)[1].tool_calls) == 1
+
+
+def test_an_agent_that_plans_its_steps_replays(provider, path):
+    def respond(request):
+        tools = [each["function"]["name"] for each in request.body.get("tools", ())]
+        if "create_reasoning_plan" in tools:
+            step = {
+                "step_number": 1,
+                "description": "Look it up.",
+                "tool_to_use": "lookup_order",
+                "depends_on": [],
+            }
+            return Calls(("create_reasoning_plan", {"plan": "Look.", "steps": [step], "ready": True}))
+        return LOOKUP if tools and not request.tool_results else "Shipped."
+
+    def run():
+        planner = agent(tool(lookup_order), planning_config=PlanningConfig(reasoning_effort="low"))
+        return planner.kickoff("Where is order 17?").raw
+
+    provider.respond(respond)
+    _, tape = twice(provider, path, run)
+    assert ([each.name for each in tape.tool_calls], bodies) == (["lookup_order"], [17])
+
+
+def test_what_a_recorder_kept_replays(provider, tmp_path):
+    provider.replies(LOOKUP, "Shipped.")
+    with agenttape.Recorder(tmp_path / "runs", keep="all").run() as run:
+        crew().kickoff()
+    with use_cassette(run.path, mode="replay", gaps="error"):
+        assert (crew().kickoff().raw, bodies) == ("Shipped.", [17])

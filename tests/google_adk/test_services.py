@@ -13,7 +13,7 @@ from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.tools import AgentTool, FunctionTool, ToolContext, load_artifacts, load_memory, preload_memory
 from google.genai import types
 
-from agenttape import MismatchError, use_cassette
+from agenttape import MismatchError, use_cassette, use_script
 from tests.google_adk import bodies
 from tests.google_adk.support import LOOKUP, Chat, agent, ask, lookup_order, twice
 from tests.support.server import Calls
@@ -126,3 +126,8 @@ def test_an_environment_that_the_program_uses_itself_is_a_gap(path, tmp_path):
     with use_cassette(path, mode="record") as tape:
         asyncio.run(LocalEnvironment(working_dir=tmp_path).initialize())
     assert [gap.subject for gap in tape.gaps] == ["retrieval:LocalEnvironment"]
+
+
+def test_services_in_memory_run_under_a_script():
+    with use_script(["Hello."]):
+        assert asyncio.run(ask(agent(preload_memory))).text == "Hello."

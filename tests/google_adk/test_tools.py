@@ -4,11 +4,16 @@ import asyncio
 import dataclasses
 
 import pytest
+from fastapi.openapi.models import OAuth2, OAuthFlowAuthorizationCode, OAuthFlows
 from google.adk import Event, Workflow
 from google.adk.agents import LoopAgent, ParallelAgent, SequentialAgent
 from google.adk.agents.run_config import RunConfig, StreamingMode, ToolThreadPoolConfig
+from google.adk.auth import AuthConfig, AuthCredential, OAuth2Auth
 from google.adk.code_executors import UnsafeLocalCodeExecutor
+from google.adk.events import RequestInput
 from google.adk.events.ui_widget import UiWidget
+from google.adk.sessions.sqlite_session_service import SqliteSessionService
+from google.adk.skills import Frontmatter, Skill
 from google.adk.tools import (
     AgentTool,
     BaseTool,
@@ -18,6 +23,7 @@ from google.adk.tools import (
     exit_loop,
 )
 from google.adk.tools.base_toolset import BaseToolset
+from google.adk.tools.skill_toolset import SkillToolset
 from google.adk.workflow import FunctionNode
 from google.genai import errors
 from pydantic import BaseModel
@@ -357,3 +363,91 @@ def test_a_fresh_process_replays_with_no_key(provider, path):
     with use_cassette(path, mode="record"):
         asyncio.run(ask(agent(lookup_order)))
     assert (run_python("-c", PROGRAM, path).stdout, provider.hits) == ("Shipped. []\n", 2)
+
+
+@named
+def asking_a_person(order_id: int, tool_context: ToolContext):
+    if "why" in tool_context.resume_inputs:
+        yield lookup_order(order_id)
+    else:
+        bodies.append("asked")
+        yield RequestInput(interrupt_id="why", message="Why?")
+
+
+def test_a_generator_that_waits_for_a_person_is_served_both_times(provider, path):
+    provider.replies(LOOKUP, "Shipped.")
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode, gaps="error"):
+            chat = asyncio.run(asyncio.run(ask(agent(asking_a_person))).answer({"result": "It is late."}))
+        assert (chat.text, bodies) == ("Shipped.", ["asked", 17])
+
+
+def test_a_request_for_credentials_comes_back_and_secrets_stay_out(provider, path):
+    secrets = ["k3Jx9QvLm2Zp7RtYw4Nc8HbD", "Zp7RtYw4Nc8HbDk3Jx9QvLm2"]
+    flow = OAuthFlowAuthorizationCode(
+        authorizationUrl=f"{provider.root}/auth", tokenUrl=f"{provider.root}/token"
+    )
+    credential = AuthCredential(
+        auth_type="oauth2", oauth2=OAuth2Auth(client_id="shop", client_secret=secrets[0])
+    )
+    config = AuthConfig(
+        auth_scheme=OAuth2(flows=OAuthFlows(authorizationCode=flow)), raw_auth_credential=credential
+    )
+
+    @named
+    def signing_in(order_id: int, tool_context: ToolContext) -> str:
+        tool_context.state["access_token"] = secrets[1]
+        tool_context.request_credential(config)
+        return lookup_order(order_id)
+
+    provider.replies(LOOKUP)
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode, gaps="error"):
+            events = asyncio.run(ask(agent(signing_in))).events
+        asked, request = [call for event in events for call in event.get_function_calls()]
+        assert (request.name, request.args["functionCallId"], bodies) == (
+            "adk_request_credential",
+            asked.id,
+            [17],
+        )
+    assert not any(each in path.read_text() for each in secrets)
+
+
+def test_a_body_that_was_set_on_an_instance_is_a_gap(provider, path):
+    async def run_async(*, args, tool_context):
+        return lookup_order(**args)
+
+    patched = Lookup()
+    patched.run_async = run_async
+    provider.replies(LOOKUP, "Shipped.")
+    with use_cassette(path, mode="record") as tape:
+        asyncio.run(ask(agent(patched)))
+    assert [gap.subject for gap in tape.gaps] == ["tool:lookup_order"]
+
+
+def test_a_changed_skill_is_a_mismatch(provider, path):
+    def run(instructions="Be kind."):
+        skill = Skill(
+            frontmatter=Frontmatter(name="refunds", description="On refunds."), instructions=instructions
+        )
+        return ask(agent(SkillToolset([skill])))
+
+    provider.replies(Calls(("load_skill", {"skill_name": "refunds"})), "Gladly.")
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode, gaps="error"):
+            assert asyncio.run(run()).text == "Gladly."
+    with pytest.raises(MismatchError, match="stern"), use_cassette(path, mode="replay"):
+        asyncio.run(run("Be stern."))
+
+
+def test_what_a_recorder_kept_replays(provider, tmp_path):
+    async def run():
+        chat = Chat(agent(generator), session_service=SqliteSessionService(str(tmp_path / "sessions.db")))
+        await (await chat.start(session_id="one")).say()
+        return chat.text, await chat.state()
+
+    provider.replies(LOOKUP, "Shipped.")
+    with agenttape.Recorder(tmp_path / "runs", keep="all").run() as recorded:
+        live = asyncio.run(run())
+    with use_cassette(recorded.path, mode="replay", gaps="error"):
+        assert (asyncio.run(run()), bodies) == (live, [17])

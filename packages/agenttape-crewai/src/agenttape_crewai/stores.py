@@ -44,10 +44,9 @@ _lock = threading.RLock()
 class _MemoryCall(StoreCall):
     """Describes a call of a `Memory`. It is served whole, since its ranking depends on the time of day."""
 
-    own_prompts = True
-
     def __init__(self, use: StoreUse) -> None:
         super().__init__(use)
+        self.own_prompts = use.function.__module__.startswith("crewai.")
         memory = use.store
         settings = memory.model_dump(exclude={"llm", "storage", "embedder"}, exclude_defaults=True)
         self.request["settings"] = {"llm": getattr(memory.llm, "model", memory.llm), **settings}

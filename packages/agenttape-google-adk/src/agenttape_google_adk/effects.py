@@ -25,7 +25,7 @@ class ContextCall(ToolExecution):
         # The program may call a tool itself, with no context or with a stand-in.
         self.context = context if isinstance(context, Context) else None
         # With a copy of the state, the core sees only what is changed in place.
-        values = self.context and {"state": self.context.state.to_dict()}
+        values = {"state": self.context.state.to_dict()} if self.context else None
         super().__init__(name, arguments, call_id, more_state=values)
 
 
@@ -51,13 +51,15 @@ class Changes:
             return
         for key, value in self._writes(context).items():
             if key not in self._written or self._written[key] is not value:
-                is_same = key in self._values and self._values[key] is value
-                self._record(_STATE, {"key": key} if is_same else {"key": key, "value": value})
+                if key in self._values and self._values[key] is value:
+                    self._record(_STATE_KEPT, key)
+                else:
+                    self._record(_STATE, {key: value})
         for name, value in _actions_of(context).items():
-            if value != self._actions[name]:
+            if value is not self._actions[name] and value != self._actions[name]:
                 self._record(_ACTION, {name: _with_id(value, context.function_call_id, _THIS_CALL)})
 
-    def _record(self, effect: Effect, value: Json) -> None:
+    def _record(self, effect: Effect, value: Any) -> None:
         effect.record(value, to=lambda call: call is self._call)
 
 
@@ -84,10 +86,14 @@ def context_of(call: Call) -> Context | None:
     return call.context if isinstance(call, ContextCall) else None
 
 
-def _write_again(call: Call, write: Json) -> None:
+def _write_again(call: Call, values: Json) -> None:
     if context := context_of(call):
-        key = write["key"]
-        context.state[key] = write["value"] if "value" in write else context.state[key]
+        context.state.update(values)
+
+
+def _write_same_again(call: Call, key: str) -> None:
+    if (context := context_of(call)) and key in context.state:
+        context.state[key] = context.state[key]
 
 
 def _act_again(call: Call, actions: Json) -> None:
@@ -105,6 +111,8 @@ def _act_again(call: Call, actions: Json) -> None:
 
 
 _STATE = Effect("google_adk.state", _write_again)
+_STATE_KEPT = Effect("google_adk.state_kept", _write_same_again)
+"""A key was written with the object that it had, which may have been changed in place."""
 _ACTION = Effect("google_adk.action", _act_again)
 
 SEAMS = [Needs("google.adk.agents.context:Context._require_artifact_service._invocation_context")]

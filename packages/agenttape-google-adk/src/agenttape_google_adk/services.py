@@ -105,13 +105,13 @@ def _is_in_memory(service: Any) -> bool:
 
 def _serving(name: str, original: Function) -> Function:
     async def serve(service: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if not adapter.is_taping():
+        if (tape := adapter.current_tape()) is None:
             return await original(service, *args, **kwargs)
         use = use_of(service, name, original, args, kwargs)
         if not (_is_in_memory(service) or type(service) is ForwardingArtifactService):
             return await use_store(use, lambda: ServiceCall(use), adapter.acall)
         result = await use.run()
-        if name == "search_memory":
+        if name == "search_memory" and tape.mode != "script":
             return await _with_recorded_times(use, result)
         if _is_in_memory(service) and Effect.in_body():
             _note_write(service, name, dict(zip(("session",), args, strict=False)) | kwargs)

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import copy
 import inspect
-import weakref
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import aclosing, closing
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from google.adk.agents.base_agent import BaseAgent
-from google.adk.agents.context import Context
 from google.adk.code_executors.code_execution_utils import CodeExecutionInput, CodeExecutionResult, File
 from google.adk.events.event import Event
 from google.adk.tools._node_tool import NodeTool
@@ -54,8 +52,6 @@ class _NodeCall(NamedTuple):
 
 
 _node_call: ContextVar[_NodeCall | None] = ContextVar("agenttape_adk_node_call", default=None)
-_with_events: weakref.WeakSet[Any] = weakref.WeakSet()
-"""The contexts whose tool has been reached."""
 
 
 def _is_of(cls: type, method: Function) -> bool:
@@ -89,8 +85,6 @@ def _run_async(original: Function) -> Function:
         given = dict(zip(("args", "tool_context"), positional, strict=False)) | keywords
         arguments, context = given.get("args") or {}, given.get("tool_context")
         call_id = getattr(context, "function_call_id", None)
-        if isinstance(context, Context):
-            _with_events.add(context)
         if function := _node_function(tool, original, context):
             token = _node_call.set(_NodeCall(function, tool.name, arguments, call_id))
             try:
@@ -200,11 +194,18 @@ def _taped_node_function(asked: _NodeCall, unwrapped: Function, context: Any) ->
 def _answering(original: Function) -> Function:
     """Goes around the answering of one tool call, which a callback or a request for confirmation may answer."""
 
-    async def answer(invocation: Any, prepared: Any, *args: Any, **kwargs: Any) -> Any:
+    async def answer(invocation: Any, prepared: Any, *args: Any, tool_runner: Function, **kwargs: Any) -> Any:
+        is_reached = False
+
+        def run_tool() -> Any:
+            nonlocal is_reached
+            is_reached = True
+            return tool_runner()
+
         try:
-            return await original(invocation, prepared, *args, **kwargs)
+            return await original(invocation, prepared, *args, tool_runner=run_tool, **kwargs)
         finally:
-            if prepared.tool_context not in _with_events:
+            if not is_reached:
                 adapter.plumbing(prepared.function_call.id, prepared.function_call.name)
 
     return answer
@@ -245,12 +246,14 @@ class _CodeExecution(ToolExecution):
         return CodeExecutionResult(**fields | {"output_files": files})
 
 
+_ANSWERING = "google.adk.flows.llm_flows.tools._caller:_execute_single_prepared_call"
 _NODE = "google.adk.workflow._function_node:FunctionNode"
 _SKILLS = "google.adk.tools.skill_toolset"
 
 SEAMS = [
     Hook("google.adk.tools.base_tool:BaseTool.run_async", _run_async, subclasses=True),
-    Hook("google.adk.flows.llm_flows.tools._caller:_execute_single_prepared_call", _answering),
+    Hook(_ANSWERING, _answering),
+    Needs(f"{_ANSWERING}.tool_runner"),
     Hook("google.adk.workflow._llm_agent_wrapper:_synthesize_task_fr_event", _answering_task),
     Hook(f"{_NODE}._run_impl", _run_node),
     # If the node found its function under another name, the body would run.
