@@ -1,6 +1,7 @@
 """A google-genai client that talks to a loopback server, in each of the ways in which it can."""
 
 import asyncio
+import ssl
 
 import pytest
 
@@ -10,13 +11,16 @@ types = genai.types
 KEY = "made-up-key-for-the-gemini-tests"
 MODEL = "gemini-test"
 WAYS = ("sync", "httpx", "aiohttp")
+# Nothing here speaks TLS, and each client would take a tenth of a second to read certificates.
+_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+NO_CERTIFICATES = {"client_args": {"verify": _TLS}, "async_client_args": {"verify": _TLS, "ssl": _TLS}}
 
 
-def client(root, way="sync", *, timeout=None, **options):
+def client(root, way="sync", **options):
     """An async client uses aiohttp where that is installed, unless it is given an httpx client."""
     httpx = pytest.importorskip("httpx")
-    own = httpx.AsyncClient() if way == "httpx" else None
-    http_options = types.HttpOptions(base_url=root, timeout=timeout, httpx_async_client=own)
+    own = httpx.AsyncClient(verify=_TLS) if way == "httpx" else None
+    http_options = types.HttpOptions(base_url=root, httpx_async_client=own, **NO_CERTIFICATES)
     return genai.Client(http_options=http_options, **(options or {"api_key": KEY}))
 
 

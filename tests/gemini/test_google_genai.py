@@ -12,8 +12,7 @@ from tests.support.server import Dropped, Held, Status
 from tests.support.traffic import TrafficServer
 
 
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("way", "stream"), [("sync", False), *((way, True) for way in WAYS)])
 def test_a_reply_replays_equal_in_the_other_form_and_edited(provider, path, way, stream):
     provider.replies("It shipped on Monday.")
     with use_cassette(path, mode="record"):

@@ -6,7 +6,7 @@ import pytest
 
 import agenttape
 from agenttape import Fault, use_script
-from tests.gemini.kit import KEY, MODEL
+from tests.gemini.kit import KEY, MODEL, NO_CERTIFICATES
 from tests.support.server import Delayed, Dropped, Status
 from tests.support.traffic import Exchange, TrafficServer
 
@@ -35,10 +35,9 @@ def injected(fault, call, kind="llm"):
 def test_google(provider, fault):
     google = pytest.importorskip("langchain_google_genai")
     provider.respond(lambda request: FAILURES[fault])
+    shared = {"api_key": KEY, "base_url": provider.root, "client_args": NO_CERTIFICATES["client_args"]}
     timeout = 0.05 if fault == "timeout" else 60
-    model = google.ChatGoogleGenerativeAI(
-        model=MODEL, api_key=KEY, base_url=provider.root, max_retries=1, timeout=timeout
-    )
+    model = google.ChatGoogleGenerativeAI(model=MODEL, max_retries=1, timeout=timeout, **shared)
     real, error = failure(lambda: model.invoke("Hi")), injected(fault, lambda: model.invoke("Hi"))
     assert (type(error), getattr(error, "code", None)) == (type(real), getattr(real, "code", None))
     if fault == "rate_limit":
@@ -47,9 +46,7 @@ def test_google(provider, fault):
     if fault == "disconnect":
         aiohttp = pytest.importorskip("aiohttp")
         assert isinstance(injected(fault, lambda: asyncio.run(model.ainvoke("Hi"))), aiohttp.ClientError)
-    embeddings = google.GoogleGenerativeAIEmbeddings(
-        model="embedding-test", api_key=KEY, base_url=provider.root
-    )
+    embeddings = google.GoogleGenerativeAIEmbeddings(model="embedding-test", **shared)
     real = failure(lambda: embeddings.embed_query("Hi"))
     assert type(injected(fault, lambda: embeddings.embed_query("Hi"), "embedding")) is type(real)
 
