@@ -257,6 +257,22 @@ def test_a_claude_stream_fails_where_it_did(site, bedrock, path):
     assert (events, response["Error"]["Code"]) == (CLAUDE[:3], "throttlingException")
 
 
+def test_any_other_event_stream_is_stored_as_text(site, bedrock, path, monkeypatch):
+    monkeypatch.setenv("VAULT_TOKEN", "lefthalf-righthalf")
+    pieces = [json.dumps({"generation": text}).encode() for text in ("It is lefthalf", "-righthalf.")]
+    chunks = [{"chunk": {"bytes": base64.b64encode(piece).decode()}} for piece in pieces]
+    url = "/model/meta.llama/invoke-with-response-stream"
+    site.on(url, Chunks([*aws.frames(chunks), EXCEPTION]), headers=aws.EVENT_STREAM)
+    got = []
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode):
+            events = bedrock.invoke_model_with_response_stream(modelId="meta.llama", body="{}")["body"]
+            got.append(read(json.loads(event["chunk"]["bytes"])["generation"] for event in events))
+    assert got[0][:2] == ["It is lefthalf", "-righthalf."]
+    assert got[1] == ["It is <redacted:1>", ".", got[0][2]]
+    assert (got[0][2][0], site.hits) == (errors.EventStreamError, 1)
+
+
 def test_invoke_model_keeps_its_counts_of_tokens(site, bedrock, path):
     message = {**MESSAGE, "content": [{"type": "text", "text": "Hello."}]}
     site.on(f"/model/{MODEL}/invoke", message, headers={"X-Amzn-Bedrock-Input-Token-Count": "3"})

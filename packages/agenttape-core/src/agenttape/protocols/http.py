@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus, unquote_to_bytes, urlsplit
 
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import split
-from agenttape.protocols import aws, http_body, http_json
+from agenttape.protocols import aws, aws_events, http_body, http_json
 from agenttape.wire import damage
 
 Headers = Sequence[tuple[str, str]]
@@ -202,6 +202,8 @@ def dump_response(reply: Reply, method: str = "GET", *, partial: bool = False) -
     native: Json = {}
     if media == EVENTS and (parsed := http_body.dump_events(data, partial=partial)):
         stored["events"], native["spelling"] = parsed
+    elif media == aws_events.MEDIA_TYPE and (events := aws_events.dump_events(data)):
+        stored["events"] = events
     elif "json" in media and not partial and (parsed_json := _json_and_spelling(data)):
         stored["json"], native["spelling"] = parsed_json
     elif data:
@@ -232,7 +234,9 @@ def load_response(response: Json, method: str = "GET", *, partial: bool = False)
     """The reply for a `response`, recorded or typed. Its body is compressed only if `with_encoding` asked for that."""
     native = native_of(response)
     spelling, content_type = str(native.get("spelling") or ""), ""
-    if "events" in response:
+    if "events" in response and media_type(load_head(response).headers) == aws_events.MEDIA_TYPE:
+        chunks = aws_events.load_events(response["events"] or ())
+    elif "events" in response:
         chunks, content_type = http_body.load_events(response["events"] or (), spelling), EVENTS
     elif "json" in response:
         chunks, content_type = [http_json.write(response["json"], spelling)], JSON
