@@ -18,7 +18,7 @@ _PADDING = string.ascii_letters + string.digits
 
 
 def dump_events(data: bytes) -> list[Json] | None:
-    """Returns each event's name and `json`, with the `text` of its bytes. None if some payload is not a JSON object."""
+    """Returns each event's name and `json`, with its bytes as the text `data`. None if some payload is not a JSON object."""
     events = []
     for frame in frames.EVENTS.parse(data):
         payload = frames.json_of(frame)
@@ -28,7 +28,7 @@ def dump_events(data: bytes) -> list[Json] | None:
             del payload["p"]
         event: Json = {"event": frame.event}
         with suppress(*patch.MISSHAPEN):
-            event["text"] = base64.b64decode(payload["bytes"], validate=True).decode()
+            event["data"] = base64.b64decode(payload["bytes"], validate=True).decode()
             del payload["bytes"]
         events.append({**event, "json": payload} if payload else event)
     return events or None
@@ -39,7 +39,7 @@ def load_events(events: Iterable[Json]) -> list[bytes]:
     loaded = []
     for event in events:
         payload = {**event.get("json", {})}
-        if "text" in event:
-            payload["bytes"] = base64.b64encode(event["text"].encode("utf-8", "replace")).decode()
+        if "data" in event:
+            payload["bytes"] = base64.b64encode(event["data"].encode("utf-8", "replace")).decode()
         loaded.append(sse.Event(http_json.write(payload).decode(), event["event"]))
     return frames.EVENTS.write(loaded)
