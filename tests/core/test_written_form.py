@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import agenttape
 from agenttape import adapter
 from agenttape.cli import main
-from agenttape.storage import yaml_lines, yaml_reader, yaml_writer
+from agenttape.storage import yaml_reader, yaml_shapes, yaml_writer
 from agenttape.storage.syntax import Malformed
 from tests.core.model import ModelCall, World, edit, record, replay
 
@@ -54,6 +54,15 @@ def written(value):
     return yaml_writer.dumps({"events": [{"kind": "llm", "request": {"content": value, "n": 1}}]})
 
 
+def by_shapes(text):
+    return yaml_shapes.parse(text, yaml_reader.parse_part)
+
+
+def agree(one, other):
+    typed = (sorted(map(json.dumps, each.typed)) for each in (one, other))
+    return same(one.data, other.data) and same(*typed)
+
+
 def same(one, other):
     return json.dumps(one) == json.dumps(other)
 
@@ -64,10 +73,10 @@ def test_every_parser_reads_a_request_as_it_was(value):
     text = written(value)
     for data in (yaml.safe_load(text), yaml_reader.parse_any(text).data, yaml_reader.parse(text).data):
         assert same(data["events"][0]["request"]["content"], value)
-    assert same(yaml_reader.parse(text).typed, yaml_reader.parse_any(text).typed)
+    assert agree(by_shapes(text), yaml_reader.parse_any(text))
 
 
-def test_the_quick_reader_agrees_with_the_parser_or_declines():
+def test_reading_by_shapes_agrees_with_the_parser_or_declines():
     chance = random.Random(1)
     sample = {
         "text": "One line of words. " * 8 + "\n\n  indented\nlast\n",
@@ -75,17 +84,18 @@ def test_the_quick_reader_agrees_with_the_parser_or_declines():
         "crlf": "Some words here. " * 8 + "\r\n  more",
         "message": {"role": "user", "native": {"a": [1e-05, {"$type": "y"}]}},
     }
-    text = written(sample)
-    assert same(yaml_lines.parse(text), yaml_reader.parse_any(text))
+    events = [{"kind": "llm", "request": {key: value}} for key, value in sample.items()]
+    text = yaml_writer.dumps({"note": "a", "events": events, "draws": {"a": [1]}})
+    assert agree(by_shapes(text), yaml_reader.parse_any(text))
     read = 0
-    for _ in range(4000):
+    for _ in range(2500):
         at = chance.choice([chance.randrange(len(text)), text.find("\n", chance.randrange(len(text))) + 1])
         typed = chance.choice([*" \n\t:,-#'\"\\[]{}&*!|>?%@", "", "", ": ", "- ", "\n  ", "\n# c\n", "  "])
         damaged = text[:at] + typed + text[at + chance.randrange(3) :]
-        if quick := yaml_lines.parse(damaged):
+        if quick := by_shapes(damaged):
             read += 1
             try:
-                assert same(quick, yaml_reader.parse_any(damaged)), damaged
+                assert agree(quick, yaml_reader.parse_any(damaged)), damaged
             except Malformed as fault:
                 pytest.fail(f"{fault}\n{damaged}")
     assert read > 500

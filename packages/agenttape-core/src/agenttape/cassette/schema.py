@@ -32,7 +32,7 @@ class Usage(Model):
 class ToolCall(Model):
     id: str | None = None
     name: str
-    arguments: Mapping | str = {}
+    arguments: Mapping | str = Field(default_factory=dict)
     native: Any = None
 
 
@@ -109,7 +109,7 @@ class ToolRequest(Request):
 
 class ToolResponse(Response):
     result: Any = None
-    items: list[Any] = []
+    items: list[Any] = Field(default_factory=list)
 
 
 class EmbeddingRequest(Request):
@@ -139,9 +139,9 @@ class RetrievalRequest(Request):
 
 
 class RetrievalResponse(Response):
-    documents: list[Document] = []
+    documents: list[Document] = Field(default_factory=list)
     result: Any = None
-    items: list[Any] = []
+    items: list[Any] = Field(default_factory=list)
 
 
 class HttpRequest(Request):
@@ -227,8 +227,8 @@ class Event(Model):
     format: Literal[1] | None = None
     rerun: bool = False
     borrowed: bool = False
-    plumbing: list[str] = []
-    wrote: list[str] = []
+    plumbing: list[str] = Field(default_factory=list)
+    wrote: list[str] = Field(default_factory=list)
     unset: str = ""
     unkept: str | None = None
     lacks: str = ""

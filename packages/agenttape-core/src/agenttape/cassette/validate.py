@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import difflib
+import functools
 from collections.abc import Sequence
 from typing import Any, get_args
 
@@ -35,8 +36,6 @@ class Invalid(Exception):
 
 
 def validate(document: Any) -> None:
-    from agenttape.cassette import schema
-
     if not isinstance(document, dict) or "agenttape" not in document:
         if isinstance(document, dict) and "interactions" in document:
             raise Invalid(
@@ -55,14 +54,21 @@ def validate(document: Any) -> None:
             ("agenttape",),
             f"format {version} is newer than this AgentTape, which reads format {FORMAT}: upgrade AgentTape",
         )
-    check(schema.Header, document, ())
+    check(_schema().Header, document, ())
     for index, event in enumerate(document["events"]):
         validate_event(event, ("events", index))
 
 
-def validate_event(event: Any, path: Path) -> None:
+@functools.cache
+def _schema() -> Any:
+    """The models are imported on first use, since that takes a tenth of a second."""
     from agenttape.cassette import schema
 
+    return schema
+
+
+def validate_event(event: Any, path: Path) -> None:
+    schema = _schema()
     if not isinstance(event, dict):
         raise Invalid(path, f"an event must be a mapping, not {brief(event, 60)}")
     kind = event.get("kind")
@@ -97,11 +103,13 @@ def validate_event(event: Any, path: Path) -> None:
 
 def check(model: Any, data: Any, path: Path) -> None:
     """Raise Invalid, with the most telling fault, unless the data fits the pydantic model."""
-    from pydantic import ValidationError
-
     try:
         model.model_validate(data)
-    except ValidationError as error:
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        if not isinstance(error, ValidationError):
+            raise
         faults = [(_real_path(data, fault["loc"], fault["type"]), fault) for fault in error.errors()]
         # A misspelt key explains a missing one, and the branch of a union that got furthest is the one meant.
         where, fault = max(faults, key=lambda pair: (pair[1]["type"] == "extra_forbidden", len(pair[0])))

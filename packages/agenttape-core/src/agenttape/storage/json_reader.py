@@ -20,7 +20,7 @@ class _Suspect(Exception):
     """Something is wrong, and the slower pass will find its line."""
 
 
-def parse(text: str) -> Parsed:
+def parse(text: str, deepest: int = MAX_DEPTH) -> Parsed:
     typed: list[Any] = []
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def parse(text: str) -> Parsed:
 
     try:
         data = json.loads(text, object_pairs_hook=mapping, parse_constant=_finite, parse_float=_finite)
-        if _too_deep(data):
+        if text.count("{") + text.count("[") > deepest and _too_deep(data, deepest):
             raise _Suspect
     except json.JSONDecodeError as error:
         raise Malformed(error.lineno, f"invalid JSON: {_cause(error)}") from None
@@ -50,9 +50,9 @@ def _finite(text: str) -> float:
     return number
 
 
-def _too_deep(data: Any) -> bool:
+def _too_deep(data: Any, deepest: int) -> bool:
     level = [data]
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(deepest + 1):
         level = [value for value in level if isinstance(value, dict | list)]
         if not level:
             return False

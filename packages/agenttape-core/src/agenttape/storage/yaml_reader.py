@@ -12,7 +12,7 @@ from typing import Any
 
 from agenttape.cassette.text import brief
 from agenttape.cassette.values import MAX_DEPTH, TAG
-from agenttape.storage import yaml_lines
+from agenttape.storage import yaml_shapes
 from agenttape.storage.syntax import WORDS, Malformed, Parsed, Path, number_or_text
 
 MAX_ALIASED_VALUES = 1_000_000
@@ -38,15 +38,20 @@ def _events(text: str) -> Iterator[Any]:
 
 
 def parse(text: str, tags: Tags | None = None) -> Parsed:
-    return yaml_lines.parse(text) or parse_any(text, tags)
+    return yaml_shapes.parse(text, parse_part) or parse_any(text, tags)
 
 
-def parse_any(text: str, tags: Tags | None = None) -> Parsed:
+def parse_part(text: str) -> Parsed:
+    """Reads a part of a file. It may hold no alias, since the limits on those are for the whole."""
+    return parse_any(text, has_aliases=False)
+
+
+def parse_any(text: str, tags: Tags | None = None, *, has_aliases: bool = True) -> Parsed:
     """Reads YAML in any spelling."""
     import yaml
 
     try:
-        return _build(_events(text), tags or {})
+        return _build(_events(text), tags or {}, has_aliases)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else None
@@ -66,7 +71,7 @@ def parse_any(text: str, tags: Tags | None = None) -> Parsed:
         raise Malformed(text.count("\n", 0, found.start()) + 1, cause) from None
 
 
-def _build(events: Iterator[Any], tags: Tags) -> Parsed:
+def _build(events: Iterator[Any], tags: Tags, has_aliases: bool) -> Parsed:
     import yaml
 
     scalar, mapping, sequence = yaml.ScalarEvent, yaml.MappingStartEvent, yaml.SequenceStartEvent
@@ -121,6 +126,8 @@ def _build(events: Iterator[Any], tags: Tags) -> Parsed:
         elif kind is yaml.AliasEvent:
             if key is _KEY:
                 raise _at(event, "a key must be text, not an alias")
+            if not has_aliases:
+                raise _at(event, "an alias")
             value = aliases.expand(event, len(stack))
         else:
             if kind is yaml.DocumentStartEvent and any(document is not None for document in documents):
