@@ -27,6 +27,7 @@ DIGESTS = {
     "format2/http_clients": "a3bb26bf17181a78d0de248d8dfb75ec",
     "format2/llamaindex_runs": "9c6e084b14afcf1e0749a8ef53f3b413",
     "format2/sdks": "298bb11161c7dcbdcf6ba66d50bc7525",
+    "format2/written_forms": "4da57875ba6a505f196b466c84abc403",
 }
 
 
