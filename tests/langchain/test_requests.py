@@ -4,7 +4,7 @@ import enum
 
 import pytest
 from langchain_core.embeddings import Embeddings
-from langchain_core.language_models import FakeListChatModel, SimpleChatModel
+from langchain_core.language_models import FakeListChatModel, FakeMessagesListChatModel, SimpleChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.prompts import PromptTemplate
 from langchain_openai import OpenAIEmbeddings
@@ -188,3 +188,14 @@ def test_a_number_in_the_history_that_becomes_a_float_is_stored_as_one(path):
         chat.invoke(history)
     sent = [each.request["messages"][1]["tool_calls"][0]["arguments"]["n"] for each in tape.llm_calls]
     assert list(map(type, sent)) == [int, int, float]
+
+
+def test_a_message_in_a_models_field_is_compared_without_its_random_id(path):
+    def ask(reply):
+        return FakeMessagesListChatModel(responses=[AIMessage(reply)]).invoke("Hi").content
+
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(path, mode=mode):
+            assert ask("Hello.") == "Hello."
+    with pytest.raises(agenttape.MismatchError, match="responses"), agenttape.use_cassette(path):
+        ask("Bye.")

@@ -180,6 +180,7 @@ def _field_value(field: Field, value: Any, parents: tuple[int, ...]) -> Any:
 def _is_made_anew(value: Any) -> bool:
     """Whether a value looks like an id or a time that each run makes for itself."""
     if isinstance(value, str):
+        value = value.removeprefix("lc_")  # LangChain gives each new message such an id.
         return appearance.is_uuid(value) or re.fullmatch(r"[0-9a-f]{32}", value) is not None
     if isinstance(value, int | float):
         return _YEAR_2020 < value < _YEAR_2100
