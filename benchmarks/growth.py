@@ -140,7 +140,7 @@ def embeddings(path: Path, count: int) -> Stages:
 
     def run() -> None:
         for first in range(0, count, 100):
-            batch = range(first, first + 100)
+            batch = range(first, min(first + 100, count))
             reply = {"vectors": [numbers[at : at + 1536] for at in batch]}
             _call("embedding", {"texts": [f"Document {at}" for at in batch]}, reply.copy)
 
@@ -197,13 +197,13 @@ def _costs(workload: Callable[[Path, int], Stages], size: int, rounds: int) -> d
     return least
 
 
-def _rows(workload: Callable[[Path, int], Stages], rounds: int) -> Iterator[list[str]]:
+def _rows(workload: Callable[[Path, int], Stages]) -> Iterator[list[str]]:
     title, size = _WORKLOADS[workload]
     with tempfile.TemporaryDirectory() as folder:
         for _, stage in workload(Path(folder, "run.yaml"), 3):  # This imports what the stages need.
             stage()
     gc.freeze()
-    smaller, larger = _costs(workload, size, rounds), _costs(workload, size * 10, rounds)
+    smaller, larger = _costs(workload, size, rounds=2), _costs(workload, size * 10, rounds=1)
     for name, small in smaller.items():
         large = larger[name]
         yield [
@@ -220,7 +220,7 @@ def main(names: list[str]) -> None:
     chosen = [workload for workload in _WORKLOADS if not names or workload.__name__ in names]
     rows = []
     for workload in chosen:
-        for row in _rows(workload, rounds=1 if names else 3):
+        for row in _rows(workload):
             print(*row, sep=" | ", flush=True)
             rows.append(row)
     if not names:
