@@ -106,15 +106,15 @@ def test_a_rerun_tool_runs(provider, path):
     assert shop.ran == [4, 4]
 
 
-def by_hand(root, answer):
+def by_hand(root, answer, **config):
     """Answers the model's call itself, under an id that it makes up, as some frameworks do."""
     contents = [types.UserContent("Restock.")]
-    [reply] = ask(root, contents)
+    [reply] = ask(root, contents, **config)
     call = reply.function_calls[0]
     call.id = f"mine_{uuid.uuid4().hex}"
     result = types.FunctionResponse(id=call.id, name=call.name, response={"output": answer(call)})
     contents += [reply.candidates[0].content, types.UserContent(types.Part(function_response=result))]
-    return text_of(ask(root, contents))
+    return text_of(ask(root, contents, **config))
 
 
 def test_an_untaped_tool_is_a_gap_and_plumbing_is_none(provider, path):
@@ -129,6 +129,17 @@ def test_an_untaped_tool_is_a_gap_and_plumbing_is_none(provider, path):
     for mode in ("record", "replay"):
         with use_cassette(path, mode=mode, gaps="error", freeze=()):
             assert by_hand(provider.root, lambda call: adapter.plumbing(call.id, call.name)) == "Done."
+
+
+def test_an_untaped_action_of_the_computer_tool_is_a_gap(provider, path):
+    provider.replies(Calls(("click_at", {"x": 1, "y": 2})), "Done.")
+    with use_cassette(path, mode="record") as tape:
+        by_hand(
+            provider.root,
+            lambda call: "Clicked.",
+            tools=[{"computer_use": {"environment": "ENVIRONMENT_BROWSER"}}],
+        )
+    assert [gap.kind for gap in tape.gaps] == ["untaped_tool"]
 
 
 def test_a_tool_that_answers_an_invented_id_is_tied_to_its_call(provider, path):

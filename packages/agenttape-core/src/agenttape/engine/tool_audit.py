@@ -60,6 +60,8 @@ class ToolAudit:
     def note_reply(self, event: Event, skip: Container[str] = ()) -> None:
         """A model has replied. Calls of the tools named in `skip` are of no concern."""
         offered = [tool.get("name") for tool in event.head.get("tools") or ()]
+        if "computerUse" in offered:
+            offered = []  # With this tool, Gemini calls functions that no request declares.
         for call in event.outcome.get("tool_calls") or ():
             name = call["name"]
             # A tool that the model made up has no body.
