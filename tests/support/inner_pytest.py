@@ -3,7 +3,8 @@
 import sys
 
 # What other tests leave to the garbage collector can end up in this run's warnings and logs.
-_OPTIONS = "-p agenttape.pytest_plugin -W ignore --show-capture=no"
+# The plugin for unraisable exceptions collects garbage several times a run, which is slow in a large process.
+_OPTIONS = "-p agenttape.pytest_plugin -W ignore --show-capture=no -p no:unraisableexception"
 
 
 class InnerPytest:

@@ -5,10 +5,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from agenttape.cassette.text import canonical, digest
+from agenttape.cassette.text import digest
 from agenttape.matching.differences import MISSING, changed_spans
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ def edit_key(place: Sequence[str], old: Any, new: Any, *, in_prompt: bool = Fals
         edit = [[old[a:b], new[c:d]] for a, b, c, d in changed_spans(old, new)]
     else:
         edit = [[] if side is MISSING else [side] for side in (old, new)]
-    return digest(canonical([list(place), edit])).hex()
+    return digest(json.dumps([list(place), edit], sort_keys=True, default=repr)).hex()
 
 
 def grouped(

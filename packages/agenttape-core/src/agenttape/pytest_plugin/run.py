@@ -145,7 +145,8 @@ class TapePlugin:
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
+        with tracebacks.not_rendered(call, item.config):
+            report = yield
         if report.skipped and (error := self._hidden_error(item, call)):
             verdicts.fail(report, error)
             self._reported = error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,28 +11,45 @@ import pytest
 
 from agenttape.errors import MismatchError, TapeError
 
+_MOST_OTHERS = 5
+
 
 def errors_in(raised: BaseException) -> list[BaseException]:
     """An error, its causes and the members of its groups, each once. The groups themselves are left out."""
-    seen: set[int] = set()
-
-    def walk(error: BaseException | None) -> Iterator[BaseException]:
-        if error is None or id(error) in seen:
-            return
-        seen.add(id(error))
+    found: dict[int, BaseException] = {}
+    waiting = [raised]
+    while waiting:
+        error = waiting.pop()
+        if id(error) in found:
+            continue
+        found[id(error)] = error
+        cause = error.__cause__
+        if cause is None and not error.__suppress_context__:
+            cause = error.__context__
+        if cause is not None:
+            waiting.append(cause)
         if isinstance(error, BaseExceptionGroup):
-            for member in error.exceptions:
-                yield from walk(member)
-        else:
-            yield error
-        yield from walk(error.__cause__ or (None if error.__suppress_context__ else error.__context__))
-
-    return list(walk(raised))
+            waiting += reversed(error.exceptions)
+    return [error for error in found.values() if not isinstance(error, BaseExceptionGroup)]
 
 
 def wants_all(config: pytest.Config) -> bool:
     """Whether the run asked for whole tracebacks."""
     return bool(config.getoption("fulltrace", False) or config.getoption("tbstyle", "auto") == "native")
+
+
+@contextlib.contextmanager
+def not_rendered(call: pytest.CallInfo[None], config: pytest.Config) -> Iterator[None]:
+    """Spares pytest the work of rendering a stack that `shorten` will replace. It parses each frame's whole file."""
+    info = call.excinfo
+    if info is None or not isinstance(info.value, TapeError) or wants_all(config):
+        yield
+        return
+    whole, info.traceback = info.traceback, info.traceback[-1:]
+    try:
+        yield
+    finally:
+        info.traceback = whole
 
 
 def shorten(report: pytest.TestReport, item: pytest.Item, raised: BaseException) -> None:
@@ -43,13 +61,17 @@ def shorten(report: pytest.TestReport, item: pytest.Item, raised: BaseException)
     ours = next(error for error in errors if isinstance(error, TapeError))
     main = ours if isinstance(raised, BaseExceptionGroup) else raised
     shown = _own_traceback(main, item, "long" if style == "long" else "short")
-    for other in errors:
-        # The tape's own note names an error that only wraps it.
-        if other is not main and (isinstance(other, TapeError) or ours not in errors_in(other)):
-            shown.addsection(
-                f"also raised: {type(other).__name__}", str(_own_traceback(other, item, "short"))
-            )
+    others = [error for error in errors if error is not main and not _only_wraps(error, ours)]
+    for other in others[:_MOST_OTHERS]:
+        shown.addsection(f"also raised: {type(other).__name__}", str(_own_traceback(other, item, "short")))
+    if len(others) > _MOST_OTHERS:
+        shown.addsection("also raised", f"{len(others) - _MOST_OTHERS} more errors, which --full-trace shows")
     report.longrepr = shown
+
+
+def _only_wraps(error: BaseException, ours: TapeError) -> bool:
+    """Whether the tape's error caused this one. A note on the tape's error names it then."""
+    return not isinstance(error, TapeError) and (error.__cause__ is ours or error.__context__ is ours)
 
 
 def _own_traceback(error: BaseException, item: pytest.Item, style: Any) -> Any:

@@ -46,7 +46,9 @@ class Misses:
         self.reducer, self.redactor = reducer, redactor
         self.fixes = options.fixes
         self.file = shown(options.path or "")
-        self.adviser = Adviser(options, {event.kind for event in playlist.events.values()})
+        self.adviser = Adviser(
+            options, {event.kind for event in (*playlist.events.values(), *embeddings.events)}
+        )
 
     def missing(self, pending: PendingCall) -> MismatchError:
         now = pending.event
