@@ -7,6 +7,7 @@ import os
 import re
 from typing import Any, TypeVar
 
+from agenttape._own_io import own_io
 from agenttape.cassette.event import Event
 from agenttape.cassette.text import canonical
 from agenttape.config.options import Options
@@ -208,6 +209,7 @@ class Misses:
             MismatchError, title, lines, _NOT_DONE.get(event.kind, "Nothing was sent."), advice, edit
         )
 
+    @own_io()
     def _worded(
         self,
         cls: type[E],
