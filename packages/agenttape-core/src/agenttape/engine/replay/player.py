@@ -257,7 +257,7 @@ class Player(Source):
             raise error
 
     def _learn_echoes(self, recorded: Reduced, now: Reduced) -> None:
-        if now.masked:
+        if now.masked and self._reducer.rules:
             for old, new in zip(recorded.pieces(), now.pieces(), strict=False):
                 self._echoes.learn(old.fuzzy, new.fuzzy)
 

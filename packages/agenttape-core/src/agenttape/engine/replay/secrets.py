@@ -16,7 +16,7 @@ from agenttape.cassette.text import PLACEHOLDER, texts_in
 from agenttape.engine.answers import PendingCall
 from agenttape.engine.encoder import RequestEncoder
 from agenttape.engine.replay.playlist import Playlist
-from agenttape.matching.keys import Reduced, Reducer
+from agenttape.matching.keys import Reduced, Reducer, Round
 from agenttape.matching.loose import Filler, Fitting
 from agenttape.redaction import Redactor, appearance
 
@@ -48,13 +48,14 @@ class SecretMatcher:
         self._embedded_with_secrets = [(event, text) for event, text in embedded if _numbers(text)]
         self._bound: dict[int, int] = {}  # This run's numbers, and the cassette's for each.
         self._served: set[int] = set()
+        self._settled: set[tuple[Round, Round, int]] = set()  # Conversations that were paired and played.
         self._aliases: set[tuple[int, int]] = set()
         # The cassette's numbers for what the program had before any answer gave it.
         self._own = {number for _, text in self._embedded_with_secrets for number in _numbers(text)}
 
     def agree(self, event: Event, recorded: Reduced, now: Reduced) -> bool:
         """Whether the secrets of two requests with equal keys are the same ones."""
-        return not now.loose or self._allow(event, _paired(recorded, now))
+        return not now.loose or self._allow(event, self._paired(event, recorded, now))
 
     def alike(self, pending: PendingCall, playlist: Playlist) -> Iterator[Event]:
         """Yields the unplayed events that match although their keys differ from the request's."""
@@ -98,13 +99,21 @@ class SecretMatcher:
         if not playlist.loose:
             return
         recorded = playlist.reduced[event.seq]
-        for number, text in self._fillers(recorded, pending):
+        for number, text in self._fillers(event, recorded, pending):
             if number not in self._served:
                 self._own.add(number)
             if not (placeholder := PLACEHOLDER.fullmatch(text)):
                 self._redactor.hunt(text)
             elif event.format > 1 or recorded.key == pending.reduced.key:
                 self._bound.setdefault(int(placeholder[1]), number)
+        now = pending.reduced
+        if (
+            recorded.last
+            and now.last
+            and recorded.key == now.key
+            and not self._reducer.rules.need_whole_request
+        ):
+            self._settled.add((recorded.last, now.last, event.format))
         served = _numbers([event.response, event.error, event.context])
         self._served.update(served)
         for twin in playlist.equal(recorded.key) if self._shared and served else ():
@@ -112,14 +121,27 @@ class SecretMatcher:
                 zip(served, _numbers([twin.response, twin.error, twin.context]), strict=False)
             )
 
-    def _fillers(self, recorded: Reduced, pending: PendingCall) -> list[Filler]:
+    def _fillers(self, event: Event, recorded: Reduced, pending: PendingCall) -> list[Filler]:
         if not recorded.loose:
             return []
         if recorded.key == pending.reduced.key:
-            return _paired(recorded, pending.reduced)
+            return self._paired(event, recorded, pending.reduced)
         fitting = Fitting(self._is_secret)
         fits = fitting.fits(_view(recorded), [_view(each) for each in self._spellings(pending)])
         return fitting.fillers if fits else []
+
+    def _paired(self, event: Event, recorded: Reduced, now: Reduced) -> list[Filler]:
+        """Pairs the placeholders of two requests with equal keys, except in what an earlier call has settled."""
+        rounds, old, new = [], recorded.last, now.last
+        while old and new and (old, new, event.format) not in self._settled:
+            rounds.append((old.pieces, new.pieces))
+            old, new = old.before, new.before
+        return [
+            Filler(int(number), f"<redacted:{own}>")
+            for pieces in [((recorded.head,), (now.head,)), *reversed(rounds)]
+            for old_piece, new_piece in zip(*pieces, strict=False)
+            for number, own in zip(old_piece.secrets, new_piece.secrets, strict=False)
+        ]
 
     def _spellings(self, pending: PendingCall) -> list[Reduced]:
         """The request as it is redacted and, if it holds a secret, in the clear, as the cassette may have it."""
@@ -169,14 +191,6 @@ class SecretMatcher:
 def _numbers(stored: Any) -> list[int]:
     texts = (text for text in texts_in(stored) if "redacted" in text)
     return [int(number) for text in texts for number in PLACEHOLDER.findall(text)]
-
-
-def _paired(recorded: Reduced, now: Reduced) -> list[Filler]:
-    return [
-        Filler(int(old), f"<redacted:{new}>")
-        for old_piece, new_piece in zip(recorded.pieces(), now.pieces(), strict=False)
-        for old, new in zip(old_piece.secrets, new_piece.secrets, strict=False)
-    ]
 
 
 def _may_fit(event: Event, recorded: Reduced, pending: PendingCall) -> bool:
