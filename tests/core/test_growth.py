@@ -110,3 +110,12 @@ def test_a_partial_replay_reads_each_recorded_request_again_only_a_few_times(pat
     assert replay(path, lambda: again.agent("Check them."), live="tool") == "Done."
     assert len(again.ran) == steps and "model" not in again.ran
     assert steps <= len(replaced) <= steps * 5
+
+
+def test_a_miss_does_not_walk_the_chain_behind_every_unplayed_event(path, world, monkeypatch):
+    record(path, lambda: [world.lookup(n) for n in range(100)])
+    looked_at = []
+    monkeypatch.setattr(Playlist, "_twin_played", lambda self, *events: looked_at.append(events))
+    with pytest.raises(agenttape.MismatchError, match="differs from event 1 "):
+        replay(path, lambda: world.lookup(-1))
+    assert len(looked_at) < 200

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import os
 import re
 from typing import Any, TypeVar
@@ -141,9 +142,8 @@ class Misses:
         )
         named = [event for event in alike if event.name == now.name]
         events = named or (alike if now.kind in ("llm", "http") else [])
-        return [event for event in events if not self.playlist.awaited(event)][:_CANDIDATES] or events[
-            :_CANDIDATES
-        ]
+        due = list(itertools.islice(filter(self.playlist.is_due, events), _CANDIDATES))
+        return due or events[:_CANDIDATES]
 
     def _compare(self, recorded: Event, now: Event) -> tuple[Any, Any, list[Difference]]:
         # A file may have been typed with a secret in it.

@@ -233,7 +233,7 @@ class Player(Source):
         for event in events:
             if not (
                 self._ordered
-                and (event.seq in self._passed or self.playlist.awaited(event, pending.previous))
+                and (event.seq in self._passed or not self.playlist.is_due(event, pending.previous))
             ):
                 return event
             if first is None or (first.seq in self._passed and event.seq not in self._passed):

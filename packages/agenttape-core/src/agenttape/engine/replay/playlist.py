@@ -80,7 +80,14 @@ class Playlist:
         """The unplayed events that must come before this one."""
         if self.played.issuperset(event.after):
             return []
-        awaited, seen, queue = [], set(), list(event.after)
+        return list(self._awaited(event, previous))[::-1]
+
+    def is_due(self, event: Event, previous: Event | None = None) -> bool:
+        """Whether an event awaits no other. This does not walk the chain of those that it does await."""
+        return self.played.issuperset(event.after) or next(self._awaited(event, previous), None) is None
+
+    def _awaited(self, event: Event, previous: Event | None) -> Iterator[Event]:
+        seen, queue = set(), list(event.after)
         for seq in queue:
             earlier = self.events.get(seq)
             if (
@@ -93,8 +100,7 @@ class Playlist:
             seen.add(seq)
             queue.extend(earlier.after)
             if not earlier.optional and earlier.parent == event.parent:
-                awaited.append(earlier)
-        return awaited[::-1]
+                yield earlier
 
     def before(self, event: Event) -> set[int]:
         """Every event that this one comes after, however indirectly."""
@@ -110,7 +116,10 @@ class Playlist:
 
         The caller must have played the twin itself, unless its request shows what it follows on from.
         """
-        twins = {twin.seq for twin in self.equal(self.reduced[awaited.seq].key)} & self.played
+        key = self.reduced[awaited.seq].key
+        if len(self._waiting[key]) == len(self._equal[key]):
+            return False
+        twins = {twin.seq for twin in self.equal(key)} & self.played
         last = self.reduced[event.seq].last
         if not (event.head.get("answers") or (last and last.before)):
             twins &= {previous.seq} if previous else set()
