@@ -82,7 +82,7 @@ def _in_recorded_order(
 
 def _with_recorded_ids(events: list[Event], origins: Mapping[int, Event]) -> list[Event]:
     """Gives a live model's tool call the id that its served tool was recorded with."""
-    unanswered: dict[tuple[str, str], deque[str]] = defaultdict(deque)
+    unanswered: dict[tuple[str, str], deque[str | None]] = defaultdict(deque)
     used = {call.get("id") for event in events for call in event.outcome.get("tool_calls") or ()}
     ids: dict[str, str] = {}
     for event in events:
