@@ -19,7 +19,7 @@ def _own(owner: Any, name: str, default: Any) -> Any:
 
 
 class _Change(NamedTuple):
-    """One replaced attribute. Calling it puts the previous value back."""
+    """One replaced attribute."""
 
     owner: Any
     name: str
@@ -27,7 +27,7 @@ class _Change(NamedTuple):
     value: Any
     read: Callable[[Any, str, Any], Any]
 
-    def __call__(self) -> None:
+    def undo(self) -> None:
         owner, name, previous, value, read = self
         # Whoever patched over ours will put ours back. Outside a tape it only passes calls on.
         if read(owner, name, _ABSENT) is not value:
@@ -68,7 +68,7 @@ class Patches:
         self.package = package
         """The module that woke the adapter."""
         self._when_imported = when_imported
-        self._undo: list[Callable[[], None]] = []
+        self._undo: list[_Change | Callable[[], None]] = []
         self._steps = 0
 
     def require(self, owner: Any, name: str) -> Any:
@@ -138,4 +138,8 @@ class Patches:
 
     def undo(self) -> None:
         while self._undo:
-            self._undo.pop()()
+            last = self._undo.pop()
+            if isinstance(last, _Change):
+                last.undo()
+            else:
+                last()
