@@ -44,7 +44,7 @@ def three_tools(*, parallel):
     return events
 
 
-def scratchpad(steps, *, system="Think, then act.", odd_step=None):
+def scratchpad(steps, *, system="Think, then act.", odd_step=None, padding=""):
     """A ReAct agent, each of whose prompts is the one before with a thought and an observation added."""
     events = [llm(f"{system}\nQuestion: what is in the warehouse?\n", "Thought: open box 0.", seq=1)]
     for step in range(1, steps):
@@ -52,7 +52,7 @@ def scratchpad(steps, *, system="Think, then act.", odd_step=None):
         found = "a stowaway" if step == odd_step else f"{step} lamps"
         parts = [{"prompt_of": seq - 1}, {"content_of": seq - 1}, "\nObservation: ", {"result_of": seq}, "\n"]
         request = {"messages": [{"role": "user", "parts": parts}]}
-        events.append(tool("open", f"The box holds {found}.", {"box": step - 1}, seq=seq))
+        events.append(tool("open", f"The box holds {found}.{padding}", {"box": step - 1}, seq=seq))
         events.append(llm("", f"Thought: open box {step}.", seq=seq + 1) | {"request": request})
     return events
 
