@@ -3,7 +3,7 @@
 import pytest
 
 from tests.drift.runs import llm, loop, tool
-from tests.viewer.reading import press
+from tests.viewer.reading import is_in_sight, press, selected_seq
 
 LOOKUP = ("lookup", {"id": 17}, {"status": "shipped", "total": 40})
 REFUND = ("refund", {"amount": 40}, "Refunded in full.")
@@ -89,16 +89,23 @@ def test_recorded_text_stays_text(view):
     assert MARKUP in page.inner_text("#totals") and page.title().startswith("<b>&amp;0.yaml")
 
 
-def test_2000_events_are_drawn_only_near_the_screen(view, tmp_path):
-    page = view(loop(*(("step", {"n": n}, f"value {n}.") for n in range(1000))))
+def test_2000_events_are_drawn_only_near_the_screen_and_their_one_failure_is_found(view, tmp_path):
+    events = loop(*(("step", {"n": n}, f"value {n}.") for n in range(1000)))
+    del events[1499]["response"]
+    events[1499]["error"] = {"message": "The one failure."}
+    page = view(events)
     assert (tmp_path / "page.html").stat().st_size < 1_000_000
     assert page.locator("#rows .row").count() == 2001 and page.locator(".bar").count() < 200
     page.evaluate("document.getElementById('rows').scrollTop = 32 * 1000")
     page.locator("#call-1005 .bar").wait_for()
+    page.get_by_role("link", name="1 failed").click()
+    assert selected_seq(page) == "1500" and is_in_sight(page.locator(".selected .bar"))
     press(page, "2", "End")
     assert 0 < page.get_by_text("Done.").last.bounding_box()["y"] < 700
     page.fill("#search", "value 987.")
     assert page.locator(".card").count() == 1
+    press(page, "Enter", "f")
+    assert is_in_sight(page.locator("#conversation").get_by_text("The one failure."))
 
 
 def test_an_empty_cassette(view):
