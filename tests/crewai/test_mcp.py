@@ -11,6 +11,8 @@ from crewai.mcp import MCPClient, MCPServerHTTP, MCPServerStdio
 from crewai.mcp.tool_resolver import MCPToolResolver
 from crewai.mcp.transports.http import HTTPTransport
 from crewai.utilities.logger import Logger
+from mcpadapt.core import MCPAdapt
+from mcpadapt.crewai_adapter import CrewAIAdapter
 
 from agenttape import use_cassette
 from tests.crewai import mcp_server
@@ -103,3 +105,24 @@ def test_a_server_that_is_named_by_its_address_is_recorded_despite_the_cache(pro
     with use_cassette(path, mode="replay", gaps="error"):
         assert run() == live == "Order 17 shipped on Monday."
     assert len(hits) == before
+
+
+def test_the_server_of_an_mcp_adapter_is_not_connected_to_unless_a_tool_is_live(provider, path, web_server):
+    url, hits = web_server
+
+    def run():
+        # This is what MCPServerAdapter from crewai-tools opens.
+        with MCPAdapt({"url": url, "transport": "streamable-http"}, CrewAIAdapter()) as tools:
+            return crew(agent(*tools)).kickoff().raw
+
+    provider.respond(looking_up(17))
+    mcp_server.log.clear()
+    with use_cassette(path, mode="record", gaps="error"):
+        run()
+    before = len(hits)
+    with use_cassette(path, mode="replay", gaps="error") as tape:
+        assert run() == "Done."
+    assert (tape.tool_calls[0].result, len(hits)) == ("Order 17 shipped on Monday.", before)
+    with use_cassette(path, mode="replay", live=["tool"]):
+        assert run() == "Done."
+    assert mcp_server.log == ["body", "body"]

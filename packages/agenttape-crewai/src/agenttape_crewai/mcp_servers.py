@@ -8,6 +8,9 @@ from __future__ import annotations
 
 import functools
 import weakref
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from importlib.util import find_spec
 from typing import Any
 
 from crewai.mcp import client as clients
@@ -90,6 +93,57 @@ def _without_cache(original: Any) -> Any:
     return schemas
 
 
+class _AdaptedSession:
+    """Stands for the session that `mcpadapt` keeps open, as it does beneath `MCPServerAdapter`."""
+
+    def __init__(self, opening: Callable[[], AbstractAsyncContextManager[Any]]) -> None:
+        self._opening, self._stack = opening, AsyncExitStack()
+        self.connection = McpConnection(self._connect, self._stack.aclose)
+
+    async def _connect(self) -> None:
+        self._real, _ = await self._stack.enter_async_context(self._opening())
+
+    async def list_tools(self) -> Any:
+        from mcp.types import ListToolsResult
+
+        return await self.connection.request(
+            lambda: McpRequest("adapter", "tools/list", ListToolsResult), lambda: self._real.list_tools()
+        )
+
+    async def call_tool(self, name: str, arguments: Json | None = None) -> Any:
+        from mcp.types import CallToolResult
+
+        return await self.connection.request(
+            lambda: McpRequest(
+                "adapter", "tools/call", CallToolResult, {"name": name, "arguments": arguments}
+            ),
+            lambda: self._real.call_tool(name, arguments),
+        )
+
+
+def _adapted(original: Any) -> Any:
+    @asynccontextmanager
+    async def served(server: Any, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        def describe() -> McpRequest:
+            call = McpRequest("adapter", "initialize", None)
+            call.credentials = adapter.credentials_of(server if isinstance(server, dict) else vars(server))
+            return call
+
+        session = _AdaptedSession(lambda: original(server, *args, **kwargs))
+        await session.connection.open(describe)
+        try:
+            yield session, []  # `mcpadapt` lists the tools again before it uses them.
+        finally:
+            await session.connection.close()
+
+    return lambda *args, **kwargs: (served if adapter.is_between_calls() else original)(*args, **kwargs)
+
+
+@functools.cache
+def _has_mcpadapt() -> bool:
+    return find_spec("mcpadapt") is not None
+
+
 _CLIENT = "crewai.mcp.client:MCPClient"
 
 SEAMS = [
@@ -99,4 +153,5 @@ SEAMS = [
     Hook("crewai.mcp.tool_resolver:MCPToolResolver._get_mcp_tool_schemas", _without_cache),
     Needs("crewai.mcp.tool_resolver:_mcp_schema_cache"),
     Needs("crewai.mcp.client:_MCPToolResult"),
+    Hook("mcpadapt.core:mcptools", _adapted, lazy=True, when=_has_mcpadapt),
 ]
