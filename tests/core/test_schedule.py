@@ -355,6 +355,38 @@ def test_a_body_that_raises_cancelled_error_itself(path):
     repeats(path, program, ("no use",))
 
 
+def test_a_body_that_raises_a_base_exception_of_its_own(path):
+    class Halt(BaseException):
+        pass
+
+    @agenttape.tool
+    def halt():
+        ran.append("halt")
+        raise Halt("fatal")
+
+    def program():
+        with pytest.raises(Halt) as caught:
+            halt()
+        return caught.value.args
+
+    repeats(path, program, ("fatal",))
+
+
+def test_racing_calls_end_while_the_loops_timers_are_stopped(path, monkeypatch):
+    async def program():
+        async def second():
+            await asyncio.to_thread(time.sleep, 0.01)
+            return await afetch(0)
+
+        return await asyncio.gather(afetch(0.1), second())
+
+    recorded = record(path, lambda: asyncio.run(program()))
+    with monkeypatch.context() as stopped:
+        for clock in ("monotonic", "perf_counter"):  # As freezegun does, which takes seconds to start.
+            stopped.setattr(time, clock, lambda: 1000.0)
+        assert replay(path, lambda: asyncio.run(program())) == recorded
+
+
 def test_an_error_in_clean_up_follows_the_cancellation(path):
     @agenttape.tool
     async def hold():

@@ -7,7 +7,9 @@ from agents import (
     ModelRetryNormalizedError,
     ModelRetrySettings,
     ModelSettings,
+    RunConfig,
     generation_span,
+    response_span,
     retry_policies,
 )
 
@@ -29,6 +31,19 @@ class Spanning(ItemsModel):
             if fails:
                 raise ValueError("Out of memory.")
             return await super().get_response()
+
+
+def test_a_span_without_sensitive_data_keeps_the_replys_id(path):
+    class Discreet(ItemsModel):
+        async def get_response(self, *args, **kwargs):
+            with response_span() as span:  # As a subclass of the SDK's Responses model does.
+                reply = await super().get_response()
+                span.span_data._response_id = reply.response_id = "resp_7"
+                return reply
+
+    config = RunConfig(trace_include_sensitive_data=False)
+    live = twice(path, lambda: watch(Agent(name="A", model=Discreet(DONE)), "Go.", run_config=config))
+    assert any(data.get("response_id") == "resp_7" for data, _ in live.spans)
 
 
 @pytest.mark.parametrize("disabled", [False, True])

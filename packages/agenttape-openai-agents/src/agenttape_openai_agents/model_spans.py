@@ -17,7 +17,8 @@ from openai.types.responses import Response
 
 from agenttape.adapter import Hook, Json, Needs, unkeepable
 
-_FIELDS = ("model", "input", "output", "response", "usage")
+_FIELDS = ("model", "input", "output", "response", "usage", "_response_id")
+_NOT_SENSITIVE = ("model", "usage", "_response_id")
 GENERATION_SPAN: Json = {"type": "generation", "fields": ["model", "input", "output", "usage"]}
 
 _watcher: ContextVar[ModelSpan | None] = ContextVar("agenttape_model_span", default=None)
@@ -87,10 +88,11 @@ class ModelSpan(ExitStack):
             response = reply()
             output = [item.model_dump(warnings=False) for item in response.output]
             self._set(usage=model_usage_to_span_usage(usage), response=response, output=output)
+            self._set(_response_id=response.id)
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():
-            if name in self._fields and (name in ("model", "usage") or self._setting.include_data()):
+            if name in self._fields and (name in _NOT_SENSITIVE or self._setting.include_data()):
                 setattr(self._data, name, value)
 
 
@@ -109,6 +111,7 @@ def _noting_spans(original: Any) -> Any:
 
 SEAMS = [
     Hook("agents.tracing.provider:TraceProvider.create_span", _noting_spans, subclasses=True),
+    Needs("agents.tracing.span_data:ResponseSpanData._response_id"),
     Needs("agents.util._error_tracing:model_span_errors"),
     Needs("agents.util._error_tracing:REDACTED_TRACE_ERROR_MESSAGE"),
 ]

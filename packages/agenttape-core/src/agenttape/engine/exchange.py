@@ -27,6 +27,8 @@ T = TypeVar("T")
 __tracebackhide__ = True
 
 _PATIENCE = 5.0  # Seconds that a call which was cancelled when recorded waits, beyond its time, for the same.
+# Where the exceptions that interrupt a call come from. KeyboardInterrupt and pytest's outcomes are in `builtins`.
+_INTERRUPTERS = ("builtins", "asyncio", "trio", "gevent", "greenlet", "eventlet", "_pytest", "agenttape")
 _CHUNK_BYTES = 20  # About what a file keeps of a chunk that is an object.
 
 
@@ -136,7 +138,7 @@ class Exchange:
             self._forget()
         elif isinstance(error, GeneratorExit):
             self.abandon()
-        elif isinstance(error, Exception | SystemExit) or (_is_asyncios(error) and not told_to_cancel):
+        elif _is_the_bodys_own(error) or (_is_asyncios(error) and not told_to_cancel):
             self._end(error=error)
         else:
             self.abandon("cancelled")
@@ -415,10 +417,20 @@ class _Running:
         if sys.is_finalizing():
             return
         told_to_cancel = lanes.cancel_requests() > self._cancels
-        if told_to_cancel and (error is None or isinstance(error, Exception)):
+        if told_to_cancel and (error is None or _is_the_bodys_own(error)):
             self._exchange.event.schedule["cancelled"] = "during"
         if error is not None and not isinstance(error, StopIteration | StopAsyncIteration):
             self._exchange.fail(error, told_to_cancel=told_to_cancel)
+
+
+def _is_the_bodys_own(error: BaseException) -> bool:
+    """Whether a call raised this by itself, and was not interrupted from outside."""
+    if isinstance(error, Exception | SystemExit):
+        return True
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(_is_the_bodys_own, error.exceptions))
+    kinds = type(error).__mro__[:-2]  # Without BaseException and object.
+    return not any(str(kind.__module__).partition(".")[0] in _INTERRUPTERS for kind in kinds)
 
 
 def _is_asyncios(error: BaseException) -> bool:

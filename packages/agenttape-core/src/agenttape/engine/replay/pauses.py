@@ -7,8 +7,9 @@ import threading
 import time
 from typing import Any, Protocol
 
+from agenttape._own_io import own_io
 from agenttape.runtime.lanes import running_loop
-from agenttape.runtime.waiting import sleep
+from agenttape.runtime.waiting import are_timers_stopped, sleep
 
 
 class Pause(Protocol):
@@ -29,7 +30,12 @@ class Nap:
         time.sleep(self._seconds)
 
     async def await_(self) -> None:
-        await sleep(self._seconds)
+        if self._seconds and are_timers_stopped():
+            with own_io():
+                self.wait()
+            await sleep(0)
+        else:
+            await sleep(self._seconds)
 
 
 class Parking:

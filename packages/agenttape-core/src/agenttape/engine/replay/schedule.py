@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import heapq
 import threading
-import time
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 
@@ -17,6 +16,7 @@ from agenttape.engine.replay.pauses import Nap, Parking, Pause
 from agenttape.engine.replay.timeline import Slot, Timeline
 from agenttape.runtime import lanes, rest
 from agenttape.runtime.scope import ScopedTape
+from agenttape.runtime.waiting import now
 
 # Bounds for a program that departs from its recording, or that never comes to rest.
 _MOST_SECONDS = 5.0
@@ -32,7 +32,7 @@ class _Waiter:
     end: float
     thread: threading.Thread | None = field(compare=False)
     """The thread that it blocks. None if it is awaited."""
-    seen_at: float = field(compare=False, default_factory=time.perf_counter)
+    seen_at: float = field(compare=False, default_factory=now)
     parking: Parking | None = field(compare=False, default=None)
     gone: bool = field(compare=False, default=False)
 
@@ -74,7 +74,7 @@ class Schedule:
             with self._tape.lock:
                 slot.ended = waiter.gone = True
                 if (first := self._first()) and first.parking:
-                    first.seen_at = time.perf_counter()
+                    first.seen_at = now()
                     first.parking.wake()
 
     def _wait(self, slot: Slot, waiter: _Waiter, give_ups: int) -> Iterator[Pause]:
@@ -96,9 +96,9 @@ class Schedule:
                 if not outlasting and not (blocker and self._is_due(blocker, slot, rested, seconds)):
                     self._stop_waiting_for_others(slot)
                     return
-            began = time.perf_counter()
+            began = now()
             yield Nap(0.001)
-            rested += time.perf_counter() - began
+            rested += now() - began
 
     def _is_due(self, blocker: Slot, slot: Slot, rested: float, seconds: float) -> bool:
         """Whether the program, although at rest, may yet make that call after a sleep of its own."""
@@ -120,7 +120,7 @@ class Schedule:
     def _park(self, waiter: _Waiter) -> Parking | None:
         """Parks a waiter behind an earlier one, unless that one cannot run, as when its event loop is blocked."""
         with self._tape.lock:
-            waiter.seen_at, waiter.parking = time.perf_counter(), None
+            waiter.seen_at, waiter.parking = now(), None
             first = self._first()
             if first is None or first is waiter:
                 return None
@@ -131,9 +131,9 @@ class Schedule:
 
     def _come_to_rest(self, waiter: _Waiter) -> Generator[Pause, None, bool]:
         """Waits until the run's other threads and tasks stand still. False if an earlier call has come meanwhile."""
-        began, turns, first = time.perf_counter(), 0, self._first_locked()
+        began, turns, first = now(), 0, self._first_locked()
         while not (self._tape.error or self._tape.closed) and self._first_locked() is first:
-            waiter.seen_at = time.perf_counter()
+            waiter.seen_at = now()
             if waiter.seen_at - began > _MOST_SECONDS:
                 self._watches_threads = False
                 return True
