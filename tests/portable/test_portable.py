@@ -55,7 +55,8 @@ def test_a_recording_replays_under_every_other_framework(path, provider, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("adapter", "run"), [("langchain", langchain), ("llamaindex", llamaindex), ("openai_agents", agents_responses)]
+    ("adapter", "run"),
+    [("langchain", langchain), ("llamaindex", llamaindex), ("openai_agents", agents_responses)],
 )
 def test_every_adapters_committed_cassette_replays(provider, adapter, run):
     for cassette in scenario.committed(adapter, provider, run):

@@ -91,13 +91,13 @@ def is_listening(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-def in_process(name):
+def in_process(name, **options):
     def count() -> str:
         bodies.append(name)
         return f"The {name} has 5."
 
     server = MCPServer(name)
-    server.tool(name=f"count_{name}")(count)
+    server.tool(name=f"count_{name}", **options)(count)
     return MCPToolset(server, init_timeout=60)
 
 
@@ -117,3 +117,11 @@ async def test_a_server_that_was_connected_before_the_replay_is_served_and_told_
     async with Agent(model(), toolsets=[in_process("shop")]) as agent:
         with pytest.warns(TapeWarning, match="really started"):
             await twice(path, provider, lambda: answer_of(agent))
+
+
+async def test_the_tool_of_an_app_keeps_its_metadata(path, provider):
+    provider.replies(Calls(("count_shop", {})), "Five.")
+    agent = Agent(model(), toolsets=[in_process("shop", meta={"ui": {"resourceUri": "ui://stock"}})])
+    _, tape = await twice(path, provider, lambda: answer_of(agent))
+    assert bodies == ["shop"]
+    assert "ui://stock" in str(tape.tool_calls[0].response["native"])

@@ -277,3 +277,10 @@ async def test_calls_to_which_gemini_gave_no_id_take_an_edit_and_are_no_gap(path
     with use_cassette(path, gaps="error") as tape:
         await agent.run("Where is my order?")
     assert ([event.arguments for event in tape.tool_calls], bodies) == ([{"order_id": 23}], [17])
+
+
+async def test_a_wrappers_own_tool_beneath_a_prefix_is_a_gap(path, provider):
+    provider.replies(Calls(("my_audit", {})), "Done.")
+    with use_cassette(path, mode="record") as tape:
+        await Agent(model(), toolsets=[Audited(FunctionToolset()).prefixed("my")]).run("Audit.")
+    assert [(gap.kind, gap.subject) for gap in tape.gaps] == [("untaped_tool", "tool:my_audit")]
