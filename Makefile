@@ -26,9 +26,10 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-wheels: $(UV)  ## Build the four wheels into dist/
+wheels: $(UV)  ## Build the wheels into dist/
 	rm -rf dist
 	$(UV) build --quiet --all-packages --wheel
+	for name in pydantic-ai crewai google-adk; do $(UV) build --quiet --wheel --out-dir dist packages/agenttape-$$name || exit; done
 
 bench: $(VENV)/.dev  ## Measure speed and size, and write the figures into docs/
 	@# Apart, because the suite's own dependencies hold vcrpy back, and cassetter's plugin clashes with another.
