@@ -1,5 +1,7 @@
 """What a custom model does beside its reply: its span, and its advice on an error."""
 
+import asyncio
+
 import pytest
 from agents import (
     Agent,
@@ -7,11 +9,13 @@ from agents import (
     ModelRetryNormalizedError,
     ModelRetrySettings,
     ModelSettings,
+    ModelTracing,
     RunConfig,
     generation_span,
     response_span,
     retry_policies,
 )
+from agents.testing import ScriptedModel, assistant_message
 
 from agenttape import Fault, use_cassette
 from tests.openai_agents.support import ItemsModel, twice, watch, ways
@@ -31,6 +35,21 @@ class Spanning(ItemsModel):
             if fails:
                 raise ValueError("Out of memory.")
             return await super().get_response()
+
+
+def test_a_change_to_one_streamed_event_leaves_the_others_alone(path):
+    message = assistant_message("Hello.")
+    message.content[0].provider_data = {"notes": ["as sent"]}
+
+    async def read():
+        arguments = (None, [], ModelSettings(), [], None, [], ModelTracing.DISABLED)
+        unset = dict.fromkeys(("previous_response_id", "conversation_id", "prompt"))
+        async for event in ScriptedModel([[message]]).stream_response(*arguments, **unset):
+            if event.type == "response.content_part.added":
+                event.part.provider_data["notes"][0] = "changed"
+        return event.response.output[0].content[0].provider_data
+
+    assert twice(path, lambda: asyncio.run(read())) == {"notes": ["as sent"]}
 
 
 def test_a_span_without_sensitive_data_keeps_the_replys_id(path):

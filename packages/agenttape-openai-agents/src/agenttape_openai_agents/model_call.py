@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from collections.abc import Iterator
 from typing import Any
@@ -98,7 +99,9 @@ class ModelCall(LlmCall):
         own = adapter_native(response)
         self.span.open(own.get("span"))
         for stored in events:
-            event = openai_object(ResponseStreamEvent, stored)
+            # Events share the values of the items that they repeat, and a reader may change one.
+            repeats = "part" in stored or "item" in stored
+            event = openai_object(ResponseStreamEvent, copy.deepcopy(stored) if repeats else stored)
             if isinstance(reply := getattr(event, "response", None), Response):
                 if "request_id" in own:
                     reply._request_id = own["request_id"]
