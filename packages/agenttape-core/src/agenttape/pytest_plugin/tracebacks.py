@@ -105,7 +105,9 @@ def _own_frames(error: BaseException) -> Any:
         place = (entry.frame.code.raw, entry.lineno)
         is_new = place not in seen
         seen.add(place)
-        return is_new and is_the_users(entry.frame.raw)
+        # Installed outside site-packages, as by `pip install --target`, the runner would pass for the user's code.
+        package = str(entry.frame.f_globals.get("__name__")).partition(".")[0]
+        return is_new and package not in ("_pytest", "pluggy") and is_the_users(entry.frame.raw)
 
     info = pytest.ExceptionInfo.from_exception(error)
     return info.traceback.filter(info).filter(is_shown)
