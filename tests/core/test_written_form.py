@@ -228,3 +228,25 @@ def test_a_diverted_run_brings_its_vectors_when_it_is_accepted(path):
     assert CliRunner().invoke(main, ["accept", str(path)]).exit_code == 0
     assert len(blobs_of(path)) == 1
     assert replay(path, lambda: embed("bb"))[0][:2] == [0.5, 1.5]
+
+
+@pytest.mark.parametrize("name", ["run.YAML", "run.new.yaml"])
+def test_a_cassette_keeps_its_vectors_whatever_it_is_called(tmp_path, name):
+    path = tmp_path / name
+    record(path, lambda: embed("a"))
+    with pytest.warns(agenttape.TapeWarning), pytest.raises(ZeroDivisionError):
+        record(path, lambda: embed("bb") + 1 / 0)
+    assert replay(path, lambda: embed("a"))[0][0] == 0.25
+    assert CliRunner().invoke(main, ["accept", str(path)]).exit_code == 0
+    assert replay(path, lambda: embed("bb"))[0][0] == 0.5
+    assert len(list(tmp_path.glob("*.blobs/*"))) == 1
+
+
+@pytest.mark.parametrize(
+    "form", ["inputs: {q: %s}", "starting_state: [{source: session, read: [], value: %s}]"]
+)
+def test_check_finds_a_secret_in_what_a_run_started_with(path, world, form):
+    record(path, lambda: world.ask("Hi"))
+    edit(path, "events:", form % "sk-proj-Zq81LmNw72KdPx90AbCdEf34" + "\nevents:")
+    checked = CliRunner().invoke(main, ["check", str(path)])
+    assert checked.exit_code == 1 and "holds a secret" in checked.output and "Zq81" not in checked.output

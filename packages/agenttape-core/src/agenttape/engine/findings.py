@@ -79,7 +79,7 @@ def _fault(kind: str, path: Path, error: CassetteError) -> Finding:
 
 def _secrets(cassette: Cassette, content: bytes, lines: list[str], redactor: Redactor) -> Iterator[Finding]:
     assert cassette.path
-    data = {"note": cassette.note, "draws": cassette.draws, "events": cassette.stored}
+    data = {"note": cassette.note, "draws": cassette.draws, "events": cassette.stored, **cassette.start}
     places = list(_changed(data, redactor.value(data), ()))
     document = Document(cassette.path, content) if places else None
     for place in places[:_MOST_SECRETS]:

@@ -19,13 +19,21 @@ from agenttape.storage.documents import SUFFIXES, read_bytes, write_bytes
 
 _SMALLEST = 32 * 1024 * 4 // 3
 _HASH = re.compile(r"[0-9a-f]{64}")
-_CANDIDATE = re.compile(r"(?:\.run-\d+)?\.new$")
+_CANDIDATE = re.compile(r"(?<=.)(?:\.run-\d+)?\.new$")
 _DATA_URL = re.compile(r"data:[\w.+/;=-]{0,200};base64,")
 
 
 def folder(cassette: Path) -> Path:
     """Shared by `NAME.yaml` and `NAME.new.yaml`, so that accepting one is a rename."""
-    return cassette.with_name(_CANDIDATE.sub("", cassette.stem) + ".blobs")
+    name = cassette.stem
+    while name != without_new(name):  # A new run can be replayed, and get a new run of its own.
+        name = without_new(name)
+    return cassette.with_name(name + ".blobs")
+
+
+def without_new(stem: str) -> str:
+    """For `NAME.new` and `NAME.run-2.new`, `NAME`."""
+    return _CANDIDATE.sub("", stem)
 
 
 class Blob:
@@ -138,8 +146,8 @@ def sweep(cassette: Path) -> dict[str, bytes]:
     place = folder(cassette)
     if not place.is_dir():
         return removed
-    users = [place.with_name(place.stem + new + suffix) for new in ("", ".new") for suffix in SUFFIXES]
-    users += place.parent.glob(f"{glob.escape(place.stem)}.run-*.new.*")
+    alike = place.parent.glob(f"{glob.escape(place.stem)}.*")
+    users = [path for path in alike if path.suffix.lower() in SUFFIXES and folder(path) == place]
     # Without its NUL bytes, a file saved as UTF-16 can be searched too.
     text = b"".join(path.read_bytes() for path in users if path.is_file()).replace(b"\0", b"")
     with contextlib.suppress(OSError):

@@ -70,7 +70,7 @@ def free_new_path(path: Path, *, reuse: bool = False, number: int | None = None)
 
 def baseline_of(path: Path) -> Path | None:
     """For `NAME.new.yaml` and `NAME.run-2.new.yaml`, `NAME.yaml`."""
-    name = blobs.folder(path).stem
+    name = blobs.without_new(path.stem)
     return path.with_name(name + path.suffix) if path.stem.endswith(".new") and path.stem != ".new" else None
 
 
