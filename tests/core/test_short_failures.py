@@ -384,3 +384,32 @@ def test_the_advice_works_outside_pytest(path, provider, monkeypatch):
     assert CliRunner().invoke(main, shlex.split(command[1])[1:]).exit_code == 0
     ask("Refund order 71.")
     assert provider.hits == 2
+
+
+HANDLERS = """
+def test_first(tape):
+    plain("order 0")
+
+def test_quoting():
+    try:
+        with agenttape.use_cassette("own.yaml"):
+            plain("order 1")
+    except agenttape.TapeError as error:
+        raise RuntimeError(str(error).splitlines()[0] + "\\nwhile serving " + "Ann") from error
+
+def test_a_bug_in_the_handler(tape):
+    try:
+        try:
+            plain("order 2")
+        except Exception as error:
+            error.stauts
+    except AttributeError:
+        pytest.fail("gave up")
+"""
+
+
+def test_what_the_users_handler_raises_is_shown_whole(shop):
+    shop.record(count=3, tests=HANDLERS)
+    shop.change(TONE="kindly")
+    shown = failures(shop.run())
+    assert "while serving Ann" in shown and "has no attribute 'stauts'" in shown

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -70,8 +71,13 @@ def shorten(report: pytest.TestReport, item: pytest.Item, raised: BaseException)
 
 
 def _only_wraps(error: BaseException, ours: TapeError) -> bool:
-    """Whether the tape's error caused this one. A note on the tape's error names it then."""
-    return not isinstance(error, TapeError) and (error.__cause__ is ours or error.__context__ is ours)
+    """Whether a library raised this error over the tape's. What the user's own handler raised may be a bug."""
+    from agenttape.runtime.freeze.sites import is_the_users
+
+    if isinstance(error, TapeError) or not (error.__cause__ is ours or error.__context__ is ours):
+        return False
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return not (frames and is_the_users(frames[-1]))
 
 
 def _own_traceback(error: BaseException, item: pytest.Item, style: Any) -> Any:
@@ -134,7 +140,14 @@ def cut_message(report: Any, message: str, in_its_place: list[str]) -> None:
     entries = getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", None)
     lines = list(entries[-1].lines) if entries else []
     for at, line in enumerate(lines, 1):
-        if entries and line.startswith("E ") and line.endswith(title):
+        # An error that quotes the message may go on with words of its own.
+        following = [each[1:].strip() for each in lines[at : at + len(rest)]]
+        if (
+            entries
+            and line.startswith("E ")
+            and line.endswith(title)
+            and following == list(map(str.strip, rest))
+        ):
             kept = [f"E     {each}" for each in in_its_place]
             entries[-1].lines = [*lines[:at], *kept, *lines[at + len(rest) :]]
             return
