@@ -43,3 +43,14 @@ def test_two_files_of_one_name_are_old_and_new_and_the_call_is_kept_between_them
     page.get_by_label("Only changes").check()
     page.reload()
     assert page.locator(".pair").count() == 2 and page.inner_text(".selected ins") == "No"
+
+
+def test_other_inputs_and_another_starting_state_stand_above_the_calls(view_files, tmp_path):
+    def run(name, order, greeting):
+        state = [{"source": "session", "read": [], "value": greeting}]
+        return write_run(tmp_path / name, [tool("look")], inputs={"order": order}, starting_state=state)
+
+    page = view_files(run("old.yaml", 17, "Hi"), run("new.yaml", 18, "Bye"))
+    assert page.locator(".pair").first.locator("ins").all_inner_texts() == ["18", '"Bye"']
+    assert place_in_url(page) == {"view": "diff", "call": "inputs"}
+    assert page.locator(".pair").count() == 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,6 +16,7 @@ from agenttape.drift.files import candidates_in, documents_in, is_cassette
 from agenttape.drift.masks import Masks
 from agenttape.drift.report import Diff, Totals
 from agenttape.drift.steps import Steps
+from agenttape.drift.values import value_changes
 from agenttape.errors import UsageError, file_error, shown
 from agenttape.matching.keys import Reducer
 from agenttape.matching.match import Match
@@ -94,11 +95,17 @@ def _runs(old: _HasEvents, new: _HasEvents, match: Match | None) -> Diff:
     reducer = Reducer(Match(ignore=match.ignore, fuzzy=match.fuzzy), headers)
     comparison = Comparison(Steps(events[0], reducer, masks), Steps(events[1], reducer, masks))
     return Diff(
-        list(comparison.changes()),
+        [*_start_changes(old, new, masks), *comparison.changes()],
         Totals.of(events[0], getattr(old, "path", None)),
         Totals.of(events[1], getattr(new, "path", None)),
         [(left.event if left else None, right.event if right else None) for left, right in comparison.rows],
     )
+
+
+def _start_changes(old: _HasEvents, new: _HasEvents, masks: Masks) -> Iterator[Change]:
+    """The changes in the inputs and the starting state, if both runs hold those."""
+    if isinstance(old, Cassette) and isinstance(new, Cassette) and old.start and new.start:
+        yield from value_changes(masks(old.start), masks(new.start))
 
 
 def _draws(run: _HasEvents) -> Json:

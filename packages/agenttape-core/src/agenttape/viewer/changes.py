@@ -15,16 +15,19 @@ from agenttape.matching.differences import MISSING
 from agenttape.viewer.parts import part
 
 _Piece = tuple[Mark, str]
+_INPUTS = "inputs"  # The page shows a run's inputs as a call, and this is its `seq`.
 
 
 def diff_data(diff: Diff) -> Json:
     changes = defaultdict(list)
     for change in diff:
         changes[change.old_event, change.new_event].append(_change(change))
-    rows = [
+    rows: list[Json] = [
         {"old": old and old.seq, "new": new and new.seq, "changes": changes[old, new]}
         for old, new in diff.steps
     ]
+    if at_start := changes[None, None]:
+        rows.insert(0, {"old": _INPUTS, "new": _INPUTS, "changes": at_start})
     return {"summary": diff.summary.replace("->", "\N{RIGHTWARDS ARROW}"), "rows": rows}
 
 

@@ -58,5 +58,5 @@ for (const run of data.runs) {
   }
   const hasInputs = run.inputs.length + run.startingState.length > 0;
   run.entries = hasInputs ? [inputsAsCall(run), ...run.calls] : run.calls;
-  run.bySeq = new Map(run.calls.map((call) => [call.seq, call]));
+  run.bySeq = new Map(run.entries.map((call) => [call.seq, call]));
 }
