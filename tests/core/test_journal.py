@@ -135,6 +135,21 @@ def test_an_extended_cassette_keeps_its_old_events(path, start):
     ]
 
 
+def test_a_recovered_fork_says_where_it_began(path):
+    record(path, lambda: [World().ask(question) for question in ("One", "Two", "Three")])
+    with agenttape.use_cassette(path, fork=2):
+        for question in ("One", "Two", "Four"):
+            World().ask(question)
+        (file,) = journal.journals_of(path)
+        left = file.read_bytes()
+    cassettes.new_path(path).unlink()
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(left)
+    recover(path)
+    recovered = agenttape.load(cassettes.new_path(path))
+    assert (recovered.forked_after, len(recovered.events)) == (2, 3)
+
+
 def test_a_torn_last_line_is_left_out_and_other_damage_is_named(path, start):
     until(process := start(3), 3)
     kill(process)

@@ -159,6 +159,54 @@ def test_accept_keeps_the_cassette_unless_the_run_has_something_new(path, commen
     assert only_the_date_moved(path, before) == (not comment) and not new.exists()
 
 
+def test_accept_keeps_an_edit_to_an_id(path):
+    record(path, agent)
+    with pytest.warns(agenttape.TapeWarning), pytest.raises(ZeroDivisionError):
+        record(path, lambda: agent() + 1 / 0)
+    edit(path.with_suffix(".new.yaml"), '"id": "msg_', '"id": "mine_')
+    assert CliRunner().invoke(main, ["accept", str(path)]).exit_code == 0
+    assert "mine_" in path.read_text()
+
+
+def second_question(question=lambda now: f"It is {now}.", **request):
+    """A run whose first reply has fresh ids."""
+    agent()
+    return World("Noted.").ask(question(dt.datetime.now()), **request)
+
+
+def choices(*values):
+    return [{"name": "pick", "parameters": {"type": "object", "properties": {"a": {"enum": list(values)}}}}]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({}, {"question": lambda now: f"It is {now}.\n"}),
+        ({}, {"question": lambda now: f"It is {now.isoformat()}."}),
+        ({"tools": choices(1, 2)}, {"tools": choices(2, 1)}),
+    ],
+)
+def test_a_partial_replay_takes_in_every_change_that_a_replay_misses_on(path, old, new):
+    record(path, lambda: second_question(**old))
+    replay(path, lambda: second_question(**old), live="llm")
+    assert not path.with_suffix(".new.yaml").exists()
+    with pytest.raises(agenttape.MismatchError):
+        replay(path, lambda: second_question(**new))
+    replay(path, lambda: second_question(**new), live="llm")
+    assert CliRunner().invoke(main, ["accept", str(path)]).exit_code == 0
+    assert replay(path, lambda: second_question(**new)) == "Noted."
+
+
+def test_a_live_replys_own_id_in_the_next_request_is_no_change(path):
+    def continued():
+        world = World(reply("One."), reply("Two."))
+        world.chat("More.", params={"previous_response_id": world.chat("Count.")["native"]["api"]["id"]})
+
+    record(path, continued)
+    replay(path, continued, live="llm")
+    assert not path.with_suffix(".new.yaml").exists()
+
+
 def events_in(path):
     return re.split(r"(?m)^(?=  - seq)", path.read_text())[1:]
 
@@ -217,3 +265,10 @@ def test_tests_that_share_a_cassette_keep_it_too(pytester, monkeypatch):
     result = pytester.runpytest_inprocess("--tape-mode=record", "-p", "agenttape.pytest_plugin")
     result.assert_outcomes(passed=2)
     assert only_the_date_moved(path, before)
+
+
+@pytest.mark.parametrize("prompt", ["One.\nTwo.\n", "One.\n\nTwo."])
+def test_diff_shows_a_blank_line_in_a_prompt(path, prompt):
+    record(path, lambda: agent("One.\nTwo."))
+    replay(path, lambda: agent(prompt), live="llm")
+    assert [(change.path, change.new) for change in agenttape.diff(path)] == [("system prompt", prompt)]

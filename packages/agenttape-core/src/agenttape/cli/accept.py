@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from agenttape.cassette.pack import payload_hash
 from agenttape.cassette.run import Cassette
 from agenttape.cli.secrets import project_redactor
 from agenttape.cli.terminal import FINDING, WRONG_CALL, json_option, progress, say, say_json
@@ -51,9 +52,11 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> None:
 
 
 def _unchanged(cassette: Path, run: Cassette) -> bytes | None:
-    """The old cassette with the run's date, if the run says nothing new and has no comment of its own."""
+    """The old cassette with the run's date, if the run says nothing new and has no edit or comment of its own."""
     old, new = content_of(cassette), content_of(run.path) if run.path else None
     if old is None or new is None or set(_COMMENT.findall(new)) - set(_COMMENT.findall(old)):
+        return None
+    if any(stored.get("hash") != payload_hash(stored) for stored in run.stored):
         return None
     return redated(cassette, old, run, project_redactor(cassette))
 

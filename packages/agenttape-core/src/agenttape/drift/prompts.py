@@ -172,4 +172,9 @@ def _by_role(
 def _hunks(old: str, new: str) -> list[tuple[str, str]]:
     """Each run of changed lines, before and after."""
     before, after = old.split("\n"), new.split("\n")
-    return [("\n".join(before[left]), "\n".join(after[right])) for left, right in gaps(before, after)]
+    hunks = []
+    for left, right in gaps(before, after):
+        hunk = "\n".join(before[left]), "\n".join(after[right])
+        # Joined, one blank line looks like none.
+        hunks.append(hunk if any(hunk) else ("\n" * len(before[left]), "\n" * len(after[right])))
+    return hunks

@@ -53,6 +53,9 @@ class Answer:
 class Source:
     """Base class for sources of answers. By default it has none, so every call runs for real."""
 
+    is_outdated = False
+    """Whether a partial replay has made a live call that a plain replay would miss."""
+
     def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
         """None lets the call run for real. With `peek`, nothing is used up."""
         return None

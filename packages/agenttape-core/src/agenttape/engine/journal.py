@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from agenttape._own_io import own_io
@@ -31,9 +32,16 @@ class Journal:
     """Keeps a redacted copy on disk of all that a run has not saved yet. The caller holds the tape's lock."""
 
     def __init__(
-        self, path: Path, tape: ScopedTape, log: Log, cassette: bytes | None, file: JournalFile | None = None
+        self,
+        path: Path,
+        tape: ScopedTape,
+        log: Log,
+        cassette: bytes | None,
+        file: JournalFile | None = None,
+        before_fork: Collection[int] = (),
     ) -> None:
-        self._path, self._tape, self._log = path, tape, log
+        """`before_fork` has the `seq` of each of the cassette's events that a fork serves."""
+        self._path, self._tape, self._log, self._before_fork = path, tape, log, before_fork
         self._file = file or JournalFile(path)
         self._process = os.getpid()
         self._warned = False
@@ -105,6 +113,8 @@ class Journal:
             header: Json = {"journal": VERSION, "cassette": self._path.name, "mode": self._tape.mode}
             if self._tape.passive:
                 header["private"] = True
+            if self._before_fork:
+                header["before_fork"] = sorted(self._before_fork)
             records.append(header | {"replaces": cassettes.fingerprint(self._cassette)})
         records += self._records.start(self._tape.start, self._tape.redactor.value)
         for event in self._ended():

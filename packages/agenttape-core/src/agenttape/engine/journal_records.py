@@ -88,6 +88,7 @@ class RecordReader:
         self.events: dict[int, Event] = {}
         self.played: set[int] = set()
         """The events of the old cassette that the run was served."""
+        self.forked_after: int | None = None
         self.draws: Json = {}
         self.utc_offset: str | None = None
         self.start: Json = {}
@@ -135,3 +136,5 @@ class RecordReader:
         self.events[fields["seq"]] = Event(head=self._heads[head], turn=self._turns[turn or 0], **fields)
         if record["played"] is not None:
             self.played.add(record["played"])
+            if "parent" not in fields and record["played"] in self.header.get("before_fork", ()):
+                self.forked_after = max(self.forked_after or 0, fields["seq"])

@@ -88,7 +88,8 @@ class Recording:
         """Gives a journal to a run that may make real calls and save them."""
         path, mode = self._options.path, self._options.mode
         if path and mode != "passthrough" and not ledger.tape.sealed:
-            ledger.journal = Journal(path, ledger.tape, ledger.log, self._original)
+            start = [event.seq for event in self._before_fork()]
+            ledger.journal = Journal(path, ledger.tape, ledger.log, self._original, before_fork=start)
 
     def drift(self, ledger: Ledger) -> Diff:
         from agenttape.drift import diff
@@ -119,7 +120,8 @@ class Recording:
         if self._options.fork is not None and not ledger.tape.error:
             return bool(ledger.tape.calls)
         is_new = ledger.log.live or any(event.borrowed for event in ledger.tape.events)
-        return bool(is_new and self.drift(ledger))
+        # The drift passes over some changes that a replay misses on, such as the spelling of a drawn time.
+        return bool(is_new and (ledger.source.is_outdated or self.drift(ledger)))
 
     def _write(self, path: Path, ledger: Ledger, raised: bool, failed: bool) -> CassetteError | None:
         current = cassettes.content_of(path)
@@ -270,11 +272,13 @@ class Recording:
             forked_after=self._last_before_fork(ledger, events),
         )
 
+    def _before_fork(self) -> list[Event]:
+        fork = self._options.fork
+        return [] if fork is None or self._recorded is None else before_fork(self._recorded, fork)
+
     def _last_before_fork(self, ledger: Ledger, events: list[Event]) -> int | None:
         """The `seq` of the last outermost call that a fork served from the start of its cassette."""
-        if self._options.fork is None or self._recorded is None:
-            return None
-        start, origins = set(before_fork(self._recorded, self._options.fork)), ledger.log.origins
+        start, origins = set(self._before_fork()), ledger.log.origins
         served = [event.seq for event in events if event.parent is None and origins.get(event) in start]
         return served[-1] if served else None
 

@@ -84,6 +84,7 @@ def _write(file: Path, run: RecordReader) -> Recovered:
         utc_offset=run.utc_offset,
         draws=run.draws,
         start=run.start,
+        forked_after=run.forked_after,
         replaces=run.header.get("replaces"),
     )
     with cassettes.locked(path):

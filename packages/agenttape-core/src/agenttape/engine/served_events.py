@@ -104,6 +104,21 @@ def _with_recorded_ids(events: list[Event], origins: Mapping[int, Event]) -> lis
     return renamed if renaming.is_whole else events
 
 
+def repeats_provider_ids(event: Event) -> bool:
+    """Whether a request is compared by something that the provider makes up anew for each reply."""
+    replies = [
+        turn.message for turn in Turn.unseen(event.turn, ()) if turn.message.get("role") == "assistant"
+    ]
+    calls = [call for reply in replies for call in reply.get("tool_calls") or () if isinstance(call, dict)]
+    return _is_kept_by_provider(event) or any(
+        part.get("native") or part.get("echoed") for part in (*replies, *calls)
+    )
+
+
+def _is_kept_by_provider(event: Event) -> bool:
+    return event.kind == "llm" and any(key in canonical(event.head) for key in _KEPT_BY_PROVIDER)
+
+
 class _Renaming:
     """Copies events with some ids exchanged, and notices where an id would be left behind."""
 
@@ -118,7 +133,7 @@ class _Renaming:
             self._turns[turn] = Turn(self._turns[turn.before], self._message(turn.message))
         if id(event.head) not in self._heads:
             self._heads[id(event.head)] = self._value(event.head)
-            if event.kind == "llm" and any(key in canonical(event.head) for key in _KEPT_BY_PROVIDER):
+            if _is_kept_by_provider(event):
                 self.is_whole = False
         has_response = event.response is not None and event.kind != "embedding"
         return dataclasses.replace(

@@ -18,6 +18,7 @@ from agenttape.engine.replay.embeddings import Embeddings
 from agenttape.engine.replay.misses import Misses
 from agenttape.engine.replay.playlist import Playlist
 from agenttape.engine.replay.secrets import SecretMatcher
+from agenttape.engine.served_events import repeats_provider_ids
 from agenttape.errors import TapeError
 from agenttape.matching import functions
 from agenttape.matching.echo import Echoes
@@ -267,6 +268,7 @@ class Player(Source):
 
     def _stand_in_for(self, pending: PendingCall) -> None:
         now = pending.event
+        self.is_outdated = self.is_outdated or self._would_miss(pending)
         recorded = next(self.playlist.waiting(pending.reduced.key), None)
         if recorded is None:
             recorded = self.playlist.first_unplayed(
@@ -279,6 +281,13 @@ class Player(Source):
         if recorded:
             self.playlist.play(recorded)
             self._stand_ins[now.seq] = recorded
+
+    def _would_miss(self, pending: PendingCall) -> bool:
+        if pending.event.rerun or self.playlist.equal(pending.reduced.key):
+            return False
+        if self._rereader and repeats_provider_ids(pending.event):
+            return False  # They are a live reply's. A plain replay would send the recorded ones.
+        return self._lookup(pending, peek=True) is None
 
     def observe(self, pending: PendingCall) -> None:
         """From here on, a reference to the live call means its new value."""
