@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import json
 import re
 from typing import Any
 
@@ -110,7 +111,35 @@ class Redactor(TextRedactor):
         if isinstance(value, dict) and TAG not in value:
             return {name: self._stored_secret(store, item, name) for name, item in value.items()}
         is_secret = records.is_stored_secret(key, value) if isinstance(value, str) else key == "data"
-        return self._hide(store, value) if is_secret else value
+        return self._hide_stored(store, value) if is_secret else value
+
+    def _hide_stored(self, store: str, value: Any) -> Any:
+        """Hides a stored secret. One that is a JSON object keeps its keys, so that a program can still parse it."""
+        if not (isinstance(value, str) and value.lstrip().startswith("{")):
+            return self._hide(store, value)
+        try:
+            parsed = json.loads(value)
+            hidden = self._hide_values(store, parsed)
+        except (ValueError, RecursionError):
+            return self._hide(store, value)
+        if hidden == parsed:
+            return value
+        self._shaped[value] = json.dumps(hidden)
+        self.hunt(value, store)
+        return self._shaped[value]
+
+    def _hide_values(self, store: str, value: Any, key: str = "") -> Any:
+        if isinstance(value, list):
+            return [self._hide_values(store, item) for item in value]
+        if isinstance(value, dict):
+            hidden = {}
+            for name, item in value.items():
+                shown = self._hide(store, name) if appearance.is_random(name) else self.name(name)
+                hidden[shown] = self._hide_values(store, item, name)
+            return hidden
+        if key == "port" and str(value).isdecimal():
+            return value  # A program makes a number of it.
+        return self._hide(store, value, whole=True)
 
     def _encoded(self, text: str) -> str:
         """A file that travels as base64 is searched as what it is."""
@@ -173,6 +202,8 @@ class Redactor(TextRedactor):
         """The value of a field whose name is suspect."""
         if patterns.plain_name(name) in self._own:
             return self._hide(name, value, whole=True)
+        if patterns.plain_name(name) == "secret_string" and isinstance(value, str):
+            return self._hide_stored(name, value)
         if isinstance(value, str):
             return self._hide(name, value) if patterns.is_secret_field(name, value) else self._value(value)
         if isinstance(value, list):

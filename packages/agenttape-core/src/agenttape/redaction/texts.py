@@ -47,6 +47,7 @@ class TextRedactor:
         self._numbers: dict[str, int] = {}
         self._secrets: dict[int, str] = {}
         self._sources: dict[str, str] = {}  # What gave each secret away.
+        self._shaped: dict[str, str] = {}  # Each secret that is JSON, and that JSON with its values hidden.
         self._credentials: set[str] = set()
         self._open_tokens: list[jwt.Token] = []  # The JWTs whose claims are being redacted.
         # A text comes by as a result, in the next prompt, and when it is saved.
@@ -184,7 +185,8 @@ class TextRedactor:
         pieces: list[str] = []
         at = 0
         for span in spans.apart(found if self.learned == before else found + self._known.find(text)):
-            pieces += text[at : span.start], self._placeholder(span)
+            shaped = self._shaped.get(text[span.start : span.end])
+            pieces += text[at : span.start], shaped or self._placeholder(span)
             at = span.end
         return "".join([*pieces, text[at:]])
 
