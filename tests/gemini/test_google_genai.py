@@ -221,3 +221,39 @@ def test_format_1_holds_gemini_as_http(provider, path):
     assert ({event.kind for event in tape.events}, provider.hits) == ({"http"}, 0)
     with pytest.raises(MismatchError), use_cassette(path, mode="replay"):
         ask(provider.root, "Bye")
+
+
+def test_vertex_with_mutual_tls_replays_with_no_certificate(monkeypatch):
+    mtls = pytest.importorskip("google.auth.transport.mtls")
+
+    def never(*arguments, **options):
+        raise AssertionError("The replay looked for credentials.")
+
+    monkeypatch.setattr("google.auth.default", never)
+    with (
+        agenttape.use_script(["Hello."]),
+        genai.Client(vertexai=True, project="ci", location="global") as made,
+    ):
+        monkeypatch.setattr(mtls, "should_use_client_cert", lambda: True)
+        monkeypatch.setattr(mtls, "has_default_client_cert_source", lambda *_, **__: True)
+        monkeypatch.setattr(mtls, "default_client_cert_source", never)
+        assert made.models.generate_content(model="gemini-test", contents="Hi").text == "Hello."
+
+
+def test_another_clients_sign_in_is_stopped_and_explained(provider, path):
+    oauth = pytest.importorskip("google.oauth2.credentials")
+    transport = pytest.importorskip("google.auth.transport.requests")
+    login = {"refresh_token": "made-up", "client_id": "shop", "client_secret": "made-up"}
+    credentials = oauth.Credentials(None, token_uri=f"{provider.root}/token", **login)
+    path.write_text("agenttape: 2\nevents: []\n")
+    with pytest.raises(agenttape.TapeError, match="sign-in to Google Cloud"), use_cassette(path):
+        credentials.refresh(transport.Request())
+    assert provider.hits == 0
+
+
+def test_placeholders_in_both_variables_are_not_logged(provider, monkeypatch, caplog):
+    for name in ("GOOGLE_API_KEY", "GEMINI_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    with agenttape.use_script(["Hello."]):
+        ask(provider.root, client_options={"api_key": None})
+    assert "Both" not in caplog.text

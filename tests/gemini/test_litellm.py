@@ -37,13 +37,13 @@ def complete(provider, monkeypatch):
                 await litellm.close_litellm_async_clients()
                 litellm.in_memory_llm_clients_cache.flush_cache()
 
-        def complete(messages, stream=False, is_async=False):
+        def complete(messages, stream=False, is_async=False, **changes):
             options = {
                 "model": "gemini/gemini-2.5-flash",
                 "api_base": f"{provider.root}/v1beta",
                 "api_key": "made-up-key-for-litellm",
             }
-            options.update(messages=messages, tools=TOOLS, stream=stream, num_retries=0)
+            options.update(messages=messages, tools=TOOLS, stream=stream, num_retries=0, **changes)
             reply = asyncio.run(awaited(options)) if is_async else litellm.completion(**options)
             return (litellm.stream_chunk_builder(list(reply)) if stream else reply).choices[0].message
 
@@ -90,3 +90,31 @@ def test_a_fault_is_the_class_of_the_real_failure(provider, complete, fault, sta
     real = failure()
     with use_script(["Fine."], match=agenttape.Match(unplayed="allow"), faults=[Fault("llm", fault)]):
         assert failure() == real
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_vertex_signs_in_off_the_tape_and_never_in_replay(provider, path, complete, monkeypatch, is_async):
+    auth = pytest.importorskip("google.auth.credentials")
+    httpx = pytest.importorskip("httpx")
+
+    class Credentials(auth.Credentials):
+        def refresh(self, request):
+            httpx.post(f"{provider.root}/token")
+            self.token = "made-up-access-token"
+
+    monkeypatch.setattr("google.auth.default", lambda **options: (Credentials(), "shop"))
+    provider.respond(lambda request: "Hello.")
+    vertex = {
+        "model": "vertex_ai/gemini-2.5-flash",
+        "api_base": f"{provider.root}/v1/models/gemini-2.5-flash",
+        "api_key": None,
+    }
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode, gaps="error") as tape:
+            # LiteLLM keeps a token for each project.
+            project = f"{mode}-{is_async}".lower()
+            messages = [{"role": "user", "content": "Hi"}]
+            assert complete(messages, is_async=is_async, vertex_project=project, **vertex).content == "Hello."
+        assert [event.kind for event in tape.events] == ["llm"]
+    assert (provider.paths[0], provider.hits) == ("/token", 2)
+    assert "made-up-access-token" not in path.read_text()

@@ -254,3 +254,73 @@ events:
     with use_cassette(path):
         assert client.list_tables()["TableNames"] == ["orders"]
     assert hosts == ["https://123456789012.ddb.us-east-1.amazonaws.com/"]
+
+
+def test_a_parameter_that_travels_as_a_header_is_compared(site, path):
+    site.on("/bucket/copy", "<CopyObjectResult></CopyObjectResult>")
+    client, key = aws.client("s3", site.url), "0f9e8d7c" * 4
+
+    def copy(**changes):
+        usual = {"CopySource": "bucket/a", "ACL": "private", "SSECustomerKey": key}
+        client.copy_object(Bucket="bucket", Key="copy", **{**usual, **changes})
+
+    with use_cassette(path, mode="record") as tape:
+        copy()
+    assert tape.events[0].request["settings"] == {"x-amz-acl": "private", "x-amz-copy-source": "bucket/a"}
+    with use_cassette(path):
+        copy(SSECustomerKey=key[::-1])
+    for changes in ({"CopySource": "bucket/b"}, {"ACL": "public-read"}, {"Metadata": {"by": "ann"}}):
+        with pytest.raises(MismatchError, match="x-amz-"), use_cassette(path):
+            copy(**changes)
+    assert site.hits == 1
+
+
+def test_a_secret_that_is_json_keeps_its_shape_and_none_of_its_values(site, path):
+    secret = {"username": "ann-of-shop", "password": 'pa"ss-0f9e', "more": {"pin": 918273}, "port": 5432}
+    stored = json.dumps(secret, separators=(",", ":"))
+    parameter = {"Type": "SecureString", "Value": stored}
+    site.on("/", json.dumps({"SecretString": stored, "Parameter": parameter}), headers=AMZ_JSON)
+    login = site.on("/login", "")
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode):
+            text = aws.client("secretsmanager", site.url).get_secret_value(SecretId="db")["SecretString"]
+            got = json.loads(text)
+            requests.post(login, json={"as": got["username"], "with": got["password"], "all": text})
+            again = aws.client("ssm", site.url).get_parameter(Name="db")["Parameter"]["Value"]
+        assert json.loads(again) == got
+    hidden = {"username": "<redacted:1>", "password": "<redacted:2>", "more": {"pin": "<redacted:3>"}}
+    assert (got, site.hits) == ({**hidden, "port": 5432}, 3)
+    assert not [part for part in ("ann-of", "ss-0f9e", "918273") if part in path.read_text()]
+
+
+def test_the_common_runtime_is_passed_over_or_blocked(site, path, monkeypatch):
+    pytest.importorskip("awscrt")
+    from awscrt.http import Http2ClientConnection, HttpClientConnection, HttpHeaders, HttpRequest
+    from awscrt.s3 import S3Client, S3RequestTlsMode, S3RequestType
+    from boto3.s3.transfer import TransferConfig
+
+    # Were it used, the Common Runtime would ignore the client's endpoint.
+    monkeypatch.setattr(
+        "boto3.s3.transfer.create_crt_transfer_manager", lambda *_: pytest.fail("It was used.")
+    )
+    monkeypatch.setattr(
+        "awscrt.s3.is_optimized_for_system", lambda: False
+    )  # It may ask what machine this is.
+    site.on("/bucket/report", "")
+    client, config = aws.client("s3", site.url), TransferConfig(preferred_transfer_client="crt")
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode, gaps="error") as tape:
+            client.upload_fileobj(io.BytesIO(b"figures"), "bucket", "report", Config=config)
+        assert tape.events[0].request["body"] == "figures"
+    address = site.url.removeprefix("http://")
+    host, port = address.split(":")
+    native = S3Client(region=aws.REGION, tls_mode=S3RequestTlsMode.DISABLED)
+    request = HttpRequest("GET", "/bucket/report", HttpHeaders([("host", address)]))
+    for connect in (
+        lambda: native.make_request(type=S3RequestType.GET_OBJECT, request=request),
+        lambda: HttpClientConnection.new(host, int(port)),
+        lambda: Http2ClientConnection.new(host_name=host, port=int(port)),
+    ):
+        with pytest.raises(agenttape.NetworkBlockedError, match=address), agenttape.use_script(["Unused."]):
+            connect()
+    assert site.hits == 1

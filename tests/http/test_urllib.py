@@ -288,3 +288,17 @@ def test_a_format_1_cassette_never_held_these_requests(send, site, path):
     with pytest.raises(NetworkBlockedError), use_cassette(path):
         send("GET", url)
     assert site.hits == 1
+
+
+def test_an_upload_of_traces_is_named_when_it_is_recorded_and_when_it_misses(site, path):
+    url = site.on("/api/17/envelope/", "")
+    with pytest.warns(agenttape.TapeWarning, match="upload of traces"), use_cassette(path, mode="record"):
+        urllib3.request("POST", url, body=b"sent at noon")
+    with pytest.raises(agenttape.MismatchError, match="Switch that library off"), use_cassette(path):
+        urllib3.request("POST", url, body=b"sent at one")
+    path.unlink()
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode, allow_hosts=["localhost"], gaps="error") as tape:
+            urllib3.request("POST", url, body=mode)
+        assert tape.events == []
+    assert site.hits == 3

@@ -9,7 +9,7 @@ from packaging.version import Version
 import agenttape
 from agenttape import clients
 from agenttape.adapter import Seams
-from agenttape.clients import google_genai
+from agenttape.clients import awscrt, botocore, google_genai
 from tests.sdk.apis import Chat
 from tests.support.private_names import undeclared
 from tests.support.removal import applicable, removed
@@ -64,7 +64,8 @@ def test_a_missing_name_is_an_error_that_names_the_version(package, target, prov
 def test_no_private_name_is_undeclared():
     for package in ("requests", "aiohttp", "botocore"):
         pytest.importorskip(package)
-    assert undeclared(clients, Seams(*map(seams_of, INSTALLED), google_genai.seams())) == []
+    others = [google_genai.seams(), awscrt.install, botocore.install_boto3]
+    assert undeclared(clients, Seams(*map(seams_of, INSTALLED), *others)) == []
 
 
 async def test_an_old_aiohttp_is_refused_only_when_it_makes_a_request(provider, path, monkeypatch):

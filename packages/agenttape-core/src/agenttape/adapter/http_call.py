@@ -177,7 +177,13 @@ class HttpCall(Call):
 def _alike_in_every_run(request: Request, call_id: str) -> Request:
     """Returns a request of an AWS SDK without what that SDK chose at random, or by its credentials."""
     url = aws.without_tokens(aws.without_account(request.url).encode(), call_id).decode()
-    return request._replace(url=url, body=aws.without_tokens(request.body, call_id))
+    headers = [
+        (name, aws.without_tokens(value.encode(errors="replace"), call_id).decode())
+        if name.lower().startswith("x-amz")
+        else (name, value)
+        for name, value in request.headers
+    ]
+    return request._replace(url=url, headers=headers, body=aws.without_tokens(request.body, call_id))
 
 
 def trouble(error: Json, *own: str) -> str | None:
@@ -232,6 +238,9 @@ class Recorder:
             exchange.event.optional = True  # With a warm cache, the replay will not ask for it.
             if exchange.tape.mode in ("record", "extend"):
                 scope.warn(f"{exchange.tape.label} records a download. {advice[0]}", stacklevel=2)
+        elif exchange.tape.mode in ("record", "extend") and self._route.kind == "http":
+            for sentence in hints.upload(self._route.sent.method, self._route.sent.url):
+                scope.warn(f"{exchange.tape.label} records {self._route.name}. {sentence}", stacklevel=2)
 
     def add(self, chunk: bytes) -> None:
         if chunk and not self.exchange.ended:

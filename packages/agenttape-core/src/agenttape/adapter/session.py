@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from agenttape._own_io import own_io
-from agenttape.adapter import activation, aws_keys
+from agenttape.adapter import activation, cloud_keys
 from agenttape.config import placeholder_keys, pytest_run
 from agenttape.config.fixes import Fixes
 from agenttape.config.options import Options
@@ -55,7 +55,7 @@ class Session:
             stack.callback(activation.release)
             if options.mode not in ("record", "passthrough"):
                 stack.callback(placeholder_keys.withdraw, placeholder_keys.supply())
-            if aws_keys.uses_placeholders(tape):
+            if cloud_keys.AWS.uses_placeholders(tape):
                 stack.callback(placeholder_keys.withdraw, placeholder_keys.supply(placeholder_keys.AWS))
             if options.mode != "passthrough":
                 guard.arm()

@@ -14,23 +14,17 @@ import uuid
 from types import SimpleNamespace
 from typing import Any
 
-from agenttape.adapter import Hook, Needs, Patches, Seams, untaped
-from agenttape.adapter.aws_keys import uses_placeholders
+from agenttape.adapter import Hook, Needs, Patches, Seams
+from agenttape.adapter.cloud_keys import AWS, signing_in
 from agenttape.clients.urllib3_response import real_response
+from agenttape.clients.versions import if_present
 from agenttape.config import placeholder_keys
 from agenttape.protocols import aws
 from agenttape.runtime import scope
 
 __tracebackhide__ = True
 
-
-def _is_keyless() -> bool:
-    return any(map(uses_placeholders, scope.possible_tapes()))
-
-
-def _fetching() -> contextlib.AbstractContextManager[None]:
-    """The scope of a request for credentials. A replay in which nothing is live keeps its guard on."""
-    return contextlib.nullcontext() if any(tape.sealed for tape in scope.possible_tapes()) else untaped()
+_USES_CRT = "boto3.s3.transfer:_should_use_crt"
 
 
 def _from_environment() -> Any:
@@ -48,7 +42,7 @@ def _deferred_class() -> Any:
             self._resolver, self._real = resolver, None
 
         def _current(self) -> Any:
-            if _is_keyless():
+            if AWS.is_keyless():
                 return _from_environment()
             self._real = self._real or self._resolver.load_credentials()
             if self._real is None:
@@ -68,14 +62,14 @@ def _deferred_class() -> Any:
 
 def _loader(original: Any) -> Any:
     def load_credentials(resolver: Any) -> Any:
-        if _is_keyless():
+        if AWS.is_keyless():
             return _deferred_class()(resolver)
-        with _fetching():
+        with signing_in():
             return original(resolver)
 
     async def aload_credentials(resolver: Any) -> Any:
         """aiobotocore has credentials of its own classes. In a replay it finds the placeholders first."""
-        with contextlib.nullcontext() if _is_keyless() else _fetching():
+        with contextlib.nullcontext() if AWS.is_keyless() else signing_in():
             return await original(resolver)
 
     return aload_credentials if inspect.iscoroutinefunction(original) else load_credentials
@@ -85,15 +79,15 @@ def _fetcher(original: Any) -> Any:
     """Hooks a method that may ask a server, and whose result a replay can do without."""
 
     def fetch(*args: Any, **kwargs: Any) -> Any:
-        if _is_keyless():
+        if AWS.is_keyless():
             return None
-        with _fetching():
+        with signing_in():
             return original(*args, **kwargs)
 
     async def afetch(*args: Any, **kwargs: Any) -> Any:
-        if _is_keyless():
+        if AWS.is_keyless():
             return None
-        with _fetching():
+        with signing_in():
             return await original(*args, **kwargs)
 
     return afetch if inspect.iscoroutinefunction(original) else fetch
@@ -101,17 +95,19 @@ def _fetcher(original: Any) -> Any:
 
 def _freezer(original: Any) -> Any:
     def get_frozen_credentials(credentials: Any) -> Any:
-        return _from_environment().get_frozen_credentials() if _is_keyless() else original(credentials)
+        return _from_environment().get_frozen_credentials() if AWS.is_keyless() else original(credentials)
 
     async def aget_frozen_credentials(credentials: Any) -> Any:
-        return _from_environment().get_frozen_credentials() if _is_keyless() else await original(credentials)
+        return (
+            _from_environment().get_frozen_credentials() if AWS.is_keyless() else await original(credentials)
+        )
 
     return aget_frozen_credentials if inspect.iscoroutinefunction(original) else get_frozen_credentials
 
 
 def _signer(original: Any) -> Any:
     def get_auth_instance(signer: Any, *args: Any, **kwargs: Any) -> Any:
-        if signer._credentials is not None or not _is_keyless():
+        if signer._credentials is not None or not AWS.is_keyless():
             return original(signer, *args, **kwargs)
         # The client was built before the tape opened, and found no credentials.
         stand_in = object.__new__(type(signer))
@@ -139,6 +135,20 @@ def _note_tokens(patches: Patches) -> None:
 
     patches.set(sys.modules["botocore.handlers"], "uuid", SimpleNamespace(**{**vars(uuid), "uuid4": uuid4}))
 
+
+def _transfer_chooser(original: Any) -> Any:
+    def should_use_crt(config: Any) -> bool:
+        """The Common Runtime's transfers cannot be recorded. The classic ones move the same bytes through urllib3."""
+        if not original(config):
+            return False
+        tape = scope.responsible()
+        return tape is None or tape.mode == "passthrough"
+
+    return should_use_crt
+
+
+# Without this hook, the network guard stops such a transfer.
+install_boto3 = Seams(Hook(_USES_CRT, _transfer_chooser, when=if_present(_USES_CRT)))
 
 install = Seams(
     Hook("botocore.credentials:CredentialResolver.load_credentials", _loader, subclasses=True),

@@ -3,32 +3,21 @@
 from __future__ import annotations
 
 import functools
+import logging
+import os
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-from agenttape.adapter import (
-    Call,
-    Hook,
-    McpToolExecution,
-    Patches,
-    Seam,
-    Seams,
-    current_tape,
-    is_taping,
-    untaped,
-)
-from agenttape.clients import sdk_tools
-from agenttape.clients.sdk_base import replays_format_1
+from agenttape.adapter import Call, Hook, McpToolExecution, Patches, Seam, Seams, is_placeholder_key
+from agenttape.clients import google_sign_in, sdk_tools
+from agenttape.clients.google_sign_in import TOKEN, answered_by
 from agenttape.clients.versions import since
-from agenttape.config.placeholder_keys import placeholder
-from agenttape.engine.engine import Engine
 
 __tracebackhide__ = True
 
 _NEWER = (3, 12)
 _UTILS = "google.genai._extra_utils"
 _CLIENT = "google.genai._api_client"
-_TOKEN = placeholder("google_access_token")
 
 
 def _of_function(args: Any, function_to_invoke: Any) -> Call | None:
@@ -44,47 +33,20 @@ def _of_mcp_tool(adapter: Any, function_call: Any) -> Call:
     return _McpCall(function_call.name or "", dict(function_call.args or {}))
 
 
-def _is_ours() -> bool:
-    """Whether to handle a sign-in. Format 1 recorded its requests like any others, and holds them."""
-    return is_taping() and not replays_format_1()
-
-
-def _is_all_served() -> bool:
-    tape = cast("Engine | None", current_tape())
-    return tape is not None and tape.options.offline and not tape.options.live and not tape.options.partial
-
-
-def _signing_in(served: Callable[..., Any]) -> Callable[[Any], Any]:
-    """Vertex AI's sign-in differs from run to run, and from machine to machine, so it is on no tape."""
-
-    def make(original: Any) -> Any:
-        def sign_in(*args: Any, **kwargs: Any) -> Any:
-            if not _is_ours():
-                return original(*args, **kwargs)
-            if _is_all_served():
-                return served(*args, **kwargs)
-            with untaped():
-                return original(*args, **kwargs)
-
-        return sign_in
-
-    return make
-
-
-def _async_token(original: Any) -> Any:
-    async def token(client: Any) -> Any:
-        if not _is_ours():
-            return await original(client)
-        if _is_all_served():
-            return _TOKEN
-        with untaped():
-            return await original(client)
-
-    return token
-
-
 def _no_credentials(*, project: str | None) -> tuple[None, str]:
-    return None, project or placeholder("project")
+    return None, google_sign_in.project_or_placeholder(project)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """A replay puts a placeholder in both of Google's variables, since a program may read either."""
+    is_about_both = str(record.msg).startswith("Both GOOGLE_API_KEY and GEMINI_API_KEY")
+    return not (is_about_both and is_placeholder_key(os.environ.get("GOOGLE_API_KEY")))
+
+
+def _filter_log(patches: Patches) -> None:
+    logger = logging.getLogger("google_genai._api_client")
+    logger.addFilter(_is_worth_logging)
+    patches.on_undo(lambda: logger.removeFilter(_is_worth_logging))
 
 
 @functools.cache
@@ -95,13 +57,16 @@ def seams() -> Seams:
         "google.genai._adapters:McpToGenAiToolAdapter.call_tool": _of_mcp_tool,
     }
     hooked = {
-        f"{_CLIENT}:load_auth": _signing_in(_no_credentials),
-        f"{_CLIENT}:BaseApiClient._access_token": _signing_in(lambda client: _TOKEN),
-        f"{_CLIENT}:BaseApiClient._async_access_token": _async_token,
+        f"{_CLIENT}:load_auth": answered_by(_no_credentials),
+        f"{_CLIENT}:BaseApiClient._access_token": answered_by(lambda client: TOKEN),
+        f"{_CLIENT}:BaseApiClient._async_access_token": answered_by(lambda client: TOKEN),
+        # With mutual TLS, google-auth would send the request, and would need credentials and a certificate.
+        f"{_CLIENT}:BaseApiClient._use_google_auth_sync": answered_by(lambda client: False),
     }
     return Seams(
         [Seam(target, describe, when=_when(target)) for target, describe in described.items()],
         [Hook(target, make, when=_when(target)) for target, make in hooked.items()],
+        _filter_log,
     )
 
 

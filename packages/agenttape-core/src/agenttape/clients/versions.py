@@ -20,11 +20,16 @@ def since(release: tuple[int, ...], target: str, package: str | None = None) -> 
 
     `package` has the version, where the target's top-level package is only a namespace.
     """
+    is_there = if_present(target)
+    package = package or Target.parse(target).module.partition(".")[0]
+    return lambda: is_at_least(package, release) or is_there()
+
+
+def if_present(target: str) -> Callable[[], bool]:
+    """The `when` of a name that may be missing, since a replay without its hook still fails loudly."""
     parsed = Target.parse(target)
 
     def applies() -> bool:
-        if is_at_least(package or parsed.module.partition(".")[0], release):
-            return True
         try:
             parsed.owner()
         except Missing:

@@ -16,17 +16,13 @@ from agenttape.matching import lacks
 from agenttape.matching.match import Match
 from agenttape.protocols import http, http_body, http_routes
 from agenttape.protocols.http import Head, Headers, Reply, Request
+from agenttape.protocols.telemetry import is_trace_upload
 from agenttape.redaction import credentials
 from agenttape.storage.documents import MAX_BYTES
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 
 _LACKS = ("settings", "class", "draws", "order", lacks.FRAMEWORK_CALLS)
-# OpenAI's, OpenTelemetry's, Langfuse's and LangSmith's.
-_UPLOAD_PATH = re.compile(
-    r".*/(v1/traces/ingest|v1/traces|api/public/ingestion|runs/(batch|multipart))/?",
-)
-_LANGSMITH_PATH = re.compile(r"(/api)?(/v1)?/(info|runs(/[0-9a-f-]{36})?)/?")
 _COMPARED_HEADERS = Match().compared_headers
 
 
@@ -46,7 +42,7 @@ def read(source: Source) -> Run:
             expect(interaction, dict, "it")
             request = _request(expect(interaction["request"], dict, "request"))
             run.credentials += credentials(request.headers, request.url)
-            if _is_trace_upload(request):
+            if is_trace_upload(request.method, request.url):
                 continue
             reply = _reply(expect(interaction["response"], dict, "response"))
             size += len(request.body) + sum(map(len, reply.chunks))
@@ -138,15 +134,6 @@ def _unpacked(headers: Headers, body: Any) -> tuple[Headers, bytes]:
             raise Damaged(f"its {encodings} body is damaged, or the package that unpacks it is not installed")
         data = b"".join(chunks)
     return http.unencoded(Head(0, headers)).headers, data
-
-
-def _is_trace_upload(request: Request) -> bool:
-    path = urlsplit(request.url).path
-    if f".{http.address(request.url)[0]}".endswith(".smith.langchain.com") and _LANGSMITH_PATH.fullmatch(
-        path
-    ):
-        return True
-    return request.method == "POST" and _UPLOAD_PATH.fullmatch(path) is not None
 
 
 def _is_retried(head: Head) -> bool:

@@ -20,6 +20,12 @@ _SIGNED = (
     ("X-Amz-Signature", "X-Amz-Credential", "X-Amz-Date", "X-Amz-Security-Token"),
     ("Signature", "AWSAccessKeyId", "Expires", "x-amz-security-token"),
 )
+# The headers of AWS that sign, check or trace a request, or hold a key. All others are its operation's parameters.
+_NO_PARAMETER = re.compile(
+    r"x-amzn?-(date|target|security-token|s3session-token|sso[-_]bearer[-_]token|region-set|user-agent|trace-id"
+    r"|query-mode|api-version|te|trailer|decoded-content-length|content-sha256|(sdk-)?checksum-.*"
+    r"|.*-customer-key(-md5)?)"
+)
 _OBJECT_CHECKSUMS: dict[str, Callable[[bytes], bytes]] = {
     "x-amz-checksum-crc32": lambda data: zlib.crc32(data).to_bytes(4),
     "x-amz-checksum-sha1": lambda data: hashlib.sha1(data, usedforsecurity=False).digest(),
@@ -54,6 +60,12 @@ def without_tokens(data: bytes, call_id: str) -> bytes:
         return _GENERATED
 
     return _UUID.sub(replaced, data) if _tokens else data
+
+
+def parameters_in(headers: Headers) -> dict[str, str]:
+    """Returns the parameters that travel as headers, such as the source of a copy or an object's ACL."""
+    named = {name.lower(): value for name, value in headers if name[:5].lower() == "x-amz"}
+    return {name: named[name] for name in sorted(named) if not _NO_PARAMETER.fullmatch(name)}
 
 
 def without_account(url: str) -> str:

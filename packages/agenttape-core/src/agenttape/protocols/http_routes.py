@@ -59,6 +59,8 @@ class Route:
             "url": aws.without_signature(http.dump_url(sent.url)),
             **body,
         }
+        if settings := aws.parameters_in(sent.headers):
+            self.request["settings"] = settings
 
     def streams(self, head: Head) -> bool:
         """Whether a part of this reply can be stored. If not, it must be read whole."""

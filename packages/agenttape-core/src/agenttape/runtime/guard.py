@@ -165,15 +165,15 @@ def check(host: str, port: int | None) -> None:
     target = _target(host, port)
     what = f"a connection to {target}{f' ({names[-1]})' if names else ''}"
     if run:
-        raise run.block(f"{what}{callers.place()}", target, hints.download(host))
+        raise run.block(f"{what}{callers.place()}", target, hints.cause(host))
     for tape in tapes:
         if tape.options.offline:
-            raise _blocked(tape, what, target, hints.download(host))
+            raise _blocked(tape, what, target, hints.cause(host))
     if len(tapes) > 1:
         scope.report_stray_call(tapes)
     else:
         # A name outlasts its addresses, and makes one gap of a lookup and the connection that follows it.
-        _report_unrecorded(tapes[0], _target(names[-1], port) if names else target, hints.download(host))
+        _report_unrecorded(tapes[0], _target(names[-1], port) if names else target, hints.cause(host))
 
 
 def _run_against(host: str, port: int | None) -> WholeRun | None:

@@ -12,6 +12,7 @@ from agenttape.cassette.event import Event
 from agenttape.config.fixes import Fixes
 from agenttape.config.options import Options
 from agenttape.errors import TapeError
+from agenttape.protocols.telemetry import is_trace_upload
 from agenttape.runtime import callers, scope
 from agenttape.runtime.patches import Patches
 
@@ -26,6 +27,7 @@ IN_ANOTHER_PROCESS = (
     "and give the test no tape."
 )
 _DOWNLOADERS = ("tiktoken", "huggingface_hub", "nltk", "transformers", "tokenizers")
+_SIGN_IN = ("google.auth._default", "google.auth.compute_engine.", "google.oauth2.")
 
 
 def install(patches: Patches) -> None:
@@ -52,7 +54,11 @@ def about(event: Event, fixes: Fixes) -> list[str]:
     host = re.match(r"\w+://(?:[^/@]*@)?([^/?#]+)", url)
     if not host:
         return []
-    return [*download(url), f"To let this host through unrecorded: {fixes.allow_host(host[1])}"]
+    return [
+        *cause(url),
+        *upload(str(event.head.get("method")), url),
+        f"To let this host through unrecorded: {fixes.allow_host(host[1])}",
+    ]
 
 
 def moved_port(event: Event, recorded: Iterable[Event], options: Options) -> list[str]:
@@ -85,6 +91,30 @@ def local_app(event: Event) -> str | None:
     headers = event.outcome.get("headers") if local else None
     server = str(headers.get("server", "")).lower() if isinstance(headers, dict) else ""
     return local[1] if local and server.startswith(_APP_SERVERS) else None
+
+
+def cause(address: str) -> list[str]:
+    """Explains a connection that a library makes for itself."""
+    return [*download(address), *_sign_in()]
+
+
+def _sign_in() -> list[str]:
+    if not any(str(frame.f_globals.get("__name__")).startswith(_SIGN_IN) for frame in callers.frames()):
+        return []
+    return [
+        "This is a sign-in to Google Cloud, which differs in each run. Give the client a token that you fetched "
+        'before the tape opened, or in replay a made-up one: google.oauth2.credentials.Credentials("made-up").'
+    ]
+
+
+def upload(method: str, url: str) -> list[str]:
+    """Says so if a request uploads traces or error reports."""
+    if not is_trace_upload(method, url):
+        return []
+    return [
+        "This is an upload of traces or errors, which has new times and ids in each run, so no replay matches it. "
+        "Switch that library off in tests, or add its host to allow_hosts, and record again."
+    ]
 
 
 def download(address: str) -> list[str]:
