@@ -14,7 +14,7 @@ demo: $(VENV)/.demo  ## Record a LangChain agent, then replay it with the model 
 	@$(BIN)/python -m examples.demo
 
 test: $(VENV)/.dev  ## Run the test suite
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m tests.run $(ARGS)
 
 lint: $(VENV)/.dev  ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

@@ -117,8 +117,9 @@ def _hook(patches: Patches, base: type, owner: type, name: str, on_tape: OnTape)
     # A class may borrow a method, as in `chat = CustomLLM.chat`, and then shares its holder with the lender.
     # So its hook covers its own objects alone, and a call passes through one of the holder's hooks only.
     borrowed = holder is not None and getattr(function, "__module__", None) != owner.__module__
-    hooked_for, original = getattr(function, _HOOKS, (None, None))
-    original = original if holder is not None and hooked_for is base else function
+    hooked_for, original = getattr(function, _HOOKS, (None, function))
+    if holder is None or hooked_for is not base:
+        original = function
     described = HookedMethod(owner, name, original, driver, bool(cell), patches)
     hook = _wrapper(base, owner if borrowed else base, described, on_tape, function)
     if not cell:
