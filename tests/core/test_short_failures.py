@@ -413,3 +413,19 @@ def test_what_the_users_handler_raises_is_shown_whole(shop):
     shop.change(TONE="kindly")
     shown = failures(shop.run())
     assert "while serving Ann" in shown and "has no attribute 'stauts'" in shown
+
+
+BESIDE_THE_TESTS = """
+def test_in_its_folder(tape):
+    plain("order 0")
+
+@pytest.mark.agenttape("own.yaml")
+def test_at_the_top():
+    plain("order 1")
+"""
+
+
+def test_the_advice_works_where_the_cassettes_share_only_the_working_directory(shop):
+    shop.record(tests=BESIDE_THE_TESTS)
+    shop.change(TONE="kindly")
+    assert shop.follow(summary(shop.run()))[1] == ["agenttape", "diff", "."]

@@ -81,12 +81,12 @@ def _commands(config: pytest.Config, live: str, tests: dict[str, Miss], are_all_
     else:
         run = [f"--tape-live={live}", *tests]
     found = [live_advice(live, first.unlock), f"  pytest {shlex.join(run)}"]
-    found += [f"  agenttape diff {shlex.quote(_common(paths))}"]
+    found += [f"  agenttape diff {shlex.quote(shown(_common(paths)))}"]
     return [*found, f"  agenttape accept {shlex.join(map(shown, paths))}"]
 
 
 def _common(paths: list[str]) -> str:
     try:
-        return shown(os.path.commonpath(paths))
+        return os.path.commonpath(paths)
     except ValueError:  # They lie on different drives.
-        return os.curdir
+        return os.getcwd()
