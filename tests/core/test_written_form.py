@@ -250,3 +250,10 @@ def test_check_finds_a_secret_in_what_a_run_started_with(path, world, form):
     edit(path, "events:", form % "sk-proj-Zq81LmNw72KdPx90AbCdEf34" + "\nevents:")
     checked = CliRunner().invoke(main, ["check", str(path)])
     assert checked.exit_code == 1 and "holds a secret" in checked.output and "Zq81" not in checked.output
+
+
+def test_a_no_break_space_is_named_although_the_next_line_fails(path, world):
+    record(path, lambda: world.ask("Hi"))
+    edit(path, "agenttape: 2", "agenttape:\xa02")
+    with pytest.raises(agenttape.CassetteError, match=r"line 2: .*the line above has a no-break space"):
+        agenttape.load(path)

@@ -42,7 +42,10 @@ class Document:
             if marker := _CONFLICT.search(self._text):
                 line = self._text.count("\n", 0, marker.start()) + 1
                 raise file_error(path, line, "a merge conflict marker: resolve the conflict first") from None
-            line_text = "".join(self._text.split("\n")[(fault.line or 1) - 1 : fault.line])
+            lines, at = self._text.split("\n"), fault.line or 1
+            if at > 1 and ":\xa0" in "".join(lines[at - 2 : at - 1]):  # It makes two lines one text.
+                raise file_error(path, at, f"{fault}; the line above has a no-break space in it") from None
+            line_text = "".join(lines[at - 1 : fault.line])
             hint = next((f"; {hint}" for clue, hint in _CLUES.items() if clue in line_text), "")
             raise file_error(path, fault.line, f"{fault}{hint}") from None
         if self.data is None:
