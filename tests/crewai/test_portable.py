@@ -1,5 +1,6 @@
 """The other adapters' cassettes replay under CrewAI, once the words that it puts around the prompts are allowed."""
 
+import pytest
 from crewai.tools import tool
 
 from agenttape import Match
@@ -24,8 +25,7 @@ async def run(prompt, streamed):
     return (await crew(support, question=prompt).akickoff()).raw
 
 
-def test_every_adapters_committed_cassette_replays():
-    cassettes = sorted(scenario.CASSETTES.glob("*.yaml"))
-    assert cassettes
-    for cassette in cassettes:
+@pytest.mark.filterwarnings("ignore:.*in Match fits nothing")  # In its own cassette no text was dropped.
+def test_every_adapters_committed_cassette_replays(provider):
+    for cassette in scenario.committed("crewai", provider, run):
         scenario.replay(cassette, run, match=MATCH)

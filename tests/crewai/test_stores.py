@@ -10,9 +10,10 @@ from crewai.flow.flow import Flow, start
 from crewai.flow.persistence import SQLiteFlowPersistence, persist
 from crewai.knowledge.source.string_knowledge_source import StringKnowledgeSource
 from crewai.memory.storage.kickoff_task_outputs_storage import KickoffTaskOutputsSQLiteStorage
+from crewai.memory.storage.lancedb_storage import LanceDBStorage
 from crewai.state.checkpoint_config import CheckpointConfig
 
-from agenttape import MismatchError, use_cassette
+from agenttape import GapError, MismatchError, use_cassette
 from tests.crewai.support import agent, crew, model, twice
 from tests.support.provider_openai import vector
 from tests.support.server import Calls
@@ -111,3 +112,39 @@ def test_checkpoints_are_a_gap(provider, path, tmp_path):
         crew(agent(), checkpoint=CheckpointConfig(location=str(tmp_path / "checkpoints"))).kickoff()
         crewai_event_bus.flush()
     assert [gap.subject for gap in tape.gaps] == ["retrieval:JsonProvider"]
+
+
+def test_the_files_that_crewai_writes_in_replay_are_gaps(provider, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    provider.replies("Monday.")
+    report = tmp_path / "report.md"
+
+    def run():
+        crew(agent(), task={"output_file": "report.md"}, output_log_file="log.txt").kickoff()
+
+    for mode in ("record", "replay"):
+        report.write_text("Mine.")
+        with use_cassette(path, mode=mode) as tape:
+            run()
+        assert [gap.subject for gap in tape.gaps] == ["tool:output_log_file", "tool:output_file"]
+        assert report.read_text() == "Monday."
+    report.write_text("Mine.")
+    with (
+        pytest.raises(GapError, match="output_file"),
+        use_cassette(path, mode="replay", gaps="error", allow_gaps=["tool:output_log_file"]),
+    ):
+        run()
+    assert report.read_text() == "Mine."
+
+
+def test_a_tasks_artifact_is_served(provider, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    provider.replies("Monday.")
+    twice(provider, path, lambda: crew(agent(), task={"artifact": True, "name": "Report"}).kickoff().raw)
+    assert [file.read_text() for file in (tmp_path / "artifacts").rglob("*.md")] == ["Monday."]
+
+
+def test_a_backend_that_the_program_uses_itself_is_a_gap(path, tmp_path):
+    with use_cassette(path, mode="record") as tape:
+        LanceDBStorage(path=tmp_path / "memory").reset()
+    assert [gap.subject for gap in tape.gaps] == ["retrieval:LanceDBStorage"]

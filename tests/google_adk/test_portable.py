@@ -18,8 +18,6 @@ async def run(prompt, streamed):
 
 
 @pytest.mark.parametrize("streamed", [False, True])
-def test_every_adapters_committed_cassette_replays(streamed):
-    cassettes = sorted(scenario.CASSETTES.glob("*.yaml"))
-    assert cassettes
-    for cassette in cassettes:
+def test_every_adapters_committed_cassette_replays(provider, streamed):
+    for cassette in scenario.committed("google_adk", provider, run):
         scenario.replay(cassette, run, streamed, MATCH)

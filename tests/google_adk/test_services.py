@@ -131,3 +131,24 @@ def test_an_environment_that_the_program_uses_itself_is_a_gap(path, tmp_path):
 def test_services_in_memory_run_under_a_script():
     with use_script(["Hello."]):
         assert asyncio.run(ask(agent(preload_memory))).text == "Hello."
+
+
+def test_later_reads_of_a_session_service_show_what_the_run_wrote(path, tmp_path):
+    async def run(**state):
+        service = SqliteSessionService(str(tmp_path / "sessions.db"))
+        keys = {"app_name": "shop", "user_id": "ann"}
+        session = await service.create_session(**keys)
+        await service.append_event(session, Event(author="user", state=state))
+        listed = (await service.list_sessions(**keys)).sessions[0]
+        return (
+            listed.state,
+            await service.get_user_state(**keys),
+            (await service.create_session(**keys)).state,
+        )
+
+    for mode, colour in (("record", "green"), ("replay", "green"), ("replay", "blue")):
+        state = {"cart": colour, "user:colour": colour}
+        with use_cassette(path, mode=mode, gaps="error"):
+            assert asyncio.run(run(**state)) == (state, {"colour": colour}, {"user:colour": colour})
+    with pytest.raises(MismatchError, match="user:colour"), use_cassette(path, mode="replay"):
+        asyncio.run(run(cart="green"))

@@ -12,6 +12,7 @@ from google.adk.auth import AuthConfig, AuthCredential, OAuth2Auth
 from google.adk.code_executors import UnsafeLocalCodeExecutor
 from google.adk.events import RequestInput
 from google.adk.events.ui_widget import UiWidget
+from google.adk.models import BaseLlm, LlmResponse
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.skills import Frontmatter, Skill
 from google.adk.tools import (
@@ -25,11 +26,11 @@ from google.adk.tools import (
 from google.adk.tools.base_toolset import BaseToolset
 from google.adk.tools.skill_toolset import SkillToolset
 from google.adk.workflow import FunctionNode
-from google.genai import errors
+from google.genai import errors, types
 from pydantic import BaseModel
 
 import agenttape
-from agenttape import Fault, MismatchError, TapeError, ToolCall, use_cassette, use_script
+from agenttape import Fault, MismatchError, TapeError, TapeWarning, ToolCall, use_cassette, use_script
 from tests.google_adk import bodies
 from tests.google_adk.support import LOOKUP, SHIPPED, Chat, agent, ask, lookup_order, twice
 from tests.support.process import run_python
@@ -126,6 +127,49 @@ def test_a_workflow_as_a_tool_is_served_with_its_state(provider, path):
         with use_cassette(path, mode=mode, gaps="error"):
             chat = asyncio.run(ask(agent(flow)))
         assert (chat.text, asyncio.run(chat.state()), bodies) == ("Shipped.", {"looked": True}, [17])
+
+
+@pytest.mark.parametrize("way", ["workflow", "run_node"])
+def test_a_served_tool_sends_the_events_of_its_nodes(provider, path, way):
+    def announce(node_input: Order):
+        yield Event(message="Looking.")
+        yield node_input
+
+    def flow():
+        edges = [("START", announce, lookup_node)]
+        return Workflow(name="lookup_order", description="Find.", input_schema=Order, edges=edges)
+
+    @named
+    async def running(order_id: int, tool_context: ToolContext) -> str:
+        return await tool_context.run_node(flow(), Order(order_id=order_id))
+
+    chats = []
+
+    async def run():
+        chats.append(await ask(agent(flow() if way == "workflow" else running)))
+        return chats[-1]
+
+    def places(chat):
+        asked = chat.events[0].get_function_calls()[0].id
+        return [f"{each.branch} {each.node_info}".replace(asked, "ID") for each in chat.events]
+
+    provider.replies(LOOKUP, "Shipped.")
+    chat, _ = twice(provider, path, run)
+    assert (chat.events[1].content.parts[0].text, chat.final_state) == ("Looking.", {"looked": True})
+    assert places(chat) == places(chats[0])
+    assert len({each.invocation_id for each in chat.events}) == 1
+
+
+class LocalModel(BaseLlm):
+    async def generate_content_async(self, llm_request, stream=False):
+        call = types.Part.from_function_call(name="exit_loop", args={})
+        yield LlmResponse(content=types.Content(role="model", parts=[call]))
+
+
+def test_a_model_that_makes_no_taped_call_gets_a_warning(path):
+    for mode in ("record", "replay"):
+        with use_cassette(path, mode=mode), pytest.warns(TapeWarning, match="LocalModel.* runs in replay"):
+            asyncio.run(ask(agent(exit_loop, model=LocalModel(model="local"))))
 
 
 @pytest.mark.parametrize("model", ["gemini-2.5-flash", "gemini-3-flash"])

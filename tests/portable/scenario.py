@@ -15,6 +15,15 @@ from tests.support.server import Calls
 MODEL, SYSTEM = "gpt-4o-mini", "Be brief."
 PROMPT, ANSWER = "Refund orders 1 and 2.", "Both were refunded."
 PORTABLE = agenttape.Match(portable=True)
+# CrewAI and ADK put words of their own around the prompts, and CrewAI drops the text that comes with tool calls.
+WRAPPED = agenttape.Match(
+    portable=True,
+    fuzzy={
+        "messages[0].content": lambda recorded, now: SYSTEM in recorded and SYSTEM in now,
+        "messages[1].content": lambda recorded, now: PROMPT in recorded and PROMPT in now,
+    },
+    ignore=["messages[2].content"],
+)
 CASSETTES = Path(__file__).parent / "cassettes"
 ran = []
 
@@ -48,6 +57,7 @@ def record(path, provider, run, streamed=False):
 def replay(path, run, streamed=False, match=PORTABLE):
     """The agent gets the recorded answer with no tool body, and a changed prompt is a mismatch."""
     before = len(ran)
+    match = WRAPPED if path.stem in ("crewai", "google_adk") else match
     with agenttape.use_cassette(path, mode="replay", match=match, gaps="error") as tape:
         assert asyncio.run(run(PROMPT, streamed)) == ANSWER
     tape.assert_tool_calls(["lookup_order", "lookup_order", "refund"])

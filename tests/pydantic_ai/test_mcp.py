@@ -5,10 +5,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Annotated
 
 import pytest
+from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import MCPServer, Resolve, Sample
+from mcp.types import CreateMessageResult, SamplingMessage, TextContent
 from pydantic_ai import Agent
 from pydantic_ai.mcp import MCPToolset
 
@@ -125,3 +128,26 @@ async def test_the_tool_of_an_app_keeps_its_metadata(path, provider):
     _, tape = await twice(path, provider, lambda: answer_of(agent))
     assert bodies == ["shop"]
     assert "ui://stock" in str(tape.tool_calls[0].response["native"])
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_usage_of_sampling_comes_back_and_its_model_is_compared(path, provider, mode):
+    async def guess():
+        return Sample([SamplingMessage(role="user", content=TextContent(text="Guess."))], max_tokens=9)
+
+    async def count_shop(answer: Annotated[CreateMessageResult, Resolve(guess)]) -> str:
+        return answer.content.text
+
+    server = MCPServer("shop")
+    server.tool()(count_shop)
+
+    def run(api="openai"):
+        toolset = MCPToolset(Client(server, mode=mode))
+        toolset.set_sampling_model(model(api))
+        return answer_of(Agent(model(), toolsets=[toolset]))
+
+    provider.replies(Calls(("count_shop", {})), "5", "Five.")
+    (_, usage, *_), _ = await twice(path, provider, run)
+    assert usage.requests == 3
+    with pytest.raises(MismatchError, match="claude"), use_cassette(path):
+        await run("anthropic")

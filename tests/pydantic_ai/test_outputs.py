@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel
 from pydantic_ai import Agent, Choice, Choices, ModelRetry, NativeOutput, RunContext, TextOutput, ToolOutput
 
-from agenttape import use_cassette
+from agenttape import GapError, use_cassette
 from tests.pydantic_ai.support import bodies, model, seen, twice
 from tests.support.server import Calls
 
@@ -67,6 +67,15 @@ async def test_a_streamed_output_function_is_served_for_the_final_output(path, p
 
     provider.replies(Calls(("final_result", {"amount": 40})))
     assert (await twice(path, provider, run))[0] == 40
+
+
+async def test_an_output_function_that_acts_on_partial_outputs_is_a_gap(path, provider):
+    provider.replies(Calls(("final_result", {"amount": 40})))
+    with pytest.raises(GapError, match="partial output"), use_cassette(path, mode="record", gaps="error"):
+        async with Agent(model(), output_type=pay).run_stream("Pay.", deps={}) as result:
+            async for _ in result.stream_output():
+                pass
+    assert bodies == []
 
 
 async def test_a_function_of_the_text_runs_on_an_edited_answer(path, provider):

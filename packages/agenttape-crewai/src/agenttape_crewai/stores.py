@@ -1,4 +1,4 @@
-"""What CrewAI keeps on disk: memory, knowledge, the state of flows, checkpoints and the log of task outputs."""
+"""What CrewAI keeps on disk: memory, knowledge, the state of flows, artifacts, checkpoints, logs and output files."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from pydantic import BaseModel
 
 from agenttape import adapter
 from agenttape.adapter import Attribute, Hook, Json, Needs, Tape
+from agenttape.adapter.callbacks import report_callback
 from agenttape.adapter.store_calls import StoreCall, without_drawn_id
 from agenttape.adapter.stores import StoreUse, class_name, report_unserved, use_store
 from agenttape_crewai.effects import note_model
@@ -35,6 +36,15 @@ _FLOW_METHODS = (
     *("save_state", "load_state"),
     *("save_pending_feedback", "load_pending_feedback", "clear_pending_feedback"),
 )
+_BACKEND_METHODS = ("save", "search", "update", "delete", "reset")
+_CLIENT_METHODS = ("create_collection", "add_documents", "search", "delete_collection", "reset")
+# A backend or a client is reached in replay only if the program goes past `Memory` and `Knowledge`.
+_UNSERVED = {
+    "crewai.state.provider.core:BaseProvider": ("checkpoint", "acheckpoint", "prune"),
+    "crewai.memory.storage.lancedb_storage:LanceDBStorage": _BACKEND_METHODS,
+    "crewai.memory.storage.qdrant_edge_storage:QdrantEdgeStorage": _BACKEND_METHODS,
+    "crewai.rag.core.base_client:BaseClient": (*_CLIENT_METHODS, *(f"a{name}" for name in _CLIENT_METHODS)),
+}
 _NAMES = {"_encode_batch": "remember", "asearch": "search", "asave": "save", "areset": "reset"}
 
 _task_logs: weakref.WeakKeyDictionary[Tape, str] = weakref.WeakKeyDictionary()
@@ -76,8 +86,8 @@ def _without_vectors(value: Any) -> Any:
     return value.model_copy(update={"embedding": None}) if isinstance(value, MemoryRecord) else value
 
 
-class _FlowCall(StoreCall):
-    """Describes a call of a flow's persistence. CrewAI draws a flow's id anew in every run, so it is not compared."""
+class _CallWithIds(StoreCall):
+    """Describes a call on saved flows or artifacts. CrewAI draws their ids anew in every run, so none is compared."""
 
     def plain(self, value: Any) -> Any:
         if isinstance(value, BaseModel):
@@ -93,7 +103,9 @@ def _served(describe: type[StoreCall], name: str, original: Any) -> Any:
 
     def plain(store: Any, /, *args: Any, **kwargs: Any) -> Any:
         # To the rule for stores, `save` writes a whole store to a file. Here it adds documents.
-        kind = "add" if method == "save" else "search" if method in ("recall", "load_state") else method
+        kind = (
+            "add" if method == "save" else "search" if method in ("recall", "load_state", "load") else method
+        )
         use = StoreUse(store, kind, False, original, (store, *args), kwargs, f"{class_name(store)}.{method}")
         return use_store(use, lambda: describe(use), adapter.acall if is_async else adapter.call)
 
@@ -110,9 +122,24 @@ def _store(target: str, methods: tuple[str, ...], describe: type[StoreCall]) -> 
     ]
 
 
-def _checkpoints(provider: Any, method: Any, reader: FrameType) -> Any:
-    report_unserved(provider)
+def _unserved(store: Any, method: Any, reader: FrameType) -> Any:
+    report_unserved(store)
     return method
+
+
+def _writing(name: str, original: Any) -> Any:
+    """The program may go on to read the file, so a replay writes it too."""
+
+    def write(*args: Any, **kwargs: Any) -> Any:
+        report_callback(
+            name,
+            original,
+            what=f"CrewAI writes the {name} in replay too, with the answers that were served",
+            fix="If the real file matters, give this test a temporary one.",
+        )
+        return original(*args, **kwargs)
+
+    return write
 
 
 def _task_log(storage: Any, path: str, reader: FrameType) -> str:
@@ -139,11 +166,16 @@ SEAMS = [
     _store(
         "crewai.knowledge.storage.base_knowledge_storage:BaseKnowledgeStorage", _KNOWLEDGE_METHODS, StoreCall
     ),
-    _store("crewai.flow.persistence.base:FlowPersistence", _FLOW_METHODS, _FlowCall),
+    _store("crewai.flow.persistence.base:FlowPersistence", _FLOW_METHODS, _CallWithIds),
+    _store("crewai.artifacts:ArtifactStore", ("save", "load"), _CallWithIds),
     *(
-        Attribute(f"crewai.state.provider.core:BaseProvider.{name}", _checkpoints)
-        for name in ("checkpoint", "acheckpoint", "prune")
+        Attribute(f"{store}.{name}", _unserved, lazy=True)
+        for store, names in _UNSERVED.items()
+        for name in names
     ),
+    Hook("crewai.task:Task._save_file", functools.partial(_writing, "output_file")),
+    Hook("crewai.utilities.file_handler:FileHandler.log", functools.partial(_writing, "output_log_file")),
+    Hook("crewai.utilities.file_handler:PickleHandler.save", functools.partial(_writing, "training_file")),
     Attribute(f"{_TASK_LOG}.db_path", _task_log),
     Needs(f"{_TASK_LOG}._initialize_db"),
     Needs(f"{_TASK_LOG}._lock_name"),

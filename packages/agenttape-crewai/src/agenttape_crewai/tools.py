@@ -48,7 +48,12 @@ class _ModelCall:
 
     id: str
     name: str
+    arguments: Any
+    """A mapping, or its JSON."""
     has_event: bool = False
+
+    def gives(self, name: str) -> bool:
+        return (f'"{name}"' if isinstance(self.arguments, str) else name) in (self.arguments or ())
 
 
 _model_call: ContextVar[_ModelCall | None] = ContextVar("agenttape_crewai_model_call", default=None)
@@ -61,6 +66,11 @@ def _describe(name: str, tool: Any, function: Function, args: Any, kwargs: Json)
     # CrewAI adds a number to the name of a tool whose own is taken.
     if (asked := _model_call.get()) and not asked.has_event and asked.name.startswith(name):
         name, call_id, asked.has_event = asked.name, asked.id, True
+        # CrewAI fills in the defaults, and the other frameworks' events hold only what the model gave.
+        for each, default in defaults.items():
+            given = arguments.get(each)
+            if not asked.gives(each) and type(given) is type(default) and given == default:
+                arguments.pop(each, None)
     call = ToolExecution(name, arguments, call_id, defaults=defaults)
     call.of(vars(tool)["func"] if isinstance(tool, Tool) else function)
     call.rerun_by_default = f"{type(tool).__module__}.{type(tool).__qualname__}" in _RERUN
@@ -137,7 +147,7 @@ def _answering(original: Function) -> Function:
 
     def answer(*args: Any, **kwargs: Any) -> Any:
         info = extract_tool_call_info(args[-1] if args else kwargs.get("tool_call"))
-        asked = _ModelCall(info[0], info[1]) if info else None
+        asked = _ModelCall(*info) if info else None
         token = _model_call.set(asked)
         try:
             return original(*args, **kwargs)
@@ -151,6 +161,7 @@ def _answering(original: Function) -> Function:
 
 def _calling_model(original: Function) -> Function:
     """A model object runs the `available_functions` that it is given, and these may be any functions."""
+    original = adapter.routed(original)
 
     def taped(functions: Json | None) -> Json | None:
         if not functions:

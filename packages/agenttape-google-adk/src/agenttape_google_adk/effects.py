@@ -10,7 +10,7 @@ from google.adk.events.event_actions import EventActions
 
 from agenttape.adapter import BadValue, Call, Effect, Json, Needs, ToolExecution
 
-_THIS_CALL = "this call"
+THIS_CALL = "this call"
 """Stands for the id of the model's tool call, which ADK may draw anew in every run."""
 _ACTIONS = EventActions.model_fields.keys() - {"state_delta"}
 # The context's own attributes, and its invocation's.
@@ -32,24 +32,20 @@ class ContextCall(ToolExecution):
 class Changes:
     """Compares a context with how it was, and records the differences as effects of the call."""
 
-    def __init__(self, call: ContextCall | None, *, has_nodes: bool = False) -> None:
-        self._call, self._has_nodes = call, has_nodes
+    def __init__(self, call: ContextCall | None) -> None:
+        self._call = call
         self.start()
 
     def start(self) -> None:
         if self._call and (context := self._call.context):
             self._values = context.state.to_dict()
-            self._written = self._writes(context)
+            self._written = dict(context.actions.state_delta)
             self._actions = _actions_of(context)
-
-    def _writes(self, context: Context) -> Json:
-        # The nodes that a tool runs have contexts of their own, so their writes show only in the session.
-        return context.state.to_dict() if self._has_nodes else dict(context.actions.state_delta)
 
     def record(self) -> None:
         if not (self._call and (context := self._call.context)):
             return
-        for key, value in self._writes(context).items():
+        for key, value in dict(context.actions.state_delta).items():
             if key not in self._written or self._written[key] is not value:
                 if key in self._values and self._values[key] is value:
                     self._record(_STATE_KEPT, key)
@@ -57,7 +53,7 @@ class Changes:
                     self._record(_STATE, {key: value})
         for name, value in _actions_of(context).items():
             if value is not self._actions[name] and value != self._actions[name]:
-                self._record(_ACTION, {name: _with_id(value, context.function_call_id, _THIS_CALL)})
+                self._record(_ACTION, {name: _with_id(value, context.function_call_id, THIS_CALL)})
 
     def _record(self, effect: Effect, value: Any) -> None:
         effect.record(value, to=lambda call: call is self._call)
@@ -101,7 +97,7 @@ def _act_again(call: Call, actions: Json) -> None:
         return
     for name, value in actions.items():
         if name in _ACTIONS:
-            setattr(context.actions, name, _with_id(value, _THIS_CALL, context.function_call_id))
+            setattr(context.actions, name, _with_id(value, THIS_CALL, context.function_call_id))
         elif name == _END:
             context._invocation_context.end_invocation = value
         elif name.removeprefix("context.") in _ATTRIBUTES:

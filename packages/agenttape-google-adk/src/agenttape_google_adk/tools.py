@@ -22,6 +22,7 @@ from google.adk.workflow._function_node import FunctionNode
 
 from agenttape import adapter
 from agenttape.adapter import Hook, Json, Needs, Seam, ToolExecution
+from agenttape_google_adk import node_events
 from agenttape_google_adk.effects import Changes, ContextCall
 
 __tracebackhide__ = True
@@ -103,9 +104,10 @@ def _run_async(original: Function) -> Function:
             return call
 
         async def real() -> Any:
-            changes = Changes(call, has_nodes=isinstance(tool, NodeTool))
+            changes = Changes(call)
             try:
-                return await original(tool, *positional, **keywords)
+                with node_events.recording(call):
+                    return await original(tool, *positional, **keywords)
             finally:
                 changes.record()
 
@@ -174,7 +176,8 @@ def _taped_node_function(asked: _NodeCall, unwrapped: Function, context: Any) ->
     async def result(arguments: Json) -> Any:
         changes = Changes(call)
         try:
-            return await invoke_callable(asked.function, arguments, unwrapped=unwrapped)
+            with node_events.recording(call):
+                return await invoke_callable(asked.function, arguments, unwrapped=unwrapped)
         finally:
             changes.record()
 

@@ -21,6 +21,8 @@ _METHODS = ("emit", "enqueue", "load_capability", "request_compaction", "submit_
 
 _counts: ContextVar[tuple[tuple[RunUsage, Json], ...]] = ContextVar("agenttape_usage_counts", default=())
 """For each running body, innermost first: its run's usage, and what the body has added to it."""
+_running: dict[int, tuple[RunContext[Any], Json]] = {}
+"""The same for all bodies in the process, with their contexts. Work for a body may be done outside its task."""
 _outputs: ContextVar[list[Any] | None] = ContextVar("agenttape_submitted_outputs", default=None)
 """Set while one of those methods is being recorded: what the output functions beneath it have returned."""
 _served_outputs: ContextVar[list[Any] | None] = ContextVar("agenttape_served_outputs", default=None)
@@ -32,14 +34,31 @@ def counting(ctx: RunContext[Any], body: Any, *args: Any) -> Callable[[], Awaita
     async def real() -> Any:
         added: Json = {}
         token = _counts.set(((ctx.usage, added), *_counts.get()))
+        _running[id(added)] = (ctx, added)
         try:
             return await body(*args)
         finally:
+            del _running[id(added)]
             _counts.reset(token)
             if added:
                 _USAGE.record(added, to=lambda call: getattr(_context(call), "usage", None) is ctx.usage)
 
     return real
+
+
+def counting_sampling(original: Any) -> Any:
+    """An MCP server's sampling is counted in the connection's own task, but belongs to the call that waits for it."""
+
+    def count(ctx: RunContext[Any], /, *args: Any, **kwargs: Any) -> Any:
+        bodies = [each for each in list(_running.values()) if each[0].usage is ctx.usage]
+        own = [each for each in bodies if each[0].tool_call_id == ctx.tool_call_id] or bodies
+        token = _counts.set(_counts.get() or tuple((ctx.usage, added) for _, added in own[-1:]))
+        try:
+            return original(ctx, *args, **kwargs)
+        finally:
+            _counts.reset(token)
+
+    return count
 
 
 def _context(call: Call) -> Any:

@@ -162,6 +162,10 @@ def _on_server(call: Call, toolset: Any, meta: Any = None) -> Call:
     settings = call.request.get("settings", {}) | mcp_settings(meta).get("settings", {})
     if toolset.tool_error_behavior != "retry":
         settings["tool_error_behavior"] = toolset.tool_error_behavior
+    if (model := toolset.sampling_model) is not None:
+        # The server writes the prompts for sampling, so the model is all that the program could change.
+        settings["sampling_model"] = {"name": model.model_name, **(model.settings or {})}
+        call.own_prompts = True
     if settings:
         call.request["settings"] = settings
     return call
@@ -174,6 +178,7 @@ SEAMS = [
         Hook(f"{_TOOLSET}.{name}", functools.partial(_taping, each), lazy=True)
         for name, each in _REQUESTS.items()
     ),
+    Hook(f"{MODULE}:_record_sampling_request", effects.counting_sampling, lazy=True),
     # If the toolset connected through another method, a server would start.
     Needs(f"{_TOOLSET}.__aenter__._open_session", lazy=True),
     Needs(f"{_TOOLSET}.call_tool.app_resource_uri", lazy=True),

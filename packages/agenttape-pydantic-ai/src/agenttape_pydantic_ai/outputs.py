@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic_ai import RunContext
 from pydantic_ai._run_context import get_current_run_context
 
 from agenttape.adapter import Call, Hook, Needs, Seam, ToolExecution, acall, is_taping
+from agenttape.adapter.callbacks import report_callback
 from agenttape_pydantic_ai import effects
 from agenttape_pydantic_ai.tool_call import RunToolCall
 
@@ -34,13 +36,25 @@ def _taped(schema: Any) -> Any:
             # How often a stream's partial output is processed depends on timing.
             if ctx.partial_output:
                 return None
-            name = ctx.tool_name or schema.name
             return RunToolCall(name, arguments, ctx, schema.json_schema).of(schema.function)
 
+        name = ctx.tool_name or schema.name
+        if ctx.partial_output and not _expects_partial_output(schema.function):
+            report_callback(
+                name,
+                schema.function,
+                what=f"the output function {schema.name} runs for each partial output of a stream, in replay too",
+                fix="Check ctx.partial_output in it, and leave any side effect to the final output.",
+            )
         real = effects.counting(ctx, schema.call, arguments, ctx)
         return await effects.output_of(lambda: acall(describe, real))
 
     return SimpleNamespace(call=call)
+
+
+def _expects_partial_output(function: Any) -> bool:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return code is not None and "partial_output" in code.co_names
 
 
 def _describe_action(action: Any) -> Call:

@@ -31,7 +31,7 @@ from agenttape.adapter.mcp_clients import McpConnection, McpRequest, McpToolExec
 from agenttape.adapter.openai_objects import openai_object
 from agenttape.adapter.otlp_exports import OTLP_EXPORTS
 from agenttape.adapter.relay import Relay
-from agenttape.adapter.routers import is_made_of, is_router, routing
+from agenttape.adapter.routers import is_made_of, is_router, routed, routing
 from agenttape.adapter.script import Script
 from agenttape.adapter.seams import Attribute, Hook, Needs, Refusal, Seam, Seams, Subclasses
 from agenttape.adapter.settings import add_settings, headers_of
@@ -109,6 +109,7 @@ __all__ = [
     "raise_stuck",
     "refuse",
     "register",
+    "routed",
     "routing",
     "settle",
     "split",

@@ -1,4 +1,4 @@
-"""A function of the program's that a framework calls as a part of a tool's work, and that no event holds."""
+"""A function that a framework calls as a part of its work, that may have a side effect, and that no event holds."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from agenttape.runtime import scope
 __tracebackhide__ = True
 
 
-def report_callback(name: str, function: object) -> None:
-    """Reports a callback that is about to run as the untaped tool `name`, unless it has `@agenttape.tool`."""
+def report_callback(name: str, function: object, *, what: str = "", fix: str = "") -> None:
+    """Reports a callback that is about to run as the untaped tool `name`, unless it has `@agenttape.tool`.
+
+    `what` and `fix` replace the usual words, for a function that the decorator does not suit.
+    """
     frame = scope.current()
     if frame is None or frame.tape is None or frame.inside is not None or hasattr(function, RERUN):
         return
@@ -19,6 +22,6 @@ def report_callback(name: str, function: object) -> None:
         frame.tape.report_gap(
             "untaped_tool",
             f"tool:{name}",
-            f"{name} leaves no tool event, so its body runs in replay",
-            *options.fixes.untaped_tool(rerun, options.mode == "script"),
+            what or f"{name} leaves no tool event, so its body runs in replay",
+            *([fix] if fix else options.fixes.untaped_tool(rerun, options.mode == "script")),
         )
