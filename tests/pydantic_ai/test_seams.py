@@ -19,6 +19,13 @@ VERSION = f"cannot hook pydantic_ai {pydantic_ai.__version__}: "
 TARGETS = [target for target in applicable(install) if target.startswith("pydantic_ai")]
 
 
+@pytest.fixture(autouse=True)
+def no_hooks_left(tmp_path):
+    """The hooks of a tape whose workers outlived it stay until another tape closes, and are not checked again."""
+    with use_cassette(tmp_path / "idle.yaml", mode="passthrough"):
+        pass
+
+
 @pytest.fixture
 def agent(provider):
     def refund(order_id: int) -> str:

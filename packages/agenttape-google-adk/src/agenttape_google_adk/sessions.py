@@ -39,11 +39,11 @@ class _Copy:
         """The state that the run has written, by its owner: an app, a user of it, or a session of theirs."""
 
     def note(self, session: Session, state: Json) -> None:
-        app, user = session.app_name, session.user_id
+        """Keeps the values of a write. A recording needs only their keys."""
+        key = (session.app_name, session.user_id, session.id)
         for name, value in state.items():
             if not name.startswith("temp:"):
-                owner = (app,) if name.startswith("app:") else (app, user)
-                owner = owner if name.startswith(("app:", "user:")) else (app, user, session.id)
+                owner = key[:1] if name.startswith("app:") else key[:2] if name.startswith("user:") else key
                 self.written.setdefault(owner, {})[name] = deepcopy(value) if self.replaying else None
 
     def state_of(self, *key: str) -> Json:
