@@ -1,6 +1,7 @@
 """What a custom model does beside its reply: its span, and its advice on an error."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 from agents import (
@@ -9,16 +10,19 @@ from agents import (
     ModelRetryNormalizedError,
     ModelRetrySettings,
     ModelSettings,
+    ModelTimeoutError,
     ModelTracing,
     RunConfig,
     generation_span,
     response_span,
     retry_policies,
 )
-from agents.testing import ScriptedModel, assistant_message
+from agents.testing import ModelStep, ScriptedModel, assistant_message
+from openai.types.beta import BetaResponseOutputItemDoneEvent
+from openai.types.responses import ResponseOutputMessage
 
-from agenttape import Fault, use_cassette
-from tests.openai_agents.support import ItemsModel, twice, watch, ways
+from agenttape import CassetteError, Fault, use_cassette
+from tests.openai_agents.support import ItemsModel, edit, twice, watch, ways
 from tests.openai_agents.test_local_tools import DONE
 
 
@@ -77,6 +81,38 @@ def test_a_spans_error_keeps_its_data(path, data, fails):
     error = {"message": "Error", "data": data}
     live = twice(path, lambda: watch(Agent(name="A", model=Spanning(error=error, fails=fails)), "Go."))
     assert [found for data, found in live.spans if data["type"] == "generation"] == [error]
+
+
+@ways
+def test_a_call_that_timed_out_has_its_span(path, way):
+    def run():
+        silent = ScriptedModel([ModelStep.respond(lambda call: asyncio.Event().wait())], emit_traces=True)
+        return watch(Agent(name="A", model=silent, model_settings=ModelSettings(timeout=0.05)), "Go.", way)
+
+    live = twice(path, run)
+    [error] = [error for data, error in live.spans if data["type"] == "generation"]
+    assert (live.error[0], error["data"]) == (ModelTimeoutError, {"error": live.error[1]})
+
+
+@pytest.mark.parametrize("make", [BetaResponseOutputItemDoneEvent, SimpleNamespace])
+def test_an_event_that_is_not_a_standard_one_stays_so(path, make):
+    beta, message = make is not SimpleNamespace, assistant_message("Done.").model_dump(exclude_unset=True)
+
+    class Hosted(ItemsModel):
+        async def stream_response(self, *args, **kwargs):
+            item = message if beta else ResponseOutputMessage(**message)
+            yield make(type="response.output_item.done", output_index=0, sequence_number=0, item=item)
+            async for event in super().stream_response():
+                yield event
+
+    def run():
+        return watch(Agent(name="A", model=Hosted([ResponseOutputMessage(**message)])), "Go.", "run_streamed")
+
+    assert twice(path, run).output == "Done."
+    if beta:
+        edit(path, "openai.types.beta.", "elsewhere.")
+        with pytest.raises(CassetteError, match="no class of a beta event"), use_cassette(path):
+            run()
 
 
 class Flaky(ItemsModel):

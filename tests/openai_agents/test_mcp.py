@@ -215,3 +215,55 @@ async def test_the_meta_of_a_call_is_compared_without_its_trace(provider, path):
         assert await run(tenant="alice", traceparent="00-2-2-01") == []
     with pytest.raises(agenttape.MismatchError, match=r"settings\.meta\.tenant"), use_cassette(path):
         await run(tenant="bob")
+
+
+class Stubborn(Own):
+    async def cleanup(self):
+        await super().cleanup()
+        if self.ran.count("cleanup") == 2:
+            raise RuntimeError("It would not stop.")
+
+
+def test_a_cleanup_that_failed_fails_again_for_the_same_server_and_turn(path):
+    servers = []
+
+    async def run():
+        servers[:], errors = [Stubborn(), Own()], []
+        for _ in range(3):
+            async with MCPServerManager(servers) as manager:
+                pass
+            errors.append([repr(manager.errors.get(server)) for server in servers])
+        return errors
+
+    assert twice(path, lambda: asyncio.run(run()))[1] == ["RuntimeError('It would not stop.')", "None"]
+    assert [server.ran for server in servers] == [[], []]
+    assert [event.name for event in agenttape.load(path).events].count("cleanup") == 1
+
+
+def test_a_server_whose_failure_to_connect_was_served_is_not_cleaned_up(path):
+    class Unreachable(Own):
+        async def connect(self):
+            raise ConnectionError("Nobody is there.")
+
+    ran = []
+    for mode in ("record", "replay"):
+        server = Unreachable()
+        with use_cassette(path, mode=mode):
+            with pytest.raises(ConnectionError):
+                asyncio.run(server.connect())
+            asyncio.run(server.cleanup())
+        ran.append(server.ran)
+    assert ran == [["cleanup"], []]
+
+
+def test_a_cleanup_that_timed_out_times_out_again(path):
+    class Hanging(Own):
+        async def cleanup(self):
+            await asyncio.Event().wait()
+
+    async def run():
+        async with MCPServerManager([Hanging()], cleanup_timeout_seconds=0.05) as manager:
+            pass
+        return [type(error) for error in manager.errors.values()]
+
+    assert twice(path, lambda: asyncio.run(run())) == [TimeoutError]

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import traceback
 from types import SimpleNamespace
 from unittest.mock import AsyncMock, MagicMock
 
@@ -11,7 +12,7 @@ from agents import Agent, ModelResponse, ModelSettings, OpenAIResponsesModel, Ru
 from agents.mcp import MCPServerStdio
 from openai.types.responses import ResponseOutputMessage, ResponseOutputText
 
-from agenttape import TapeWarning, use_cassette
+from agenttape import TapeWarning, load, use_cassette
 from tests.openai_agents.support import ItemsModel, client, model, twice, watch
 
 TEXT = ResponseOutputText(type="output_text", text="Done.", annotations=[])
@@ -119,3 +120,34 @@ def test_an_mcp_listing_keeps_its_classes_and_fills_the_cache(path):
     with use_cassette(path), pytest.warns(TapeWarning, match="connected before"):
         assert run() == (listing.tools, listing.tools)
     assert session.list_tools.await_count == 1
+
+
+def test_a_stream_that_the_model_rejects_is_not_read(provider, path):
+    chat, replies = model("chat", provider), []
+
+    async def note(reply):
+        replies.append(reply)
+
+    chat._client._client.event_hooks["response"].append(note)
+    agent = Agent(name="A", model=chat, model_settings=ModelSettings(extra_args={"stream": True}))
+    provider.replies("Hello there.")
+    assert twice(path, lambda: watch(agent, "Go."), provider).error[0] is AttributeError
+    assert [(reply.is_closed, reply.is_stream_consumed) for reply in replies] == [(True, False)]
+    assert load(path).events[0].abandoned == "closed"
+
+
+async def test_a_timeout_has_no_frame_that_would_stop_the_sdk_from_hiding_a_handshake(path):
+    async def in_a_block():
+        async with asyncio.timeout(0):
+            await asyncio.Event().wait()
+
+    async def frames(wait):
+        with pytest.raises(TimeoutError) as caught:
+            await wait()
+        return [frame.f_code for frame, _ in traceback.walk_tb(caught.tb)]
+
+    for wait in (in_a_block, lambda: asyncio.wait_for(asyncio.Event().wait(), 0)):
+        bare = await frames(wait)
+        with use_cassette(path, mode="record"):
+            assert await frames(wait) == bare
+        assert not any("agenttape/runtime" in code.co_filename for code in bare)

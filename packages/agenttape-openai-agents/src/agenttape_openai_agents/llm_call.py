@@ -80,6 +80,8 @@ class LlmCall(Call):
         return self.events(response, self.codec.load_stream(response, self.request_body))
 
     def load_partial(self, response: Json) -> Iterator[StreamEvent]:
+        if adapter_native(response).get("unanswered"):
+            return iter(())
         return self.events(response, self.codec.load_stream(response, self.request_body, partial=True))
 
     def events(self, response: Json, events: list[Json]) -> Iterator[StreamEvent]:

@@ -29,6 +29,7 @@ from agenttape.adapter import (
     untaped,
 )
 from agenttape_openai_agents.mcp_calls import McpRequest, McpToolInvocation, ToolListing
+from agenttape_openai_agents.mcp_cleanups import recording_failure, repeat_failure
 from agenttape_openai_agents.overrides import overrides
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
 
@@ -57,7 +58,7 @@ def _state_of(server: Any) -> _ServerState | None:
         return None
     known = _states.setdefault(tape, {})
     if id(server) not in known:
-        known[id(server)] = _ServerState(server)
+        known[id(server)] = _ServerState(server, len(known) + 1)
         _warn_if_started(server, tape)
     return known[id(server)]
 
@@ -114,15 +115,20 @@ def model_called(name: str, arguments: str, context: Any) -> Iterator[None]:
 class _ServerState:
     """Tracks one server's connection on one tape. Each method is handed the real one that it stands for."""
 
-    def __init__(self, server: Any) -> None:
-        self._server = server
+    def __init__(self, server: Any, number: int) -> None:
+        self._server, self._number = server, number
+        self._cleanups = 0
+        self._served: bool | None = None
+        """Whether the latest `connect` was served, even as a failure. None if there was none on this tape."""
         self._last_listing: Json = {}
         self._connection: McpConnection | None = None
 
     async def connect(self, method: Any, *args: Any, **kwargs: Any) -> None:
-        server = self._server
+        server, ran = self._server, False
 
         async def connect() -> Any:
+            nonlocal ran
+            ran = True
             with _running(server):
                 await method(*args, **kwargs)
             return getattr(server, "server_initialize_result", None)
@@ -132,18 +138,35 @@ class _ServerState:
                 await server.cleanup()
 
         connection = self._connection = McpConnection(connect, close)
-        with on_processor_tape():
-            result = await connection.open(lambda: McpRequest(server, "initialize", "InitializeResult"))
+        try:
+            with on_processor_tape():
+                result = await connection.open(lambda: McpRequest(server, "initialize", "InitializeResult"))
+        finally:
+            self._served = not ran
         if connection.served and result is not None:
             server.server_initialize_result = result
 
     async def cleanup(self, method: Any, *args: Any, **kwargs: Any) -> None:
         connection, self._connection = self._connection, None
-        if connection and connection.served:
-            await connection.close()
+        self._cleanups += 1
+        describe = functools.partial(self._describe_cleanup, self._cleanups)
+        if self._served:
+            if connection and connection.served:
+                await connection.close()
+            await repeat_failure(describe)
         else:
-            with _running(self._server), untaped():
+            with recording_failure(describe), _running(self._server), untaped():
                 await method(*args, **kwargs)
+
+    def _describe_cleanup(self, attempt: int) -> Call | None:
+        """Returns None unless the server was connected on the tape that is open, and that has not failed."""
+        tape = active_tape()
+        if self._served is None or tape is None or tape.closed or tape.error:
+            return None
+        if self not in _states.get(tape, {}).values():
+            return None
+        # Servers may share a name, and a cleanup that went well has no event to count.
+        return McpRequest(self._server, "cleanup", "Result", {"number": self._number, "attempt": attempt})
 
     async def list_tools(self, method: Any, *args: Any, **kwargs: Any) -> Any:
         server, base = self._server, sys.modules[_SERVERS]._MCPServerWithClientSession

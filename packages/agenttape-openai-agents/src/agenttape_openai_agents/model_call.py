@@ -15,6 +15,7 @@ from openai.types.responses import Response, ResponseOutputItem, ResponseStreamE
 
 from agenttape import wire
 from agenttape.adapter import Json, Needs, add_settings, credentials_of, headers_of, openai_object
+from agenttape_openai_agents.event_classes import build_event, note_class
 from agenttape_openai_agents.litellm_errors import litellm_error
 from agenttape_openai_agents.llm_call import (
     SENT_SETTINGS,
@@ -51,6 +52,7 @@ class ModelCall(LlmCall):
         self.span = ModelSpan(self.name, given.get("tracing"), self.request_body["input"])
         self._model = model
         self._stream_extras: Json = {}
+        self._event_classes: dict[str, str] = {}
         settings = given.get("model_settings")
         clients = [each for each in vars(model).values() if isinstance(each, OpenAI | AsyncOpenAI)]
         self.credentials = credentials_of(model, settings, getattr(settings, "extra_args", None), *clients)
@@ -90,10 +92,13 @@ class ModelCall(LlmCall):
                 usages._extract_raw_usage_snapshot(reply),
             )
             self._stream_extras = _response_extras(usage, request_id, raw_usage)
-        return super().keep(chunk)
+        stored = super().keep(chunk)
+        note_class(self._event_classes, chunk, stored)
+        return stored
 
     def dump_stream(self, kept: list[Json]) -> Json:
-        return self._with_span(super().dump_stream(kept), self._stream_extras)
+        classes = {"classes": self._event_classes} if self._event_classes else {}
+        return self._with_span(super().dump_stream(kept), self._stream_extras | classes)
 
     def events(self, response: Json, events: list[Json]) -> Iterator[ResponseStreamEvent]:
         own = adapter_native(response)
@@ -101,7 +106,7 @@ class ModelCall(LlmCall):
         for stored in events:
             # Events share the values of the items that they repeat, and a reader may change one.
             repeats = "part" in stored or "item" in stored
-            event = openai_object(ResponseStreamEvent, copy.deepcopy(stored) if repeats else stored)
+            event = build_event(own.get("classes"), copy.deepcopy(stored) if repeats else stored)
             if isinstance(reply := getattr(event, "response", None), Response):
                 if "request_id" in own:
                     reply._request_id = own["request_id"]
@@ -119,6 +124,12 @@ class ModelCall(LlmCall):
         if "raw_usage" in own:
             usages._attach_raw_usage_snapshot(reply, own["raw_usage"])
         self.span.fill(lambda: reply, usage)
+
+    def dump_unanswered(self) -> Json | None:
+        return self._with_span({}, {"unanswered": True}) if self.span.live else None
+
+    def load_abandoned(self, response: Json) -> None:
+        self.span.open(adapter_native(response).get("span"))
 
     def dump_error(self, error: BaseException) -> Json:
         return self._with_span(super().dump_error(error), {}, error)

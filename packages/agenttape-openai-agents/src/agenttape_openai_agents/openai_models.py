@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
@@ -22,6 +23,8 @@ from agenttape.adapter import (
     acall,
     add_settings,
     aiterate,
+    asettle,
+    begin,
     credentials_of,
     headers_of,
     openai_object,
@@ -43,6 +46,8 @@ __tracebackhide__ = True
 
 _fetching: ContextVar[object] = ContextVar("agenttape_fetching_model", default=None)
 """The model that is making its request. Any other code that asks a model for its client gets the real one."""
+_wants_whole: ContextVar[bool] = ContextVar("agenttape_wants_whole_reply", default=False)
+"""Whether that model expects a whole reply, and so will not read a stream."""
 
 
 class _ApiCall(LlmCall):
@@ -143,9 +148,28 @@ class _TapedClient:
             refuse_conversation(call.request_body.get("conversation"))
             if arguments.get("stream") is not True:
                 return await acall(lambda: call, lambda: endpoint().create(**arguments))
+            if call.chat and _wants_whole.get():
+                return await _unread_stream(call, lambda: endpoint().create(**arguments))
             chunks = aiterate(lambda: call, real_stream)
         first = await anext(chunks, None)
         return _TapedStream(call, chunks, [] if first is None else [first])
+
+
+async def _unread_stream(call: _ApiCall, create: Callable[[], Awaitable[Any]]) -> Any:
+    """Opens a stream that `extra_args` forced on an unstreamed run. The model rejects it without reading it."""
+    exchange = begin(lambda: call)
+    if exchange is None:
+        return await create()
+    if exchange.live:
+        with exchange.running():
+            stream = await create()
+        exchange.abandon()
+        return stream
+    await asettle(exchange)
+    if exchange.answer.error is not None or exchange.answer.abandoned == "cancelled":
+        await asyncio.sleep(exchange.patience())
+        raise exchange.ending()
+    return SimpleNamespace()
 
 
 def refuse_conversation(conversation: Any) -> None:
@@ -165,12 +189,13 @@ def _get_client(codec: wire.Codec, original: Any) -> Any:
 
 def _fetch(original: Any) -> Any:
     async def fetch(model: Any, /, *args: Any, **kwargs: Any) -> Any:
-        token = _fetching.set(model)
+        tokens = _fetching.set(model), _wants_whole.set(kwargs.get("stream") is False)
         try:
             result = await original(model, *args, **kwargs)
         finally:
             with suppress(ValueError):  # A coroutine that is collected is closed in another context.
-                _fetching.reset(token)
+                _fetching.reset(tokens[0])
+                _wants_whole.reset(tokens[1])
         if isinstance(result, tuple) and isinstance(result[1], _TapedStream):
             response, call = result[0], result[1].call
             response.created_at = call.created_at = call.created_at or response.created_at

@@ -125,6 +125,7 @@ def unless_it_fails(describe: Callable[[], T], frame: scope.Frame | None = None)
 
 def settle(exchange: Exchange) -> None:
     """Wait until a served call's answer is due. Do this before `result()` or `chunks()`."""
+    exchange.prepare()
     if delay := exchange.delay():
         time.sleep(delay)
     with exchange.serving():
@@ -138,6 +139,7 @@ def settle(exchange: Exchange) -> None:
 
 async def asettle(exchange: Exchange) -> None:
     """As `settle`, in async code."""
+    exchange.prepare()
     # Even with no delay: a real call lets other tasks run, and can be cancelled.
     with exchange.serving():
         if exchange.outlived_cancellation and lanes.running_loop():

@@ -65,6 +65,8 @@ class Call:
     """For a call from another process: what stands for its task or thread."""
     on_wire = False
     """Whether the call is one HTTP request, which is all that an imported vcrpy cassette knows of."""
+    only_if_recorded = False
+    """Whether the call is untaped unless the cassette holds it. It suits one that is recorded only when it fails."""
     patient = False
     """Whether a call that comes before its turn raises `NotYet`, so that it can be begun again later."""
 
@@ -114,6 +116,13 @@ class Call:
     def load_partial(self, response: Json) -> Iterable[Any]:
         """As `load_stream`, for a stream that failed or was abandoned: no closing chunks are made up."""
         return self.load_stream(response)
+
+    def dump_unanswered(self) -> Json | None:
+        """The response, with only `native`, for a call that was abandoned before any of its answer came."""
+        return None
+
+    def load_abandoned(self, response: Json) -> None:
+        """Takes the response of an abandoned call before any waiting, during which it may be cancelled again."""
 
     def entered(self, chunks: Any, real: Any) -> Any:
         """What the `with` block of a context-manager stream gets. It must be read through `chunks`.

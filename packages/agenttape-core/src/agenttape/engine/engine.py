@@ -187,6 +187,8 @@ class Engine(scope.ScopedTape):
             if not inside and self._admission.runs_untaped(call, rerun.event if rerun else None, lane):
                 return None
             try:
+                if call.only_if_recorded and not self._is_recorded(call, parent, lane):
+                    return None
                 return self._begin(self._pending(call, parent, lane), frame, lane)
             except NotYet:
                 raise
@@ -248,6 +250,11 @@ class Engine(scope.ScopedTape):
         if exchange.live:
             self._note_running(exchange)
         return exchange
+
+    def _is_recorded(self, call: Call, parent: Exchange | None, lane: Hashable) -> bool:
+        pending = self._admission.pending(call, parent.event if parent else None, lane)
+        due = self._source.answer(pending, peek=True)
+        return bool(due and due.origin and not due.borrowed)
 
     def _go_live(self, pending: PendingCall) -> None:
         self._check_placeholders(pending)

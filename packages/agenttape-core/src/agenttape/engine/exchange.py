@@ -148,10 +148,13 @@ class Exchange:
         if self.ended or not self.live:
             return
         kept = self._kept
-        if kept is not None and self._recording_if_passive(self.call.is_whole, kept):
+        if kept is None:
+            response = self._recording_if_passive(self.call.dump_unanswered)
+            self._end((lambda: response) if response else None, abandoned=how)
+        elif self._recording_if_passive(self.call.is_whole, kept):
             self.finish_stream()
         else:
-            self._end(None if kept is None else lambda: self.call.dump_stream(kept), abandoned=how)
+            self._end(lambda: self.call.dump_stream(kept), abandoned=how)
 
     def _end(
         self,
@@ -246,6 +249,11 @@ class Exchange:
             )
 
     # A served call.
+
+    def prepare(self) -> None:
+        """Shows an abandoned call its response, because it may never get as far as reading it."""
+        if self.answer.abandoned and self.answer.response:
+            self._replaying(lambda: self.call.load_abandoned(decode(self.answer.response)))
 
     def delay(self) -> float:
         """The seconds to wait before answering."""

@@ -176,19 +176,23 @@ def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
         patches.wrap(asyncio, "wait_for", _wait_for)
 
 
+# The next three wrappers stay out of tracebacks. A library that strips its frames from one, to hide the
+# credentials in their locals, stops at the first frame that it does not know.
+
+
 def _timeout_enter(original: Any) -> Any:
-    async def enter(timeout: Any) -> Any:
+    def enter(timeout: Any) -> Any:
         timeout._agenttape_wait = _begin_wait(timeout.when(), [lanes.running_task()])
-        return await original(timeout)
+        return original(timeout)
 
     return enter
 
 
 def _timeout_exit(original: Any) -> Any:
-    async def leave(timeout: Any, *exception: Any) -> Any:
+    def leave(timeout: Any, *exception: Any) -> Any:
         if timeout.expired():
             _expired(getattr(timeout, "_agenttape_wait", None))
-        return await original(timeout, *exception)
+        return original(timeout, *exception)
 
     return leave
 
@@ -198,10 +202,13 @@ def _wait_for(original: Any) -> Any:
         begun = _begin_wait(timeout, [lanes.running_task()])
         try:
             return await original(fut, timeout)
-        except TimeoutError as error:
+        except BaseException as error:
             # An error that the awaited call raised itself has no cancellation as its cause.
-            if isinstance(error.__cause__, sys.modules["asyncio"].CancelledError):
+            cancelled = isinstance(error.__cause__, sys.modules["asyncio"].CancelledError)
+            if cancelled and isinstance(error, TimeoutError):
                 _expired(begun)
+            if error.__traceback__:
+                BaseException.with_traceback(error, error.__traceback__.tb_next)
             raise
 
     return wait_for

@@ -130,7 +130,7 @@ def _first_half(response: Json) -> Json:
 
 def corrupt(fault: Fault, kind: str, answer: Answer) -> Answer:
     """The answer, cut short or with its JSON broken. An error stays as it is."""
-    if answer.response is None:
+    if answer.response is None or (answer.abandoned and answer.response.keys() == {"native"}):
         return answer
     response = copy.deepcopy(dict(answer.response))
     response.pop("native", None)
