@@ -68,7 +68,7 @@ def test_a_server_on_stdio(provider, path, tmp_path):
     assert path.read_text().count("Delete everything") == 1
 
     recorded = path.read_text()
-    path.write_text(recorded.replace("structured: text", "structured: prose"))
+    path.write_text(recorded.replace('"structured": "text"', '"structured": "prose"'))
     with pytest.raises(agenttape.CassetteError, match="prose"), replaying(path, provider):
         asyncio.run(run())
     path.write_text(recorded)
