@@ -7,6 +7,7 @@ import socket
 import sys
 
 import pytest
+import yaml  # noqa: F401 (pytester unloads what its tests import, and PyYAML's C parser cannot be loaded twice)
 from hypothesis import HealthCheck, settings
 
 from tests.support import frameworks

@@ -194,6 +194,7 @@ def test_a_full_disk_stops_neither_the_run_nor_its_recovery(path):
     program = """
 import resource, signal, sys, agenttape
 from tests.core.model import World
+sys.dont_write_bytecode = True  # The limit would cut a cached module short, for every later test.
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 with agenttape.use_cassette(sys.argv[1], mode="record"):

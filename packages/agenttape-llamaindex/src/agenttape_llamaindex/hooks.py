@@ -24,7 +24,7 @@ __tracebackhide__ = True
 
 _CALLBACKS = callbacks.llm_chat_callback.__code__.co_filename
 _HOOKS = "agenttape_hooks"
-"""The attribute in which a hook names its base class and the function beneath it."""
+"""The attribute in which a hook keeps the function beneath it, by its base class."""
 
 
 class HookedMethod(NamedTuple):
@@ -117,14 +117,13 @@ def _hook(patches: Patches, base: type, owner: type, name: str, on_tape: OnTape)
     # A class may borrow a method, as in `chat = CustomLLM.chat`, and then shares its holder with the lender.
     # So its hook covers its own objects alone, and a call passes through one of the holder's hooks only.
     borrowed = holder is not None and getattr(function, "__module__", None) != owner.__module__
-    hooked_for, original = getattr(function, _HOOKS, (None, function))
-    if holder is None or hooked_for is not base:
-        original = function
+    beneath: dict[type, Function] = getattr(function, _HOOKS, {})
+    original = function if holder is None else beneath.get(base, function)
     described = HookedMethod(owner, name, original, driver, bool(cell), patches)
     hook = _wrapper(base, owner if borrowed else base, described, on_tape, function)
     if not cell:
         functools.update_wrapper(hook, method)
-    setattr(hook, _HOOKS, (base, original))
+    setattr(hook, _HOOKS, {base: original})
     if holder is None:
         patches.set(owner, name, hook)
     else:
