@@ -1,5 +1,5 @@
-agenttape: 1
-recorded_at: "2026-12-25T07:51:44+00:00"
+agenttape: 2
+recorded_at: "2026-12-25T17:59:20+00:00"
 note: Recorded from HuggingFaceTB/SmolLM2-1.7B-Instruct, run locally.
 events:
   - seq: 1
@@ -16,7 +16,7 @@ events:
             title: lookup_order_args
             type: object
             additionalProperties: false
-          native: {strict: true}
+          native: {"strict": true}
         - name: refund
           description: Pay money back for an order.
           parameters:
@@ -27,31 +27,25 @@ events:
             title: refund_args
             type: object
             additionalProperties: false
-          native: {strict: true}
+          native: {"strict": true}
       messages:
         - role: system
           content: You are a shop's support agent. Use the tools to look up orders and to refund them. Be brief.
         - {role: user, content: "What is the status of order 1042?"}
     response:
       tool_calls:
-        - {id: call_7c7ced4aaa5e43d2bc2f7515, name: lookup_order, arguments: {order_id: 1042}}
+        - {id: call_40a9a4cda3c94f948c67bb07, name: lookup_order, arguments: {order_id: 1042}}
       usage: {input_tokens: 462, output_tokens: 35}
-      native:
-        openai-chat:
-          id: chatcmpl-a6859eabe4324d299fb1b934
-          choices: {"0": {logprobs: null}}
-          created: 1798185070
-          $layout: [{type: function, $spelling: spaced}]
-          $bare: true
-    duration_ms: 17547
-    hash: "80920942af479b45"
+      native: {"openai-chat": {"id": "chatcmpl-3008ca308e594243b53d0fa8", "choices": {"0": {"logprobs": null}}, "created": 1798221477, "$layout": [{"type": "function", "$spelling": "spaced"}], "$bare": true}}
+    duration_ms: 42874
+    hash: "9d668d1e35c94ce0"
   - seq: 2
     kind: tool
     name: lookup_order
-    request: {answers: call_7c7ced4aaa5e43d2bc2f7515}
+    request: {answers: call_40a9a4cda3c94f948c67bb07}
     response: {result: {item: desk lamp, dollars: 40, status: arrived broken}}
-    duration_ms: 0
-    hash: "944e9261bd5ba87e"
+    duration_ms: 1
+    hash: "19d0eac001e9d0df"
   - seq: 3
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -59,14 +53,9 @@ events:
     response:
       content: The order 1042 has arrived, but it's broken.
       usage: {input_tokens: 106, output_tokens: 16}
-      native:
-        openai-chat:
-          id: chatcmpl-507262d228004332897a1d34
-          choices: {"0": {logprobs: null}}
-          created: 1798185076
-          $bare: true
-    duration_ms: 6251
-    hash: "92e3abc47a67bacd"
+      native: {"openai-chat": {"id": "chatcmpl-6af024f86e1f49bb922b98bb", "choices": {"0": {"logprobs": null}}, "created": 1798221493, "$bare": true}}
+    duration_ms: 16147
+    hash: d4cd5017b31100f4
   - seq: 4
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -76,25 +65,19 @@ events:
         - {role: user, content: Please refund 40 dollars for order 1042.}
     response:
       tool_calls:
-        - {id: call_7893baf94c0142be83212599, name: refund, arguments: {order_id: 1042, dollars: 40}}
+        - {id: call_3ddf861077434b1b90af1279, name: refund, arguments: {order_id: 1042, dollars: 40}}
       usage: {input_tokens: 547, output_tokens: 43}
-      native:
-        openai-chat:
-          id: chatcmpl-b259c4d8eee74c10ab09b47c
-          choices: {"0": {logprobs: null}}
-          created: 1798185097
-          $layout: [{type: function, $spelling: spaced}]
-          $bare: true
-    duration_ms: 20376
-    hash: "68f52c71bc2cc5e3"
+      native: {"openai-chat": {"id": "chatcmpl-d7717ddaa7304ea68378b444", "choices": {"0": {"logprobs": null}}, "created": 1798221544, "$layout": [{"type": "function", "$spelling": "spaced"}], "$bare": true}}
+    duration_ms: 50250
+    hash: "417ec066410bc3d8"
   - seq: 5
     kind: tool
     name: refund
-    request: {answers: call_7893baf94c0142be83212599}
+    request: {answers: call_3ddf861077434b1b90af1279}
     response: {result: Refunded 40 dollars for order 1042.}
     context: [{path: [refunded], append: [1042]}]
     duration_ms: 1
-    hash: f375352767aeedda
+    hash: d99369923cc26ab0
   - seq: 6
     kind: llm
     name: HuggingFaceTB/SmolLM2-1.7B-Instruct
@@ -102,11 +85,6 @@ events:
     response:
       content: The refund for order 1042 has been successfully processed.
       usage: {input_tokens: 188, output_tokens: 15}
-      native:
-        openai-chat:
-          id: chatcmpl-928adfcba9254d5782bc041d
-          choices: {"0": {logprobs: null}}
-          created: 1798185104
-          $bare: true
-    duration_ms: 7346
-    hash: "987c78cf6c8e271f"
+      native: {"openai-chat": {"id": "chatcmpl-d04f164fb37b4298bdbd2ba1", "choices": {"0": {"logprobs": null}}, "created": 1798221560, "$bare": true}}
+    duration_ms: 16244
+    hash: "358cf362eb03e071"
