@@ -14,7 +14,8 @@ from tests.support.private_names import undeclared
 from tests.support.removal import applicable, moved, removed
 
 VERSION = f"cannot hook crewai {crewai.__version__}: "
-LAZY_MODULES = sorted({each.target.partition(":")[0] for each in install.declared if each.lazy})
+LAZY = {each.target for each in install.declared if each.lazy}
+LAZY_MODULES = sorted({target.partition(":")[0] for target in applicable(install) if target in LAZY})
 
 
 def test_a_missing_name_stops_the_tape_before_anything_runs(provider, path):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import MutableMapping
 from typing import Any, ClassVar
 
 import pytest
 
+from agenttape.adapter import activation
 from agenttape.adapter.drivers import run_apart
 from agenttape.api.script import use_script
 from agenttape.conformance.methods import ANSWER, LOOKUP, QUESTION, AgentMethods, agents
@@ -20,6 +22,18 @@ INNER_PROMPT = "Sum up order 17."
 INNER_ANSWER = "A parcel of books."
 
 _RERUN = ["tool:lookup_order"]
+
+
+def _take_hooks_down() -> bool:
+    """Hooks stay while a replay's jobs run, as those of a framework's event bus may. False if one never ends."""
+    deadline = time.monotonic() + 10
+    while workers.any_alive():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    activation.acquire()
+    activation.release()
+    return True
 
 
 class AgentRuns(AgentMethods):
@@ -189,17 +203,19 @@ class AgentRuns(AgentMethods):
         stage.server.replies.extend([LOOKUP, ANSWER] * 3)
         with keys(KEY):
             self._pieces(stage, "arun_agent")  # So that all which it imports late is imported.
-            if workers.any_alive():
+            if not _take_hooks_down():
                 pytest.skip(
                     "a thread from an earlier replay is alive, and the hooks stay for as long as it is"
                 )
-            with use_script(["Takes down any hooks that an earlier tape had to leave."]):
+            with use_script(["So that a script's late imports are made too."]):
                 self._pieces(stage, self._plain_shape)
+            assert _take_hooks_down()
             before = functions_of(self.packages)
             with stage.recording():
                 self._pieces(stage, "arun_agent")
             with stage.replaying():
                 self._pieces(stage, "arun_agent")
+            assert _take_hooks_down()
             after = functions_of(self.packages)
             modules = {key[0] for key in before}
             assert {key for key in after if key[0] in modules and after[key] != before.get(key)} == set()

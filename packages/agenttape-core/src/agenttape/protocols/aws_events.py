@@ -18,7 +18,7 @@ _PADDING = string.ascii_letters + string.digits
 
 
 def dump_events(data: bytes) -> list[Json] | None:
-    """Returns each event's name and `json`, with its bytes as the text `data`. None if some payload is not a JSON object."""
+    """Returns each event's name and `json`, with its bytes as the text `data`. None unless all are JSON objects."""
     events = []
     for frame in frames.EVENTS.parse(data):
         payload = frames.json_of(frame)
