@@ -3,14 +3,12 @@
 import difflib
 import re
 
-import pytest
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 
 import agenttape
+from tests.langchain.kit import agent
 from tests.support.server import Calls
-
-create_agent = pytest.importorskip("langchain.agents").create_agent
 
 
 @tool
@@ -23,9 +21,7 @@ def run(provider, path, system, **arguments):
     provider.replies(Calls(*(("lookup", {"order_id": n}) for n in (1, 2, 3))), "All have shipped.")
     model = ChatOpenAI(model="gpt-test", base_url=provider.url, api_key="made-up-key", max_retries=0)
     with agenttape.use_cassette(path, **arguments):
-        create_agent(model, [lookup], system_prompt=system).invoke(
-            {"messages": [("user", "Where are they?")]}
-        )
+        agent(model, [lookup], system_prompt=system).invoke({"messages": [("user", "Where are they?")]})
     return path.read_text().splitlines()
 
 
