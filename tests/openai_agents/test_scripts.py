@@ -2,7 +2,15 @@
 
 import openai
 import pytest
-from agents import Agent, ModelBehaviorError, ModelRetrySettings, ModelSettings, function_tool, retry_policies
+from agents import (
+    Agent,
+    ModelBehaviorError,
+    ModelRetrySettings,
+    ModelSettings,
+    Runner,
+    function_tool,
+    retry_policies,
+)
 from pydantic import BaseModel
 
 from agenttape import Fault, LoopError, MismatchError, MockTool, Reply, ToolCall, use_cassette, use_script
@@ -177,3 +185,14 @@ def test_a_mock_tool_stands_alone(parallel, peak):
     assert first["tools"][0]["parameters"]["properties"] == {"order_id": {"type": "integer"}}
     assert ["error" in message["content"] for message in second["messages"][-3:]] == [False, True, True]
     assert (mock.calls, mock.peak_concurrency) == ([{"order_id": 17}] * 3, peak)
+
+
+async def test_a_scripted_models_own_tape_has_no_gap_for_the_tools_that_run(caplog):
+    def refund(amount: int) -> str:
+        return f"Refunded {amount}."
+
+    model = ScriptedModel([ToolCall("refund", {"amount": 40}), "Done."])
+    result = await Runner.run(Agent(name="support", model=model, tools=[function_tool(refund)]), "Refund me.")
+    assert result.final_output == "Done."
+    assert not model.tape.gaps
+    assert "untaped_tool" not in caplog.text

@@ -24,6 +24,8 @@ class Script:
     """
 
     def __init__(self, replies: Any, *, repeat_last: bool = True, **arguments: Any) -> None:
+        # This tape sees only the model. A cassette's tape around it serves the tools, and reports any that it cannot.
+        arguments = {"allow_gaps": ["untaped_tool"], **arguments}
         options = decide(None, checked(Arguments(**arguments)), False)  # type: ignore[typeddict-item]
         self.tape = Engine(options, script=Scripted(checked_replies(replies), {}, repeat_last, options))
         self._frame = scope.Frame(self.tape)
