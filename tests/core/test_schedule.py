@@ -12,6 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecut
 import pytest
 
 import agenttape
+from agenttape.engine.replay import pauses
 from tests.core.model import World, record, replay
 
 REPLAYS = int(os.environ.get("AGENTTAPE_REPLAYS", 10))
@@ -426,3 +427,14 @@ def test_fewer_workers_than_were_recorded_still_replay(path):
 def test_a_sequential_run_stores_no_schedule(path):
     record(path, lambda: [new_id(), new_id()])
     assert "schedule" not in path.read_text()
+
+
+def test_calls_that_were_made_one_after_another_never_wait_for_each_other(path, monkeypatch):
+    count = agenttape.tool(lambda n: n, name="count")
+    with agenttape.use_cassette(path, mode="record"):
+        live = [count(n) for n in range(200)]
+    naps = []
+    monkeypatch.setattr(pauses.Nap, "wait", lambda nap: naps.append(nap))
+    with agenttape.use_cassette(path, mode="replay"):
+        assert [count(n) for n in range(200)] == live
+    assert naps == []
