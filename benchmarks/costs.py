@@ -90,6 +90,8 @@ def _record(path: Path, steps: int, size: int = 500) -> None:
     messages: list[Any] = [{"role": "system", "content": SYSTEM}]
     with agenttape.use_cassette(path, mode="record", limits=agenttape.Limits(calls=None)):
         for step in range(steps):
+            if step % 2000 == 0:  # A new conversation, since making one of 10,000 steps takes minutes.
+                del messages[1:]
             calls = [{"id": f"call_{step:024}", "name": "lookup_order", "arguments": {"order_id": step}}]
             reply = {"tool_calls": calls, "usage": {"input_tokens": 150 * step, "output_tokens": 18}}
             adapter.call(functools.partial(Model, "llm", "gpt-4o-mini", {"messages": messages}), reply.copy)

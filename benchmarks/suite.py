@@ -20,7 +20,7 @@ from benchmarks import cells, replay, report
 
 TESTS, STEPS = 200, 3
 _NAMES = ("floor", "AgentTape", "vcrpy", "cassetter")
-_ROUNDS = int(os.environ.get("BENCH_ROUNDS", 3))
+_ROUNDS = int(os.environ.get("BENCH_ROUNDS", 2))
 _SOURCE = """
 import pytest
 
