@@ -1,6 +1,6 @@
 """`make test`: runs the suite in several pytest processes, and passes its arguments to each.
 
-A tape hooks every framework that its process has imported, so a process for each framework halves the suite's time.
+A tape hooks every framework that its process has imported, so a process for each framework is quicker.
 It also fixes which tests share a process, and in what order.
 """
 

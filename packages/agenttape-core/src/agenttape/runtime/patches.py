@@ -113,7 +113,7 @@ class Patches:
     ) -> Remembered | None:
         """Runs a step that sets hooks, or sets its earlier hooks again if it would find all as it did then.
 
-        Making hooks costs ten times as much as setting them. Returns what the next tape passes as `earlier`.
+        Making hooks costs more than setting them. Returns what the next tape passes as `earlier`.
         """
         self._steps += 1
         if earlier and earlier.still_fits(inputs):
