@@ -11,16 +11,15 @@ from typing import Any, NamedTuple
 
 from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
-from agenttape.cassette.text import PLACEHOLDER, canonical, digest, texts_in
+from agenttape.cassette.text import PLACEHOLDER, canonical, digest
 from agenttape.cassette.values import BadValue, Vector, encode, encode_outcome
 from agenttape.engine.call import Call
 from agenttape.engine.scratchpads import Scratchpads
-from agenttape.redaction import Redactor
+from agenttape.redaction import KeptValues, Redactor
 from agenttape.wire import finish
 
 _CONVERSATIONS = 32
 _HEADS = 8
-_SEAM = 200  # A secret may begin so far before the text that a prompt adds.
 _LIST_HEAD = 5  # The bytes in which marshal writes that a list follows, and its length.
 _MARSHAL_VERSION = 2  # Later versions also write down which objects are shared or interned.
 
@@ -39,10 +38,9 @@ class RequestEncoder:
 
     def __init__(self, redactor: Redactor, recorded: list[Event]) -> None:
         self.redactor = redactor
-        self._learned = redactor.learned
         self._conversations: deque[_Conversation] = deque(maxlen=_CONVERSATIONS)
         self._heads: deque[tuple[bytes | None, Json]] = deque(maxlen=_HEADS)
-        self._cached_texts: list[str] = []
+        self._cached = KeptValues(redactor)
         self._scratchpads = Scratchpads(redactor)
         self._recorded: dict[tuple[Turn | None, str], Turn] = {}
         seen: set[Turn] = set()
@@ -58,8 +56,9 @@ class RequestEncoder:
         for secret in call.credentials:
             redactor.learn(secret)
         while True:
-            if self._learned != redactor.learned:
-                self._drop_stale()
+            learned = redactor.learned
+            if self._cached.hold_new_secret():
+                self._empty_caches()
             if call.kind == "llm":
                 head = {key: value for key, value in call.request.items() if key != "messages" and value}
                 event = Event(
@@ -68,22 +67,19 @@ class RequestEncoder:
             else:
                 event = Event(seq, call.kind, "", redactor.value(encode(call.request)))
             event.name, event.unset = redactor.name(call.name), call.unset_settings
-            if self._learned == redactor.learned:
+            if learned == redactor.learned:
                 return event
 
-    def _drop_stale(self) -> None:
-        """Empties the caches if they hold a secret that was learned since. Most new secrets are in none."""
-        since, self._learned = self._learned, self.redactor.learned
-        if self.redactor.learned_in(self._cached_texts, since):
-            self._conversations.clear()
-            self._heads.clear()
-            self._scratchpads.forget()
-            self._cached_texts.clear()
+    def _empty_caches(self) -> None:
+        self._conversations.clear()
+        self._heads.clear()
+        self._scratchpads.forget()
+        self._cached = KeptValues(self.redactor)
 
     def _redacted(self, value: Json) -> Json:
         """Redacts a value that is about to be cached."""
         clean: Json = self.redactor.value(value)
-        self._cached_texts += texts_in(clean)
+        self._cached.add(clean)
         return clean
 
     def _head(self, head: Json) -> Json:
@@ -101,8 +97,7 @@ class RequestEncoder:
         if not (messages and type(last := messages[-1]) is dict and growth.can_grow(last)):
             return self._turn(messages)
         if extension := self._scratchpads.extension(last):
-            added = growth.added_part(extension)
-            self._cached_texts += [*texts_in(added), growth.end_of(extension, len(added["content"]) + _SEAM)]
+            self._cached.add(extension)
             turn: Turn | None = Turn(self._turn(messages[:-1]), extension)
         else:
             turn = self._turn(messages)

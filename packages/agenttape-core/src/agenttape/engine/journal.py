@@ -7,25 +7,20 @@ import dataclasses
 import json
 import logging
 import os
-import re
 from collections.abc import Collection
 from pathlib import Path
 
 from agenttape._own_io import own_io
 from agenttape.cassette.event import Event, Fields, Json
-from agenttape.cassette.text import map_text
 from agenttape.engine.journal_records import VERSION, RecordWriter
 from agenttape.engine.log import Log
 from agenttape.engine.redacting import EventRedactor, redacted_draws
+from agenttape.redaction import KeptValues
 from agenttape.runtime.scope import ScopedTape
 from agenttape.storage import cassettes
 from agenttape.storage.journal import JournalFile
 
 _FEW_DRAWS = 2000
-# A search for a secret misses it in encoded data, and where it is cut across the pieces of a stream.
-_UNSEARCHABLE = re.compile(
-    r'"\$type": "(?:bytes|bytearray|str)"|;base64,|"(?:events|items|messages)": \[|"effect": |\}\\n\{'
-)
 
 
 class Journal:
@@ -64,16 +59,14 @@ class Journal:
         """Has the next write begin a new file."""
         self._records: RecordWriter | None = None
         self._redactor = EventRedactor(self._tape.redactor)
-        self._seen = self._drawn = self._learned = 0
+        self._seen = self._drawn = 0
         self._running: list[Event] = []
         self._begun: set[Event] = set()
-        self._texts: list[str] = []
-        self._unsearched: list[Json] = []
-        self._may_hide_secrets = False
+        self._written = KeptValues(self._tape.redactor)
 
     def scrub(self) -> None:
         """Writes the journal again if a secret that was learned since may stand in it."""
-        if self._records and self._holds_new_secret():
+        if self._records and self._written.hold_new_secret():
             self._forget()
             self.write(replacing_secret=True)
 
@@ -81,7 +74,7 @@ class Journal:
         """Adds the calls that have ended since the last write. A full disk is logged, and the run goes on."""
         if os.getpid() != self._process:
             return
-        if self._records and self._holds_new_secret():
+        if self._records and self._written.hold_new_secret():
             self._forget()
             replacing_secret = True
         is_new = self._records is None
@@ -96,20 +89,10 @@ class Journal:
             except OSError as error:
                 self._failed(error, replacing_secret)
 
-    def _holds_new_secret(self) -> bool:
-        redactor, since = self._tape.redactor, self._learned
-        self._learned = redactor.learned
-        if since == redactor.learned:
-            return False
-        map_text(self._unsearched, self._note_text)
-        self._unsearched = []
-        return self._may_hide_secrets or redactor.learned_in(self._texts, since)
-
     def _new_lines(self) -> str:
         records: list[Json] = []
-        self._learned = self._tape.redactor.learned
         if self._records is None:
-            self._records = RecordWriter()
+            self._records, self._written = RecordWriter(), KeptValues(self._tape.redactor)
             header: Json = {"journal": VERSION, "cassette": self._path.name, "mode": self._tape.mode}
             if self._tape.passive:
                 header["private"] = True
@@ -118,22 +101,18 @@ class Journal:
             records.append(header | {"replaces": cassettes.fingerprint(self._cassette)})
         records += self._records.start(self._tape.start, self._tape.redactor.value)
         for event in self._ended():
-            records += self._records.event(self._redactor.event(event), self._log.origins.get(event))
+            clean = self._redactor.event(event)
+            records += self._records.event(clean, self._log.origins.get(event))
+            if clean.turn:  # A prompt's record may hold only what it adds, and so only a secret's end.
+                self._written.add(clean.turn.message)
         drawn = self._tape.draws.count
         # Exporting costs as much as all draws so far, so a program that draws very many is caught up in steps.
         if drawn > self._drawn and (drawn < _FEW_DRAWS or drawn > self._drawn * 1.25):
             draws, utc_offset = self._tape.draws.export()
             records += self._records.draws(redacted_draws(draws, self._tape.redactor), utc_offset)
             self._drawn = drawn
-        text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-        self._unsearched += records
-        self._texts.append(text)  # For a secret that is a key.
-        self._may_hide_secrets = self._may_hide_secrets or bool(_UNSEARCHABLE.search(text))
-        return text
-
-    def _note_text(self, text: str) -> str:
-        self._texts.append(text)
-        return text
+        self._written.add(*records)
+        return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
     def _ended(self) -> list[Event]:
         added = self._log.added[self._seen :]

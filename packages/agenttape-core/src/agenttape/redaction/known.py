@@ -18,13 +18,16 @@ _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
 class Known:
     """The secrets seen so far, in each of their spellings."""
 
-    _FEW = 400  # Up to here, searching for each one beats looking up each place in the text.
-    _LONG = 200
+    _FEW = 400  # Searching for so many spellings costs as much as looking up every place in a text.
+    _LONG = 4000
+    _WIDEST_STEP = 16
 
     def __init__(self) -> None:
         self.secrets: dict[str, str] = {}
-        self._spellings: dict[str, list[str]] = {}  # This and the next go by a spelling's first characters.
-        self._lengths: dict[str, set[int]] = {}
+        self._spellings: dict[str, list[str]] = {}  # By their first characters.
+        # For each piece near the start of a spelling, where in it the piece stands and how long it is.
+        self._pieces: dict[str, set[tuple[int, int]]] = {}
+        self._step = self._WIDEST_STEP
         self._long: list[str] = []
         self.in_order: list[str] = []
         """Every spelling, oldest first."""
@@ -33,31 +36,40 @@ class Known:
         for spelling in _spellings(secret).difference(self.secrets):
             self.secrets[spelling] = secret
             self.in_order.append(spelling)
-            start = spelling[:SHORTEST]
-            self._spellings.setdefault(start, []).append(spelling)
+            self._spellings.setdefault(spelling[:SHORTEST], []).append(spelling)
             if len(spelling) > self._LONG:
                 self._long.append(spelling)
-            else:
-                self._lengths.setdefault(start, set()).add(len(spelling))
+                continue
+            self._step = min(self._step, len(spelling) - SHORTEST + 1)
+            for offset in range(self._step):
+                piece = spelling[offset : offset + SHORTEST]
+                self._pieces.setdefault(piece, set()).add((offset, len(spelling)))
 
     def find(self, text: str) -> list[Span]:
         secrets, spans = self.secrets, []
-        if len(secrets) <= self._FEW:
+        if len(self._spellings) * self._step <= self._FEW and len(secrets) <= self._FEW:
             sought = [
                 each for start in list(self._spellings) if start in text for each in self._spellings[start]
             ]
         else:
-            sought = self._long
-            for at in range(len(text)):
-                for length in tuple(self._lengths.get(text[at : at + SHORTEST], ())):
-                    if at + length <= len(text) and (secret := secrets.get(text[at : at + length])):
-                        spans.append(Span(at, at + length, secret))
+            sought, spans = self._long, self._looked_up(text)
         for spelling in sought:
             at = text.find(spelling)
             while at >= 0:
                 spans.append(Span(at, at + len(spelling), secrets[spelling]))
                 at = text.find(spelling, at + len(spelling))
         return [span for span in spans if _stands_alone(text, span)] if spans else spans
+
+    def _looked_up(self, text: str) -> list[Span]:
+        """Looks up pieces of the text a step apart. Every spelling is long enough to cover one of them."""
+        spans, step, pieces = [], self._step, self._pieces
+        for at in [at for at in range(0, len(text), step) if text[at : at + SHORTEST] in pieces]:
+            for offset, length in tuple(pieces[text[at : at + SHORTEST]]):
+                start, end = at - offset, at - offset + length
+                fits = offset < step and start >= 0 and end <= len(text)
+                if fits and (secret := self.secrets.get(text[start:end])):
+                    spans.append(Span(start, end, secret))
+        return spans
 
 
 def _stands_alone(text: str, span: Span) -> bool:

@@ -17,7 +17,6 @@ from agenttape.redaction.spans import Span
 _OWN_PATTERN = "a pattern in redact"
 _PUNCTUATION = re.compile(r"[:=>(,%\t]")
 _REMEMBERED = 50_000
-_MOST_NEW_SPELLINGS = 200
 _MOST_NESTED_TOKENS = 3
 
 
@@ -87,13 +86,9 @@ class TextRedactor:
         self._clean = set()
         self.learned = len(self._known.in_order)
 
-    def learned_in(self, texts: list[str], since: int) -> bool:
-        """Whether some texts may hold a secret that was not known when `learned` stood at `since`."""
-        spellings = self._known.in_order[since:]
-        if len(spellings) > _MOST_NEW_SPELLINGS:
-            return True
-        whole = "\0".join(texts)
-        return any(spelling in whole for spelling in spellings)
+    def spellings_since(self, learned: int) -> list[str]:
+        """Returns each spelling of the secrets that were not known when `learned` had this value."""
+        return self._known.in_order[learned:]
 
     def secret(self, number: int) -> str | None:
         """Returns what a placeholder stands for, if this run made it."""
