@@ -267,3 +267,42 @@ def test_a_cleanup_that_timed_out_times_out_again(path):
         return [type(error) for error in manager.errors.values()]
 
     assert twice(path, lambda: asyncio.run(run())) == [TimeoutError]
+
+
+class Slow(Own):
+    """A server whose cleanup takes until the test lets it end."""
+
+    def __init__(self):
+        super().__init__()
+        self.may_stop = asyncio.Event()
+
+    async def cleanup(self):
+        await self.may_stop.wait()
+
+
+@pytest.mark.parametrize("ends", [True, False])
+async def test_a_cleanup_that_outlasted_its_waiter_is_still_running(path, ends):
+    for mode in ("record", "replay"):
+        server = Slow()
+        with use_cassette(path, mode=mode):
+            await server.connect()
+            cleanup = asyncio.create_task(server.cleanup())
+            done, _ = await asyncio.wait([cleanup], timeout=0.05)
+            assert not done
+            if ends:
+                server.may_stop.set()
+                await cleanup
+        cleanup.cancel()
+
+
+def test_a_cleanup_that_went_well_leaves_no_trace_in_the_cassette(path):
+    async def run():
+        server = Own()
+        await server.connect()
+        await server.cleanup()
+        await server.connect()
+        await server.cleanup()
+
+    twice(path, lambda: asyncio.run(run()))
+    assert [event.name for event in agenttape.load(path).events] == ["initialize", "initialize"]
+    assert "after:" not in path.read_text()

@@ -29,7 +29,7 @@ from agenttape.adapter import (
     untaped,
 )
 from agenttape_openai_agents.mcp_calls import McpRequest, McpToolInvocation, ToolListing
-from agenttape_openai_agents.mcp_cleanups import recording_failure, repeat_failure
+from agenttape_openai_agents.mcp_cleanups import record_cleanup, repeat_cleanup
 from agenttape_openai_agents.overrides import overrides
 from agenttape_openai_agents.processor import active_tape, on_processor_tape
 
@@ -149,14 +149,18 @@ class _ServerState:
     async def cleanup(self, method: Any, *args: Any, **kwargs: Any) -> None:
         connection, self._connection = self._connection, None
         self._cleanups += 1
-        describe = functools.partial(self._describe_cleanup, self._cleanups)
+        attempt = self._cleanups
+
+        async def real() -> None:
+            with _running(self._server), untaped():
+                await method(*args, **kwargs)
+
         if self._served:
             if connection and connection.served:
                 await connection.close()
-            await repeat_failure(describe)
+            await repeat_cleanup(self._describe_cleanup(attempt))
         else:
-            with recording_failure(describe), _running(self._server), untaped():
-                await method(*args, **kwargs)
+            await record_cleanup(self._describe_cleanup(attempt), real)
 
     def _describe_cleanup(self, attempt: int) -> Call | None:
         """Returns None unless the server was connected on the tape that is open, and that has not failed."""

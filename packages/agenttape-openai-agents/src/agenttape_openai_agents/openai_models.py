@@ -168,7 +168,7 @@ async def _unread_stream(call: _ApiCall, create: Callable[[], Awaitable[Any]]) -
     await asettle(exchange)
     if exchange.answer.error is not None or exchange.answer.abandoned == "cancelled":
         await asyncio.sleep(exchange.patience())
-        raise exchange.ending()
+        exchange.result()  # It raises the ending.
     return SimpleNamespace()
 
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 from agenttape.adapter.adapter_errors import InvalidCall, failed_description
 from agenttape.adapter.relay import Relay
+from agenttape.cassette.raised import raise_with_context
 from agenttape.engine.answers import Answer
 from agenttape.engine.call import Call
 from agenttape.engine.engine import Engine
@@ -231,7 +232,7 @@ def served(exchange: Exchange) -> Generator[Any, Any, Any]:
             _Recorder(exchange).sending()
     if exchange.fails:
         time.sleep(exchange.patience())
-        raise exchange.ending()
+        raise_with_context(exchange.ending())
     return exchange.returned()
 
 
@@ -274,7 +275,7 @@ async def aserved(exchange: Exchange) -> AsyncGenerator[Any, Any]:
         yield chunk
     if exchange.fails:
         await sleep(exchange.patience())
-        raise exchange.ending()
+        raise_with_context(exchange.ending())
 
 
 class _Recorder(Relay):

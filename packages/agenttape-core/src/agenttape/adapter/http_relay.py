@@ -8,6 +8,7 @@ from typing import Any
 
 from agenttape.adapter.drivers import asettle, settle
 from agenttape.adapter.http_call import Playback, Recorder
+from agenttape.cassette.raised import raise_with_context
 from agenttape.engine.exchange import Exchange
 from agenttape.protocols.http import Head
 from agenttape.runtime.waiting import sleep
@@ -53,7 +54,7 @@ class _Served(Body):
             yield chunk or None
         while playback.fails and not self._left:
             if time.monotonic() >= waited:
-                raise playback.ending()
+                raise_with_context(playback.ending())
             yield None
         yield b""
 
@@ -123,7 +124,7 @@ def relay(exchange: Exchange, send: Callable[[], tuple[Head, Iterator[bytes]]]) 
         playback = Playback(exchange)
         if playback.head is None:
             time.sleep(playback.patience)
-            raise playback.ending()
+            raise_with_context(playback.ending())
         return playback.head, _Served(playback)
     with exchange.running():
         head, chunks = send()
@@ -146,7 +147,7 @@ async def arelay(
         playback = Playback(exchange)
         if playback.head is None:
             await sleep(playback.patience)
-            raise playback.ending()
+            raise_with_context(playback.ending())
         return playback.head, _Served(playback)
     with exchange.running():
         head, chunks = await send()

@@ -5,7 +5,8 @@ from __future__ import annotations
 import builtins
 import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from agenttape.cassette import error_classes, replies
@@ -17,6 +18,18 @@ Json = dict[str, Any]
 
 # State that built-in exceptions keep outside their __dict__.
 _SLOTS = ("filename", "filename2", "name", "path", "code", "value")
+_ARGUMENT = "argument"
+_handled: ContextVar[BaseException | None] = ContextVar("agenttape_handled_error", default=None)
+
+
+@contextlib.contextmanager
+def stopping_at(handled: BaseException | None) -> Iterator[None]:
+    """Leaves this error out of the contexts that are taken apart: the caller was handling it before the call."""
+    token = _handled.set(handled)
+    try:
+        yield
+    finally:
+        _handled.reset(token)
 
 
 def take_apart(error: BaseException, unkeepable: Unkeepable, outcome: bool, causes: int = 3) -> Json:
@@ -50,7 +63,60 @@ def take_apart(error: BaseException, unkeepable: Unkeepable, outcome: bool, caus
             stored["variable"] = variable
     if error.__cause__ is not None and causes:
         stored["cause"] = take_apart(error.__cause__, unkeepable, outcome, causes - 1)
+    # A request is only compared. Behind an HTTP error reply stand only other clients' errors for that reply.
+    if outcome and causes and "status" not in stored:
+        stored.update(_dump_context(error, unkeepable, causes - 1))
     return stored
+
+
+def _dump_context(error: BaseException, unkeepable: Unkeepable, causes: int) -> Json:
+    """The keys for `__context__` and `__suppress_context__`. The usual `raise ... from` needs none."""
+    cause, context, is_hidden = error.__cause__, error.__context__, error.__suppress_context__
+    if context is _handled.get() or context is error:
+        context = None
+    stored: Json = {}
+    if context is cause:
+        pass
+    elif context is None:
+        stored["context"] = None
+    elif context is _first_error(error.args) and not unkeepable(context):
+        stored["context"] = _ARGUMENT
+    else:
+        stored["context"] = _context(context, is_hidden, unkeepable, causes)
+    if is_hidden != (cause is not None):
+        stored["suppress_context"] = is_hidden
+    return stored
+
+
+def _context(error: BaseException, is_hidden: bool, unkeepable: Unkeepable, causes: int) -> Json | None:
+    """An error that was being handled. It may be any library's, so it must fail neither recording nor replay."""
+    is_group = isinstance(error, BaseExceptionGroup)
+
+    def left_out(value: Any) -> bool:
+        return unkeepable(value) or not (is_group or _is_plain(value))
+
+    # A program hides a context with `from None` when its text must not get out, so only its class is kept.
+    if not is_hidden:
+        with contextlib.suppress(Exception):
+            return take_apart(error, left_out, True, causes)
+    if is_group:  # It cannot be built without its members.
+        return None
+    cls = type(error)
+    bases = error_classes.base_names(cls) if cls.__module__ != "builtins" else None
+    return {"type": class_name(cls), "bases": bases} if bases else {"type": class_name(cls)}
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a value is built without any class that replay might not have imported."""
+    if type(value) is dict:
+        return all(map(_is_plain, value.items()))
+    if type(value) in (list, tuple):
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (str, bytes, bool, int, float)
+
+
+def _first_error(args: tuple[Any, ...]) -> BaseException | None:
+    return next((item for item in args if isinstance(item, BaseException)), None)
 
 
 def build(stored: Json, provider: str | None = None) -> BaseException:
@@ -72,9 +138,26 @@ def build(stored: Json, provider: str | None = None) -> BaseException:
                 put(error, attribute, item)
     if "message" in stored and _message(error) != message:
         _reword(error, message)
-    if "cause" in stored:
-        vars(BaseException)["__cause__"].__set__(error, build(stored["cause"], provider))
+    _load_chain(error, stored, provider)
     return error
+
+
+def _load_chain(error: BaseException, stored: Json, provider: str | None) -> None:
+    cause = build(stored["cause"], provider) if stored.get("cause") is not None else None
+    if "context" not in stored:
+        context = cause
+    elif stored["context"] == _ARGUMENT:
+        context = _first_error(error.args)
+    else:
+        context = None if stored["context"] is None else build(stored["context"], provider)
+    link(error, "__cause__", cause)
+    link(error, "__context__", context)
+    link(error, "__suppress_context__", stored.get("suppress_context", cause is not None))
+
+
+def link(error: BaseException, name: str, value: Any) -> None:
+    """Sets one of the attributes that chain errors, past any `__setattr__` of the error's class."""
+    vars(BaseException)[name].__set__(error, value)
 
 
 def _construct(cls: Any, args: list[Any]) -> BaseException:

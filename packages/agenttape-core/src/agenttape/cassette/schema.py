@@ -186,6 +186,8 @@ class Error(Model):
     bases: list[str] = []
     variable: str | None = None
     cause: Error | None = None
+    context: Error | Literal["argument"] | None = None
+    suppress_context: bool = False
     partial: Mapping | None = None
     native: Mapping | None = None
 

@@ -156,7 +156,7 @@ class SdkCall(Call):
             error = (sdk.APITimeoutError if timed_out else sdk.APIConnectionError)(
                 request=self.reply(200, {}).request
             )
-            error.__cause__ = cause
+            error.__cause__ = error.__context__ = cause
         return super().dump_error(error)
 
     def load_error(self, error: Json) -> BaseException:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from agenttape.adapter import Exchange, Json
+from agenttape.cassette.raised import raise_with_context
 from agenttape.clients.sdk_call import OPENED, ErrorEvent, SdkCall
 from agenttape.runtime.waiting import sleep
 
@@ -79,14 +80,14 @@ class _Served:
         yield from self._left
         if self._raises():
             time.sleep(self._exchange.patience())
-            raise self._exchange.ending()
+            raise_with_context(self._exchange.ending())
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         for data in self._left:
             yield data
         if self._raises():
             await sleep(self._exchange.patience())
-            raise self._exchange.ending()
+            raise_with_context(self._exchange.ending())
 
     def _pieces(self) -> Iterator[bytes]:
         yield from self._exchange.chunks()

@@ -159,6 +159,9 @@ class _Comparison:
     def _field(self, key: str, old: Any, new: Any, kind: str) -> bool:
         if key in ("tool_calls", "documents", "partial", "cause"):
             return self._outcome(old, new, kind)
+        if key == "context" and isinstance(old, dict) and isinstance(new, dict):
+            # An error that was handled on the way often names a port, an address or a temporary file.
+            return old.get("type") == new.get("type")
         if key == "native":
             return self._native(key, old, new, kind)
         if key == "headers":

@@ -66,7 +66,9 @@ class Call:
     on_wire = False
     """Whether the call is one HTTP request, which is all that an imported vcrpy cassette knows of."""
     only_if_recorded = False
-    """Whether the call is untaped unless the cassette holds it. It suits one that is recorded only when it fails."""
+    """Whether the call is untaped unless the cassette holds it. It suits the replay of a `routine` call."""
+    routine = False
+    """Whether the call is real in every mode, and leaves an event only if it failed or its waiter gave up on it."""
     patient = False
     """Whether a call that comes before its turn raises `NotYet`, so that it can be begun again later."""
 

@@ -205,6 +205,8 @@ class Engine(scope.ScopedTape):
 
     def _begin(self, pending: PendingCall, frame: scope.Frame, lane: Hashable) -> Exchange:
         call, event = pending.call, pending.event
+        if call.routine:
+            return self._begin_routine(pending, frame, lane)
         if call.kind == "http" and event.head.get("method") in ("GET", "HEAD") and scope.is_background(frame):
             event.optional, pending = True, pending._replace(heartbeat=True)
         if call.patient and self._source.is_early(pending):
@@ -249,6 +251,15 @@ class Engine(scope.ScopedTape):
         exchange = Exchange(self._ledger, pending, answer, frame, fault)
         if exchange.live:
             self._note_running(exchange)
+        return exchange
+
+    def _begin_routine(self, pending: PendingCall, frame: scope.Frame, lane: Hashable) -> Exchange:
+        """Most such calls leave no event, so they meet no fault or limit, and take no number from other calls."""
+        self.calls -= 1
+        self._ledger.timing.begun(pending.event, may_vanish=True)
+        self.log.add(pending.event, lane, None, injected=False)
+        exchange = Exchange(self._ledger, pending, None, frame, None)
+        self._note_running(exchange)
         return exchange
 
     def _is_recorded(self, call: Call, parent: Exchange | None, lane: Hashable) -> bool:

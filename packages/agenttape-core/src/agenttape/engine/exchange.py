@@ -8,6 +8,8 @@ from collections.abc import Awaitable, Callable, Generator, Iterator
 from typing import Any, TypeVar, cast
 
 from agenttape.cassette.event import BODIES, Fields, Json
+from agenttape.cassette.exceptions import stopping_at
+from agenttape.cassette.raised import raise_with_context
 from agenttape.cassette.values import BadValue, decode, encode_outcome
 from agenttape.config.faults import Fault
 from agenttape.engine import effects, state, unkept
@@ -68,6 +70,8 @@ class Exchange:
         self._before = {name: state.snapshot(holder) for name, holder in holders.items()}
         self._give_ups = self.tape.give_ups.count
         self._began = time.perf_counter()
+        self.handled = sys.exception() if self.live else None
+        """The error that the caller is handling while the real call runs. It is no part of the call's own errors."""
         self._watch = self.call.watch if self.live else None
         if self._watch:
             self._watch.started()
@@ -124,7 +128,16 @@ class Exchange:
 
     def finish(self, result: Any) -> None:
         """The real call has returned."""
-        self._end(lambda: self.call.dump(result))
+        if self.call.routine and not self._kept_someone_waiting():
+            self._forget()
+        else:
+            self._end(lambda: self.call.dump(result))
+
+    def _kept_someone_waiting(self) -> bool:
+        """Whether the program gave up on the real call, or cancelled it. A call that was abandoned has its event."""
+        return (
+            self.ended or "cancelled" in self.event.schedule or self.tape.give_ups.since(self._give_ups) > 0
+        )
 
     def finish_stream(self, returned: Any = None) -> None:
         """`returned` is a generator's own return value."""
@@ -166,7 +179,11 @@ class Exchange:
         with self.tape.lock:
             if self.ended:
                 return
-            self._recording(self._store, dump, error)
+            if self.handled is None:
+                self._recording(self._store, dump, error)
+            else:
+                with stopping_at(self.handled):
+                    self._recording(self._store, dump, error)
             stored = [self.event.response, self.event.error, self.event.context]
             if not (self._unkept or self._ledger.allowance.take(stored)):
                 self._lose_outcome(unkept.TOO_LARGE)
@@ -181,7 +198,7 @@ class Exchange:
             self._recording_if_passive(self._ledger.ended, self.pending)
 
     def _mark_ended(self) -> None:
-        self.ended = True
+        self.ended, self.handled = True, None
         watch, self._watch = self._watch, None
         if watch:
             watch.ended()
@@ -328,7 +345,7 @@ class Exchange:
     def result(self) -> Any:
         """What the call returns. Raises what it raised."""
         if self.answer.error is not None or self.answer.abandoned:
-            raise self.ending()
+            raise_with_context(self.ending())
         return self._replaying(lambda: self.call.load(decode(self.answer.response)))
 
     def chunks(self) -> Iterator[Any]:
@@ -418,6 +435,8 @@ class _Running:
 
     def __enter__(self) -> None:
         self._cancels = lanes.cancel_requests()
+        if not self._exchange.ended:
+            self._exchange.handled = sys.exception()
         self._entered.__enter__()
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:

@@ -138,4 +138,9 @@ class Log:
             self.live.remove(event)
             self._events.remove(event)
             for lane in [lane for lane, last in self._last.items() if last is event]:
-                del self._last[lane]
+                if previous := next(
+                    (each for each in reversed(self._events) if each.seq in event.after), None
+                ):
+                    self._last[lane] = previous
+                else:
+                    del self._last[lane]

@@ -20,9 +20,10 @@ class Timing:
         self._ticks = itertools.count(1)
         self._last_call: weakref.WeakKeyDictionary[Any, Event] = weakref.WeakKeyDictionary()
 
-    def begun(self, event: Event) -> None:
+    def begun(self, event: Event, *, may_vanish: bool = False) -> None:
+        """An event that `may_vanish` is not the one to say that its task was cancelled afterwards."""
         event.schedule["order"] = [next(self._ticks)]
-        if not self._tape.sealed:
+        if not (self._tape.sealed or may_vanish):
             # A task that only awaits another is cancelled with it, and outlives it.
             for task in lanes.lineage():
                 if task not in self._last_call:

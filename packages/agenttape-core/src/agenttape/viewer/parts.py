@@ -132,9 +132,11 @@ def _documents(label: str, documents: list[Any]) -> Iterator[Part]:
 
 
 def _error(label: str, error: Json) -> Iterator[Part]:
-    """Yields an error and its details, and then the same for the error that it was raised from."""
+    """Yields an error and its details, and then the same for the error that led to it."""
     words = (error.get("type"), error.get("status"), error.get("message"))
     yield Part(label, ": ".join(str(word) for word in words if word))
     yield from (part(key, error[key]) for key in _ERROR_DETAILS if error.get(key))
     if error.get("cause"):
         yield from _error("cause", error["cause"])
+    if isinstance(error.get("context"), dict) and not error.get("suppress_context", "cause" in error):
+        yield from _error("cause", error["context"])
