@@ -8,6 +8,7 @@ import contextlib
 import functools
 import gc
 import hashlib
+import io
 import json
 import logging
 import os
@@ -21,11 +22,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import agenttape
-from agenttape import adapter
+from agenttape import adapter, cli
 from benchmarks import report
 from benchmarks.workload import SYSTEM, lookup_order
 
 _LIMITS = agenttape.Limits(calls=None)
+_ROUNDS = 3
 _NOISE = 2.0  # Megabytes. A process's peak is not known more closely.
 
 Stages = Iterator[tuple[str, Callable[[], object]]]
@@ -59,6 +61,14 @@ def _taped(path: Path, run: Callable[[], object], **arguments: Any) -> Callable[
     return stage
 
 
+def _command(*words: object) -> Callable[[], None]:
+    def stage() -> None:
+        with contextlib.redirect_stdout(io.StringIO()):
+            cli.main([str(word) for word in words], standalone_mode=False)
+
+    return stage
+
+
 _lookup = agenttape.tool(lookup_order)
 
 
@@ -71,9 +81,12 @@ def scratchpad(path: Path, steps: int) -> Stages:
             prompt += f"\n{reply['content']}\nObservation: {_lookup(step)}"
 
     other = path.with_stem("other")
+    yield "no tape", run  # The program copies its whole prompt at every step.
     yield "record", _taped(path, run, mode="record")
     yield "load", lambda: agenttape.load(path)
     yield "replay", _taped(path, run)
+    yield "show", _command("show", path)
+    yield "view", _command("view", path, "--output", path.with_suffix(".html"))
     yield "record, edited", _taped(other, lambda: run("Be kind. " + SYSTEM), mode="record")
     yield "diff", lambda: str(agenttape.diff(path, other))
     yield "partial replay", _taped(path, lambda: run(thought="Idea"), live="llm")
@@ -186,15 +199,13 @@ def _measure(stage: Callable[[], object]) -> Cost:
     return Cost(*json.loads(figures))
 
 
-def _costs(workload: Callable[[Path, int], Stages], size: int, rounds: int) -> dict[str, Cost]:
-    """The least of several rounds, as a shared machine's speed drifts."""
-    least: dict[str, Cost] = {}
-    for _ in range(rounds):
-        with tempfile.TemporaryDirectory() as folder:
-            for name, stage in workload(Path(folder, "run.yaml"), size):
-                cost = _measure(stage)
-                least[name] = min(cost, least.get(name, cost))
-    return least
+def _costs(workload: Callable[[Path, int], Stages], size: int) -> dict[str, Cost]:
+    with tempfile.TemporaryDirectory() as folder:
+        return {name: _measure(stage) for name, stage in workload(Path(folder, "run.yaml"), size)}
+
+
+def _least(rounds: tuple[dict[str, Cost], ...]) -> dict[str, Cost]:
+    return {name: min(costs[name] for costs in rounds) for name in rounds[0]}
 
 
 def _rows(workload: Callable[[Path, int], Stages]) -> Iterator[list[str]]:
@@ -203,7 +214,9 @@ def _rows(workload: Callable[[Path, int], Stages]) -> Iterator[list[str]]:
         for _, stage in workload(Path(folder, "run.yaml"), 3):  # This imports what the stages need.
             stage()
     gc.freeze()
-    smaller, larger = _costs(workload, size, rounds=2), _costs(workload, size * 10, rounds=1)
+    # A shared machine's speed drifts, so the two sizes take turns, and each gets as many tries as the other.
+    rounds = [(_costs(workload, size), _costs(workload, size * 10)) for _ in range(_ROUNDS)]
+    smaller, larger = map(_least, zip(*rounds, strict=True))
     for name, small in smaller.items():
         large = larger[name]
         yield [
