@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from types import ModuleType
 from typing import Any
 
 from agenttape.adapter import Json, Needs, Patches, Seams, StartingState, StateCall, StateKeeper
@@ -167,15 +166,15 @@ class Checkpoints(StateKeeper):
         return {"writes": writes}
 
 
-def _hook(patches: Patches) -> None:
-    def hook(module: ModuleType) -> None:
-        substitutes = {}
-        for name in (*_READS, *_WRITES, *_UPKEEP):
-            substitutes[name] = [Checkpoints.hook(name, stream=name == "list")]
-            substitutes[f"a{name}"] = [Checkpoints.hook(name, awaited=True, stream=name == "list")]
-        each_lookup(patches, module.BaseCheckpointSaver, substitutes)
+_SUBSTITUTES = {
+    each: [Checkpoints.hook(name, awaited=each != name, stream=name == "list")]
+    for name in (*_READS, *_WRITES, *_UPKEEP)
+    for each in (name, f"a{name}")
+}
 
-    patches.when_imported(_BASE, hook)
+
+def _hook(patches: Patches) -> None:
+    patches.when_imported(_BASE, lambda base: each_lookup(patches, base.BaseCheckpointSaver, _SUBSTITUTES))
 
 
 _TRANSCRIPTS = since("langgraph-checkpoint", "4.4.2")

@@ -6,7 +6,6 @@ import copy
 import functools
 import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 from agenttape.adapter import (
@@ -170,14 +169,13 @@ def _put(call: Call, write: Json) -> None:
 
 _PUT = Effect("langchain.store_put", _put)
 
+_SUBSTITUTES = {
+    each: [LongTermStore.hook(name, awaited=each != name)] for name in _METHODS for each in (name, f"a{name}")
+}
+
 
 def _hook(patches: Patches) -> None:
-    def hook(module: ModuleType) -> None:
-        substitutes = {name: [LongTermStore.hook(name)] for name in _METHODS}
-        substitutes |= {f"a{name}": [LongTermStore.hook(name, awaited=True)] for name in _METHODS}
-        each_lookup(patches, module.BaseStore, substitutes)
-
-    patches.when_imported(_BASE, hook)
+    patches.when_imported(_BASE, lambda base: each_lookup(patches, base.BaseStore, _SUBSTITUTES))
 
 
 SEAMS = Seams([Needs(f"{_BASE}:BaseStore.{name}", lazy=True, when=LANGGRAPH) for name in _METHODS], _hook)

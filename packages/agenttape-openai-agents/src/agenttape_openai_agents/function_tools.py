@@ -128,5 +128,5 @@ SEAMS = [
     Needs("agents:FunctionTool._is_agent_tool"),
     Needs("agents:FunctionTool._is_codex_tool"),
     Needs("agents:FunctionTool._emit_tool_origin"),
-    lambda patches: patches.on_undo(_stand_ins.clear),
+    lambda patches: patches.on_reset(_stand_ins.clear),
 ]

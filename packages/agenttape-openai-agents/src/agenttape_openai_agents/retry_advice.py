@@ -89,5 +89,5 @@ def _get_retry_advice(original: Any) -> Any:
 SEAMS = [
     Hook("agents:Model.get_retry_advice", _get_retry_advice, instances=True),
     Needs("agents:ModelRetryNormalizedError._explicit_fields"),
-    lambda patches: patches.on_undo(_failures.clear),
+    lambda patches: patches.on_reset(_failures.clear),
 ]

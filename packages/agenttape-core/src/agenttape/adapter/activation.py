@@ -15,7 +15,7 @@ from typing import Any
 from agenttape.errors import TapeError, TapeWarning
 from agenttape.runtime import guard, hints, propagation, scope, timeouts, workers
 from agenttape.runtime.freeze import hooks as freeze_hooks
-from agenttape.runtime.patches import Patches
+from agenttape.runtime.patches import Patches, same_objects
 
 Install = Callable[[Patches], None]
 
@@ -40,6 +40,14 @@ _patches: dict[tuple[str, int], tuple[Install, Patches]] = {}
 _waiting: dict[str, list[Callable[[], None]]] = {}
 _hooked: set[str] = set()
 _registered: list[tuple[str, Install]] = []
+_without_adapter: list[str] = []
+
+may_stay = False
+"""Whether the hooks stay in when the last tape closes. The pytest plugin sets it between taped tests."""
+_as_installed: list[object] | None = None
+"""The `_state` of hooks that may stay, when they went in."""
+_is_idle = False
+"""Whether the hooks have stayed, and no tape has opened since."""
 
 
 @functools.cache
@@ -60,16 +68,19 @@ def register(module: str, install: Install) -> None:
 
 def acquire(*, passive: bool = False) -> None:
     """Puts the hooks in, if they are not. For a `passive` holder, an adapter that fails is logged and left out."""
-    global _holders, _recorders
+    global _holders, _recorders, _as_installed, _is_idle
     with _lock:
         if _failure and not passive:
             raise _failure
+        if _is_idle and not _is_as_installed():
+            _undo()
+        _is_idle = False
         _holders += 1
         _recorders += passive
         if _installed:
             return
         try:
-            for part in (propagation, timeouts, guard, hints, freeze_hooks):
+            for part in (propagation, timeouts, guard, hints):
                 _add("agenttape", part.install)
             for point in _entry_points():
                 _add(point.name, _loaded_late(point))
@@ -77,9 +88,10 @@ def acquire(*, passive: bool = False) -> None:
                 _add(module, install)
             covered = {_framework_of(point.name) for point in _entry_points()}
             covered.update(_framework_of(module) for module, _ in _registered)
-            for module, package in _FRAMEWORKS.items():
-                if _framework_of(module) not in covered:
-                    _when_imported(module, functools.partial(_warn_of, module, package))
+            _without_adapter[:] = [module for module in _FRAMEWORKS if _framework_of(module) not in covered]
+            for module in _without_adapter:
+                _when_imported(module, functools.partial(_warn_of, module, _FRAMEWORKS[module]))
+            _as_installed = _state() if may_stay else None
         except BaseException:
             _holders -= 1
             _recorders -= passive
@@ -87,6 +99,7 @@ def acquire(*, passive: bool = False) -> None:
             raise
 
 
+@functools.cache
 def _framework_of(module: str) -> str:
     """A module's top-level package. `google` is only a namespace, which several libraries share."""
     parts = module.split(".")
@@ -94,12 +107,45 @@ def _framework_of(module: str) -> str:
 
 
 def release(*, passive: bool = False) -> None:
-    global _holders, _recorders
+    global _holders, _recorders, _is_idle
     with _lock:
         _holders -= 1
         _recorders -= passive
-        if not _holders and not workers.any_alive():
+        if _holders or workers.any_alive():
+            return
+        if not (may_stay and _as_installed):
             _undo()
+            return
+        _is_idle = True
+        freeze_hooks.stop()
+        for patches in _installed:
+            patches.reset()
+
+
+def remove_idle() -> None:
+    """Takes out the hooks that have stayed, since code that belongs to no tape is about to run."""
+    global may_stay
+    with _lock:
+        may_stay = False
+        if _is_idle:
+            _undo()
+
+
+def _state() -> list[object] | None:
+    """All that the hooks depend on, or None if each tape has to put them in anew."""
+    if _failure or not sys.modules.keys().isdisjoint(_without_adapter):
+        return None  # Each tape is to be told.
+    found: list[object] = [*_installed, *_waiting]
+    for patches in _installed:
+        if (state := patches.state()) is None:
+            return None
+        found += state
+    return found
+
+
+def _is_as_installed() -> bool:
+    """Whether putting the hooks in anew would change nothing: no patch, import or subclass has come between."""
+    return same_objects(_state() or (), _as_installed or ())
 
 
 def _is_only_for_recorders() -> bool:
@@ -107,9 +153,10 @@ def _is_only_for_recorders() -> bool:
 
 
 def _undo() -> None:
-    global _failure
-    _failure = None
+    global _failure, _as_installed, _is_idle
+    _failure, _as_installed, _is_idle = None, None, False
     _waiting.clear()
+    freeze_hooks.stop()
     while _installed:
         _installed.pop().undo()
 

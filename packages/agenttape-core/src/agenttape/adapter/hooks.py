@@ -68,6 +68,7 @@ class Hooks:
             for visit in self._visits[base]:
                 visit(cls)
 
+        self.patches.watch(cls)
         held = vars(cls)
         visited = self.patches.repeat(self._visited.pop((base, cls), None), [*held, *held.values()], step)
         # Remembering a class keeps it alive, so one that a test has defined for itself is visited anew.

@@ -34,6 +34,11 @@ def seams() -> Seams:
         # Frameworks import aiohttp without using it, so an old one fails only when it makes a request.
         what = f"a request through aiohttp {sys.modules['aiohttp'].__version__}"
         return Seams(Refusal(_REQUEST, what, "Install aiohttp 3.12 or later."))
+    return _supported_seams()
+
+
+@functools.cache
+def _supported_seams() -> Seams:
     return Seams(
         Hook(_REQUEST, _requester),
         Needs(f"{_REQUEST}.middlewares"),

@@ -44,9 +44,10 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 
 def _filter_log(patches: Patches) -> None:
-    logger = logging.getLogger("google_genai._api_client")
-    logger.addFilter(_is_worth_logging)
-    patches.on_undo(lambda: logger.removeFilter(_is_worth_logging))
+    def filtering(original: Any) -> Any:
+        return lambda record: _is_worth_logging(record) and original(record)
+
+    patches.wrap(logging.getLogger("google_genai._api_client"), "filter", filtering)
 
 
 @functools.cache

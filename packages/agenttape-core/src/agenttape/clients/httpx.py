@@ -16,7 +16,11 @@ __tracebackhide__ = True
 
 
 def seams(package: str) -> Seams:
-    httpx = sys.modules[package]
+    return _seams(package, sys.modules[package])
+
+
+@functools.lru_cache(maxsize=4)
+def _seams(package: str, httpx: Any) -> Seams:
     return Seams(
         Hook(f"{package}:HTTPTransport.handle_request", functools.partial(_handler, httpx)),
         Hook(f"{package}:AsyncHTTPTransport.handle_async_request", functools.partial(_async_handler, httpx)),

@@ -77,7 +77,7 @@ def seams(calls: Calls) -> Seams:
         )
 
     return Seams(
-        lambda patches: patches.on_undo(calls.memo.clear),
+        lambda patches: patches.on_reset(calls.memo.clear),
         of_client("SyncAPIClient", _sync),
         of_client("AsyncAPIClient", _async),
         [Needs(f"{base}:{name}") for name in ("RAW_RESPONSE_HEADER", "model_copy", "_merge_mappings")],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
 from collections.abc import Callable
@@ -11,8 +12,13 @@ from agenttape.adapter.targets import Missing, Target
 
 def is_at_least(package: str, release: tuple[int, ...]) -> bool:
     """Whether the imported package is this release or a later one. One that does not say counts as later."""
-    numbers = re.findall(r"\d+", str(getattr(sys.modules[package], "__version__", "")))
-    return not numbers or tuple(map(int, numbers)) >= release
+    numbers = _numbers(str(getattr(sys.modules[package], "__version__", "")))
+    return not numbers or numbers >= release
+
+
+@functools.cache
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def since(release: tuple[int, ...], target: str, package: str | None = None) -> Callable[[], bool]:

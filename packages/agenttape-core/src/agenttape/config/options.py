@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Collection, Iterable
@@ -72,12 +73,12 @@ class Options:
     own_live: bool
     """Whether `match` and `live` were given for this tape, and not for a whole run or project."""
 
-    @property
+    @functools.cached_property
     def partial(self) -> bool:
         """Whether this is a replay in which some calls are live."""
         return self.mode == "replay" and (bool(self.live) or self.fork is not None)
 
-    @property
+    @functools.cached_property
     def offline(self) -> bool:
         """Whether only what `live` names may reach the outside."""
         return self.mode in ("replay", "script")

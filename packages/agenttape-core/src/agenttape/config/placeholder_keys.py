@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 from collections import Counter
@@ -23,6 +24,7 @@ _inherited: dict[str, str] = {}
 _lock = threading.Lock()
 
 
+@functools.cache
 def placeholder(name: str) -> str:
     return _PREFIX + name.lower().removesuffix("_api_key").replace("_", "-")
 
@@ -39,7 +41,9 @@ def _is_set(name: str) -> bool:
 def supply(names: Iterable[str] = USUAL) -> list[str]:
     """Set those of the variables that have no value. Pass the result to `withdraw`."""
     with _lock:
-        supplied = [name for name in names if not (_is_set(name) or _is_set(_TWINS.get(name, name)))]
+        supplied = [
+            name for name in names if not (_is_set(name) or (name in _TWINS and _is_set(_TWINS[name])))
+        ]
         for name in supplied:
             if not _holders[name] and name in os.environ:
                 _inherited[name] = os.environ[name]
@@ -54,5 +58,9 @@ def withdraw(supplied: Iterable[str]) -> None:
             _holders[name] -= 1
             if not _holders[name]:
                 before = _inherited.pop(name, None)
-                if os.environ.get(name) == placeholder(name):
-                    os.environ.pop(name) if before is None else os.environ.update({name: before})
+                if os.environ.get(name) != placeholder(name):
+                    continue
+                if before is None:
+                    del os.environ[name]
+                else:
+                    os.environ[name] = before

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 import stat
 from pathlib import Path
@@ -30,16 +31,20 @@ class Table:
 
 def table(*starts: Path) -> Table | None:
     """Returns the first table at or above any of these folders."""
-    for start in starts:
-        for folder in (start, *start.parents):
-            file = folder / "pyproject.toml"
-            try:
-                status = file.stat()
-            except OSError:
-                continue
-            if stat.S_ISREG(status.st_mode) and (found := _read(file, status.st_mtime_ns, status.st_size)):
+    for file in _files_above(*starts):
+        if os.access(file, os.F_OK):  # Most folders have none, and this is the quickest way to learn that.
+            status = os.stat(file)
+            if stat.S_ISREG(status.st_mode) and (
+                found := _read(Path(file), status.st_mtime_ns, status.st_size)
+            ):
                 return found
     return None
+
+
+@functools.lru_cache(maxsize=64)
+def _files_above(*starts: Path) -> tuple[str, ...]:
+    folders = dict.fromkeys(folder for start in starts for folder in (start, *start.parents))
+    return tuple(os.path.join(folder, "pyproject.toml") for folder in folders)
 
 
 @functools.lru_cache(maxsize=64)

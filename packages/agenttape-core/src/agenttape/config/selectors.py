@@ -32,6 +32,8 @@ class Selectors:
         return bool(self._parsed)
 
     def picks(self, kind: str, name: str) -> bool:
+        if not self._parsed:
+            return False
         return any(kind == each and (name == glob or fnmatchcase(name, glob)) for each, glob in self._parsed)
 
     def unused(self, calls: set[tuple[str, str]]) -> list[str]:

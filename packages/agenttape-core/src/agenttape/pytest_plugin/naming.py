@@ -1,4 +1,4 @@
-"""Where a test's cassette lives."""
+"""Which tests have a cassette, and where it lives."""
 
 from __future__ import annotations
 
@@ -10,6 +10,12 @@ from typing import Any
 import pytest
 
 _LONGEST = 100
+
+
+def has_tape(item: pytest.Item) -> bool:
+    """Whether a test has the marker or the fixture. One that can take no fixtures has no tape."""
+    names = getattr(item, "fixturenames", None)
+    return names is not None and ("_agenttape" in names or item.get_closest_marker("agenttape") is not None)
 
 
 def marker_arguments(item: pytest.Item) -> dict[str, Any]:

@@ -45,6 +45,7 @@ class TapePlugin:
         self._summary = Summary()
         self._usage = prune.Usage(config) if config.getoption("tape_prune") else None
         self._session: Session | None = None
+        self._next_is_taped = False
         self._failed = False
         self._part_failed = False  # The running test, or one of its subtests, has been reported as failed.
         self._sharing = 0  # Above 0 while a fixture that tests share is set up or torn down.
@@ -67,9 +68,11 @@ class TapePlugin:
         placeholder_keys.withdraw(self._keys)
 
     def taped(self, item: pytest.Item) -> Iterator[Engine]:
+        from agenttape.adapter import activation
         from agenttape.adapter.session import Session
         from agenttape.config.options import checked
 
+        activation.may_stay = self._next_is_taped
         arguments: Any = naming.marker_arguments(item)
         arguments.pop("path", None)
         self._session = session = Session(naming.cassette_for(item), checked(arguments), defer_errors=True)
@@ -94,6 +97,19 @@ class TapePlugin:
                 item.warn(TapeWarning(f"{tape.label} was recorded by {other} too, and is replaced: {advice}"))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> Generator[None, object, object]:
+        """The hooks stay in from one taped test to the next, unless a fixture that tests share comes between.
+
+        So a test's own patches lie above the hooks, and a shared fixture's beneath them, in any order of tests.
+        """
+        self._next_is_taped = nextitem is not None and naming.has_tape(nextitem)
+        try:
+            return (yield)
+        finally:
+            if not self._next_is_taped:
+                _remove_idle_hooks()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         self._failed, self._reported = True, None  # Until it has passed: an interrupt makes no report.
         self._part_failed = False
@@ -103,8 +119,7 @@ class TapePlugin:
             item.add_marker(
                 pytest.mark.skip("it calls a real model: run it with --tape-real, and tapes not locked")
             )
-        names = getattr(item, "fixturenames", None)
-        if names is not None and ("_agenttape" in names or item.get_closest_marker("agenttape")):
+        if naming.has_tape(item):
             _put_first(item, "_agenttape")
         with self._judging(item):
             return (yield)
@@ -201,6 +216,7 @@ class TapePlugin:
 
         def share(step: int) -> None:
             self._sharing += step
+            _remove_idle_hooks()
 
         # Finalizers run last in, first out, so these two enclose the fixture's own.
         fixturedef.addfinalizer(lambda: share(-1))
@@ -234,6 +250,7 @@ class TapePlugin:
             self._usage.merge(output.get("agenttape_usage"))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        _remove_idle_hooks()
         # A handler made at import belongs to no one test. Under xdist each worker sees only some of its runs.
         for way_in in self._way_ins[0]:
             try:
@@ -255,6 +272,11 @@ class TapePlugin:
             terminalreporter.section("agenttape")
             for line in lines:
                 terminalreporter.line(line)
+
+
+def _remove_idle_hooks() -> None:
+    if activation := sys.modules.get("agenttape.adapter.activation"):
+        activation.remove_idle()
 
 
 def _close(way_ins: list[WayIn], failed: bool) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 
 import pytest
 
+from agenttape.pytest_plugin import naming
+
 __tracebackhide__ = True
 
 _MODEL_CLIENTS = ("openai.", "anthropic.", "litellm.", "ollama.", "cohere.", "mistralai.", "google.genai.")
@@ -28,11 +30,8 @@ class WideFixtures:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        names = getattr(item, "fixturenames", ())
-        has_tape = "_agenttape" in names or item.get_closest_marker("agenttape") is not None
-        self._is_watching = has_tape and not item.config.getoption(
-            "tape_block_network"
-        )  # That blocks the call.
+        # Blocking the network stops such a call.
+        self._is_watching = naming.has_tape(item) and not item.config.getoption("tape_block_network")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:

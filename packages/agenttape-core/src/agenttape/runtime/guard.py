@@ -72,7 +72,7 @@ def hook_new_connections(patches: Patches) -> None:
         )
 
     patches.wrap(socket, "getaddrinfo", _noting)
-    patches.on_undo(_forget_addresses)
+    patches.on_reset(_forget_addresses)
     for name in ("connect", "connect_ex"):
         patches.wrap(socket.socket, name, _checking_names)
     patches.when_imported("uvloop", on_uvloop)

@@ -69,6 +69,8 @@ class Patches:
         """The module that woke the adapter."""
         self._when_imported = when_imported
         self._undo: list[_Change | Callable[[], None]] = []
+        self._resets: list[Callable[[], None]] = []
+        self._watched: list[type] = []
         self._steps = 0
 
     def require(self, owner: Any, name: str) -> Any:
@@ -131,12 +133,38 @@ class Patches:
         """Run `action` when the last tape closes."""
         self._undo.append(action)
 
+    def on_reset(self, action: Callable[[], None]) -> None:
+        """As `on_undo`, for an action that only forgets what the hooks have seen, so that they can stay in."""
+        self._steps += 1
+        self._resets.append(action)
+
+    def watch(self, cls: type) -> None:
+        """Says that the hooks must be made anew if an attribute of this class changes between two tapes."""
+        self._watched.append(cls)
+
+    def state(self) -> list[object] | None:
+        """What stands in each place that these hooks depend on. None if they cannot stay in between tapes."""
+        found: list[object] = []
+        for change in self._undo:
+            if not isinstance(change, _Change):
+                return None
+            found.append(change.read(change.owner, change.name, _ABSENT))
+        for cls in self._watched:
+            found += vars(cls).values()
+        return found
+
+    def reset(self) -> None:
+        for action in self._resets:
+            action()
+
     def when_imported(self, module: str, install: Callable[[ModuleType], None]) -> None:
         """Call `install` with a further module: now, or as soon as it is imported."""
         self._steps += 1
         self._when_imported(module, lambda: install(sys.modules[module]))
 
     def undo(self) -> None:
+        self.reset()
+        self._resets, self._watched = [], []
         while self._undo:
             last = self._undo.pop()
             if isinstance(last, _Change):

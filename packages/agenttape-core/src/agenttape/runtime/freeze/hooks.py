@@ -17,16 +17,16 @@ from agenttape.runtime.freeze.gauss import SHARED
 from agenttape.runtime.patches import Patches
 
 _lock = threading.RLock()
-_patches: Patches | None = None
+_patches = Patches("agenttape", lambda module, action: None)
 _armed: set[str] = set()
 _uuid4: FunctionType | None = None
 
 
-def install(patches: Patches) -> None:
-    """Nothing is hooked until a tape needs it. It then stays for as long as any tape is open."""
-    global _patches
-    _patches = patches
-    patches.on_undo(_armed.clear)
+def stop() -> None:
+    """Takes the hooks out, when the last tape has closed. Nothing is hooked until a tape needs it."""
+    with _lock:
+        _patches.undo()
+        _armed.clear()
 
 
 def start(draws: Draws, own_packages: Iterable[str]) -> None:
@@ -47,7 +47,6 @@ def _arm(kinds: frozenset[str]) -> list[object]:
         hooks["freezegun"] = lambda patches: clock.hook_freezegun(patches, _time)
         wanted.add("freezegun")
     with _lock:
-        assert _patches
         for name in wanted - _armed:
             hooks[name](_patches)
             _armed.add(name)
