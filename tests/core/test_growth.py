@@ -2,11 +2,16 @@
 
 import random
 import re
+import sys
 
 import pytest
+from click.testing import CliRunner
 
 import agenttape
 from agenttape.cassette import growth
+from agenttape.cli import main
+from agenttape.drift import prompts
+from agenttape.engine import scratchpads
 from agenttape.engine.replay.playlist import Playlist
 from tests.core.model import World, calls, edit, record, replay
 
@@ -35,9 +40,45 @@ def test_a_scratchpad_is_seldom_written_out(path, monkeypatch):
     for run in (record, record, replay):
         last = run(path, lambda: react(World(), additions), limits=LIMITS)
     changes = agenttape.diff(path, other)
+    for command in (["show"], ["view", "-o", "-", str(other)]):
+        result = CliRunner().invoke(main, [*command, str(path)])
+        assert result.exit_code == 0 and "order 99 is next" in result.output
+        assert result.output.count("A line.") < 5 * 20 * len(additions)
     assert 0 < sum(written) < 10
     assert [change.path for change in changes] == ["user message"]
     assert last.startswith(agenttape.load(path).llm_calls[-1].request["messages"][0]["content"] + "\nThought")
+
+
+def test_the_tape_keeps_no_hold_on_a_prompt_that_the_program_appends_to(path):
+    """Python appends to a string in place only while nothing else refers to it."""
+
+    def run():
+        prompt, world = SYSTEM * 10, World(*"abcde")
+        for _ in range(5):
+            prompt += "\nA line."
+            references = sys.getrefcount(prompt)
+            world.lookup(world.ask(prompt))
+        return sys.getrefcount(prompt) - references
+
+    assert record(path, run) == replay(path, run) == 0
+
+
+def test_a_diff_tries_only_the_latest_outputs_on_a_prompt_that_quotes_one(path, monkeypatch):
+    def run(thought):
+        prompt, world = SYSTEM, World(*(f"{thought} {step} is next." for step in range(100)))
+        for _ in range(100):
+            prompt += f"\nModel: {world.ask(prompt)}"
+
+    def counting(outputs, *rest):
+        tried.append(len(outputs := list(outputs)))
+        return differs_by(outputs, *rest)
+
+    tried, differs_by, other = [], prompts._differs_by, path.with_stem("other")
+    record(path, lambda: run("Order"))
+    record(other, lambda: run("Parcel"))
+    monkeypatch.setattr(prompts, "_differs_by", counting)
+    assert [change.path for change in agenttape.diff(path, other)] == ["content"] * 100
+    assert len(tried) == 99 and max(tried) == 20
 
 
 def test_a_change_deep_in_a_scratchpad_is_a_miss_and_a_difference(path, world):
@@ -49,6 +90,18 @@ def test_a_change_deep_in_a_scratchpad_is_a_miss_and_a_difference(path, world):
     record(path.with_stem("other"), lambda: react(World(), changed))
     [change] = agenttape.diff(path, path.with_stem("other"))
     assert "at once" in str(change)
+
+
+@pytest.mark.parametrize("line", ["Answer with", "Order 1 shipped", "Order 5 shipped"])
+def test_a_prompt_whose_earlier_text_was_rewritten_is_no_extension(path, world, line, monkeypatch):
+    monkeypatch.setattr(scratchpads, "_PIECE", 100)
+
+    def run(world, rewrite):
+        world.ask(react(world, "." * 8).replace(line, rewrite(line), 1))
+
+    record(path, lambda: run(World(), str))
+    with pytest.raises(agenttape.MismatchError, match=line.upper()):
+        replay(path, lambda: run(world, str.upper))
 
 
 def test_an_edit_of_the_first_prompt_reaches_the_later_ones(path, world):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import operator
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from agenttape.cassette import growth
@@ -17,6 +18,8 @@ from agenttape.matching.keys import as_data
 from agenttape.matching.sequences import common, gaps
 
 _FILED = operator.attrgetter("filed")
+_LATEST_OUTPUTS = 20
+_Edit = tuple[str, str]
 
 
 class Prompts:
@@ -27,7 +30,7 @@ class Prompts:
         self._compared: dict[Turn, Turn] = {}
         self._seen: set[Hashable] = set()
         self._last_messages: set[tuple[int, int]] = set()
-        self._outputs: dict[tuple[str, str], None] = {}
+        self._outputs: dict[_Edit, None] = {}
 
     def learn(self, old: str, new: str) -> None:
         """An output changed. A prompt that differs only by quoting it has not changed again."""
@@ -96,13 +99,22 @@ class Prompts:
         return not fresh
 
     def _quotes(self, old: str, new: str) -> bool:
-        quoted = [(a, b) for a, b in self._outputs if a and b and a in old and b in new]
-        for before, after in sorted(quoted, key=lambda pair: -len(pair[0])):
-            if old.replace(before, after) == new or old.replace(before, "\0") == new.replace(after, "\0"):
-                return True
-            if before in old and after in new:
-                old, new = old.replace(before, "\0"), new.replace(after, "\0")
-        return (old, new) in self._outputs
+        # A prompt mostly quotes the latest outputs, and to try all for each prompt takes quadratic time.
+        latest = itertools.islice(reversed(self._outputs), _LATEST_OUTPUTS)
+        return _differs_by(latest, old, new, self._outputs) or _differs_by(
+            self._outputs, old, new, self._outputs
+        )
+
+
+def _differs_by(outputs: Iterable[_Edit], old: str, new: str, known: Container[_Edit]) -> bool:
+    """Whether two texts are equal but for these changed outputs, or what is left of them is a `known` change."""
+    quoted = [(a, b) for a, b in outputs if a and b and a in old and b in new]
+    for before, after in sorted(quoted, key=lambda pair: -len(pair[0])):
+        if old.replace(before, after) == new or old.replace(before, "\0") == new.replace(after, "\0"):
+            return True
+        if before in old and after in new:
+            old, new = old.replace(before, "\0"), new.replace(after, "\0")
+    return (old, new) in known
 
 
 def _since(base: Turn | None, turn: Turn | None) -> list[Turn]:

@@ -21,6 +21,7 @@ from agenttape.errors import UsageError, file_error, shown
 from agenttape.matching.keys import Reducer
 from agenttape.matching.match import Match
 from agenttape.storage.cassettes import baseline_of, cassette_path, load, new_path
+from agenttape.storage.documents import no_collection
 
 
 class _HasEvents(Protocol):
@@ -87,6 +88,7 @@ def _run(side: Any) -> _HasEvents:
     return run
 
 
+@no_collection()
 def _runs(old: _HasEvents, new: _HasEvents, match: Match | None) -> Diff:
     masks = Masks([_draws(old), _draws(new)])
     events, match = (old.events, new.events), match or Match()

@@ -98,9 +98,8 @@ class RequestEncoder:
             return self._turn(messages)
         if extension := self._scratchpads.extension(last):
             self._cached.add(extension)
-            turn: Turn | None = Turn(self._turn(messages[:-1]), extension)
-        else:
-            turn = self._turn(messages)
+            return Turn(self._turn(messages[:-1]), extension)
+        turn = self._turn(messages)
         assert turn
         self._scratchpads.remember(last, turn.message)
         return turn

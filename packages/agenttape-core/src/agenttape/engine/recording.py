@@ -27,7 +27,7 @@ from agenttape.engine.served_events import as_recorded
 from agenttape.errors import CassetteError, TapeWarning, file_error, shown
 from agenttape.runtime.trial import trial
 from agenttape.storage import blobs, cassettes
-from agenttape.storage.documents import check_writable, is_private, write_bytes
+from agenttape.storage.documents import check_writable, is_private, no_collection, write_bytes
 from agenttape.storage.old_lines import Original
 from agenttape.text import printable
 
@@ -97,6 +97,7 @@ class Recording:
         run = Cassette(self._run(ledger), draws=ledger.tape.draws.export()[0])
         return diff(self._baseline() or Cassette([]), run, match=self._options.match)
 
+    @no_collection()
     def save(self, ledger: Ledger, *, raised: bool, failed: bool) -> None:
         path, mode = self._options.path, self._options.mode
         if path is None or mode == "passthrough" or os.getpid() != self._process:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from typing import NamedTuple
 
 from agenttape.cassette import growth
 from agenttape.cassette.event import Json
@@ -15,6 +16,24 @@ _CONTEXT = (
     600  # So many characters before an addition are searched with it, and then back to the line's start.
 )
 _MOST_CONTEXT = 3000
+_PIECE = 32_000
+
+
+class _Prompt(NamedTuple):
+    """A prompt as it was sent, and the message that it became."""
+
+    pieces: tuple[str, ...]
+    """The text, in pieces that its extensions share. To hold the program's own string would make `+=` copy it."""
+    length: int
+    stored: Json
+
+    def begins(self, text: str) -> bool:
+        at = 0
+        for piece in self.pieces:
+            if not text.startswith(piece, at):
+                return False
+            at += len(piece)
+        return True
 
 
 class Scratchpads:
@@ -22,11 +41,12 @@ class Scratchpads:
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._recent: deque[tuple[str, Json]] = deque(maxlen=_RECENT)
+        self._recent: deque[_Prompt] = deque(maxlen=_RECENT)
 
     def remember(self, sent: Json, stored: Json) -> None:
+        """Notes a prompt that was taken in whole."""
         if growth.can_grow(sent) and growth.can_grow(stored):
-            self._recent.appendleft((sent["content"], stored))
+            self._recent.appendleft(_Prompt((sent["content"],), len(sent["content"]), stored))
 
     def forget(self) -> None:
         self._recent.clear()
@@ -36,14 +56,14 @@ class Scratchpads:
         if not self._recent or not growth.can_grow(sent) or sent.get("echoed"):
             return None
         text = sent["content"]
-        found = next((pair for pair in self._recent if text.startswith(pair[0])), None)
-        if found is None:
+        prompt = next((each for each in self._recent if each.begins(text)), None)
+        if prompt is None:
             return None
-        prompt, earlier = found
-        added = encode(text[len(prompt) :])
+        earlier, added = prompt.stored, encode(text[prompt.length :])
         if not isinstance(added, str):
             return None
-        clean = redacted_addition(self._redactor, prompt[-_MOST_CONTEXT:], added)
+        before = text[max(prompt.length - _MOST_CONTEXT, 0) : prompt.length]
+        clean = redacted_addition(self._redactor, before, added)
         if clean is None:
             return None
         fields = self._redactor.value(encode({**sent, "content": "-"}))
@@ -51,7 +71,11 @@ class Scratchpads:
         is_sent_again = not added and canonical(fields) == canonical(
             {**growth.added_part(earlier), "content": "-"}
         )
-        return earlier if is_sent_again else growth.grown(fields, earlier, clean)
+        stored = earlier if is_sent_again else growth.grown(fields, earlier, clean)
+        if growth.can_grow(stored):
+            full = prompt.pieces if len(prompt.pieces[-1]) >= _PIECE else prompt.pieces[:-1]
+            self._recent.appendleft(_Prompt((*full, text[sum(map(len, full)) :]), len(text), stored))
+        return stored
 
 
 def redacted_addition(redactor: Redactor, before: str, added: str) -> str | None:

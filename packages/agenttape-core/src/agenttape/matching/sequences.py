@@ -19,17 +19,20 @@ def common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, 
     """The positions of a longest common subsequence."""
     head, tail = shared_ends(old, new)
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
-    places: dict[Hashable, int] = {}
+    places = dict.fromkeys(b, 0)
     for index, item in enumerate(a):
-        places[item] = places.get(item, 0) | 1 << index
+        if item in places:
+            places[item] |= 1 << index
     # The usual table with one integer for each row: a bit is clear where the row's length rises.
     full = (1 << len(a)) - 1
     rows = [full]
     for item in b:
-        matches = rows[-1] & places.get(item, 0)
-        rows.append(((rows[-1] + matches) | (rows[-1] - matches)) & full)
+        row = rows[-1]
+        if matches := row & places[item]:
+            row = ((row + matches) | (row - matches)) & full
+        rows.append(row)
     middle, i, j = [], len(a), len(b)
-    while i and j:
+    while i and j and rows[j] != full:  # A full row means that nothing is left in common.
         if a[i - 1] == b[j - 1]:
             i, j = i - 1, j - 1
             middle.append((head + i, head + j))
