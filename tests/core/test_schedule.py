@@ -438,3 +438,22 @@ def test_calls_that_were_made_one_after_another_never_wait_for_each_other(path, 
     with agenttape.use_cassette(path, mode="replay"):
         assert [count(n) for n in range(200)] == live
     assert naps == []
+
+
+def test_a_call_that_lost_its_race_with_a_sleep_loses_it_again(tmp_path):
+    async def run():
+        may_end = asyncio.Event()
+
+        @agenttape.tool
+        async def search():
+            await may_end.wait()
+            return "Found."
+
+        call, timer = asyncio.create_task(search()), asyncio.create_task(asyncio.sleep(0.05))
+        done, _ = await asyncio.wait([call, timer], return_when=asyncio.FIRST_COMPLETED)
+        may_end.set()
+        return done == {timer}, await call
+
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(tmp_path / "run.yaml", mode=mode):
+            assert asyncio.run(run()) == (True, "Found.")

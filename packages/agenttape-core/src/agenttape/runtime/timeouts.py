@@ -149,11 +149,18 @@ def _let_workers_start(future: Any, tape: scope.ScopedTape) -> None:
 
 
 def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
+    def is_timer(task: Any) -> bool:
+        """Racing a call against a task that only sleeps is another way to write a timeout."""
+        return isinstance(task, asyncio.Task) and getattr(task.get_coro(), "__qualname__", None) == "sleep"
+
     def waiting(original: Any) -> Any:
         async def wait(tasks: Any, *, timeout: float | None = None, **how: Any) -> Any:
-            begun = _begin_wait(timeout, tasks if isinstance(tasks, Collection) else [None])
+            awaited = tasks if isinstance(tasks, Collection) else [None]
+            timers = [each for each in awaited if is_timer(each)]
+            begun = _begin_wait(float("inf") if timers else timeout, awaited)
             done, pending = await original(tasks, timeout=timeout, **how)
-            if pending and not (done and how.get("return_when", "ALL_COMPLETED") != "ALL_COMPLETED"):
+            waits_for_all = how.get("return_when", "ALL_COMPLETED") == "ALL_COMPLETED"
+            if pending and (waits_for_all or done.issubset(timers)):
                 _expired(begun)
             return done, pending
 
