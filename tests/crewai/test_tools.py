@@ -14,6 +14,7 @@ from crewai.hooks import register_before_tool_call_hook, unregister_before_tool_
 from crewai.tools import BaseTool, tool
 from crewai.tools.structured_tool import CrewStructuredTool
 from crewai.tools.tool_failure import ToolFailure
+from pydantic import BaseModel
 
 import agenttape
 from agenttape import Fault, MismatchError, ToolCall, use_cassette, use_script
@@ -286,6 +287,67 @@ def test_a_flow_replays(provider, path):
 
     provider.replies(LOOKUP, "Shipped.")
     assert twice(provider, path, lambda: Support().kickoff())[0] == ("Order 3 shipped on Monday.", "Shipped.")
+
+
+class Case(BaseModel):
+    orders: list[int] = []
+    status: str = "new"
+
+
+@pytest.mark.parametrize("way", ["closure", "field"])
+def test_a_served_tool_changes_its_flows_state(provider, path, way):
+    class Noting(BaseTool):
+        name: str = "Lookup Order"
+        description: str = "Looks an order up."
+        case: Case
+
+        def _run(self, order_id: int) -> str:
+            return note(self.case, order_id)
+
+    def note(case, order_id):
+        bodies.append(order_id)
+        case.orders.append(order_id)
+        case.status = "found"
+        return SHIPPED
+
+    class Support(Flow[Case]):
+        @start()
+        def answer(self):
+            @tool("Lookup Order")
+            def noting(order_id: int) -> str:
+                """Looks an order up."""
+                return note(self.state, order_id)
+
+            crew(agent(noting if way == "closure" else Noting(case=self.state))).kickoff()
+            return self.state.orders, self.state.status
+
+    provider.replies(LOOKUP, "Shipped.")
+    assert twice(provider, path, lambda: Support().kickoff())[0] == ([17], "found")
+
+
+def test_what_a_flow_changes_while_an_unrelated_tool_runs_is_changed_once(provider, path):
+    began, changed = threading.Event(), threading.Event()
+
+    @tool("Wait")
+    def waiting() -> str:
+        """Waits for the flow."""
+        began.set()
+        assert changed.wait(30)
+        return "Done."
+
+    class Support(Flow):
+        @start()
+        async def answer(self):
+            self.state["orders"] = []
+            running = asyncio.create_task(asyncio.to_thread(waiting.run))
+            await asyncio.to_thread(began.wait, 30)
+            self.state["orders"].append(17)
+            changed.set()
+            await running
+            return self.state["orders"]
+
+    replayed, tape = twice(provider, path, lambda: Support().kickoff())
+    assert (replayed, tape.events[0].context) == ([17], None)
 
 
 def test_what_a_person_typed_is_served(provider, path, monkeypatch):

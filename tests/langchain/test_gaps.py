@@ -204,3 +204,55 @@ def test_a_decision_model_is_served(path, provider, method):
     assert [event.name for event in tape.llm_calls] == ["triage"]
     with pytest.raises(agenttape.MismatchError), agenttape.use_cassette(path, mode="replay"):
         finish(run("Is it rude?"))
+
+
+class Answering(middleware.AgentMiddleware):
+    """Answers each tool call with what `work` gives, and never calls the handler."""
+
+    def __init__(self, work, status="success"):
+        self.work, self.status = work, status
+
+    def wrap_tool_call(self, request, handler):
+        call = request.tool_call
+        return ToolMessage(self.work(**call["args"]), tool_call_id=call["id"], status=self.status)
+
+    async def awrap_tool_call(self, request, handler):
+        return self.wrap_tool_call(request, handler)
+
+
+@pytest.mark.parametrize("method", ["invoke", "ainvoke"])
+def test_middleware_that_does_a_tools_work_is_a_gap(path, provider, method):
+    provider.respond(calls_in_turn(LOOKUP))
+    graph = agent(middleware=[Answering(lookup_order.func)])
+    for mode in ("record", "replay"):
+        with agenttape.use_cassette(path, mode=mode) as tape:
+            finish(getattr(graph, method)(ask()))
+        assert [(gap.kind, gap.subject) for gap in tape.gaps] == [("untaped_tool", "tool:lookup_order")]
+    with pytest.raises(agenttape.GapError, match="without calling its handler"):
+        with agenttape.use_cassette(path, gaps="error"):
+            finish(getattr(graph, method)(ask()))
+    with agenttape.use_cassette(path, gaps="error", rerun=["tool:lookup_order"]):
+        finish(getattr(graph, method)(ask()))
+
+
+def test_middleware_that_refuses_or_has_its_work_served_is_no_gap(path, provider):
+    @agenttape.tool
+    def query(order_id):
+        return lookup_order.func(order_id)
+
+    provider.respond(calls_in_turn(LOOKUP))
+    graphs = [agent(middleware=[each]) for each in (Answering(query), Answering(lambda **_: "No.", "error"))]
+    live, _ = clean(path, provider, lambda: [said(graph.invoke(ask()))[2] for graph in graphs])
+    assert live[1] == "No."
+
+
+def test_a_persons_answer_in_the_tools_place_is_no_gap(path, provider):
+    provider.respond(calls_in_turn(LOOKUP))
+
+    def run():
+        approval = middleware.HumanInTheLoopMiddleware({"lookup_order": True}, interrupt_mode="per_call")
+        graph, config = agent(middleware=[approval], checkpointer=InMemorySaver()), {"thread_id": "1"}
+        graph.invoke(ask(), config)
+        return said(graph.invoke(Command(resume={"type": "respond", "message": "It is here."}), config))
+
+    assert "It is here." in clean(path, provider, run)[0][2]

@@ -20,6 +20,7 @@ from crewai.utilities.string_utils import sanitize_tool_name
 
 from agenttape import adapter
 from agenttape.adapter import Attribute, Hook, InvalidCall, Json, Needs, ToolExecution
+from agenttape_crewai import flows
 from agenttape_crewai.effects import ToolFields, note_model
 
 __tracebackhide__ = True
@@ -77,6 +78,8 @@ def _describe(name: str, tool: Any, function: Function, args: Any, kwargs: Json)
     call.may_rerun = type(tool).__module__ not in _MCP_MODULES
     if isinstance(tool, BaseTool) and not call.rerun_by_default:
         call.state = ToolFields(tool, counts=getattr(function, "__name__", None) in ("run", "arun"))
+    if not call.rerun_by_default:
+        call.more_state = flows.states_for(tool, function, arguments)
     return call
 
 

@@ -11,6 +11,7 @@ from agenttape_langchain import (
     run_labels,
     safe_tools,
     shell,
+    tool_middleware,
 )
 
 SEAMS = Seams(
@@ -20,6 +21,7 @@ SEAMS = Seams(
     run_labels.SEAMS,
     inner_runs.SEAMS,
     safe_tools.SEAMS,
+    tool_middleware.SEAMS,
     decisions.SEAMS,
     shell.SEAMS,
     deep_backends.SEAMS,

@@ -2,48 +2,25 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 from array import array
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
-from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from agenttape.adapter import BadValue, Call, Effect, Hook, Json, Needs, Seams
+from agenttape.adapter.reach import reachable
 from agenttape.adapter.seams import Function
 from agenttape_langchain import graph_tasks, tool_inputs
 from agenttape_langchain.versions import LANGGRAPH
 
 _MODULE = "langgraph.store.memory"
-_MOST_OBJECTS = 2000
 
 
 def is_in_memory(store: Any) -> bool:
     """A subclass that keeps its data on disk, as LangGraph's development server has, is not."""
     module = sys.modules.get(_MODULE)
     return bool(module and isinstance(store, module.InMemoryStore) and type(store._data) is defaultdict)
-
-
-def _members(holder: Any) -> dict[Any, Any]:
-    if isinstance(holder, MethodType):
-        return {"self": holder.__self__, "function": holder.__func__}
-    if isinstance(holder, FunctionType):
-        try:
-            variables = inspect.getclosurevars(holder)
-        except ValueError:  # One of its variables has no value yet.
-            return {}
-        return {**variables.globals, **variables.nonlocals}
-    if type(holder) is dict:
-        return holder
-    if isinstance(holder, type) or (isinstance(holder, ModuleType) and _is_installed(holder)):
-        return {}
-    return getattr(holder, "__dict__", {})
-
-
-def _is_installed(module: ModuleType) -> bool:
-    is_standard = module.__name__.partition(".")[0] in sys.stdlib_module_names
-    return is_standard or "site-packages" in (getattr(module, "__file__", None) or "")
 
 
 def _stores_of(call: Call) -> Iterator[tuple[str, Any]]:
@@ -63,16 +40,7 @@ def _reachable(tool: Any, arguments: Any) -> Iterator[tuple[str, Any]]:
         ("arguments", arguments),
         ("context", runtime and runtime.context),
     ]
-    waiting, seen = deque(roots), set[int]()
-    while waiting and len(seen) < _MOST_OBJECTS:
-        path, holder = waiting.popleft()
-        if id(holder) in seen:
-            continue
-        seen.add(id(holder))
-        if is_in_memory(holder):
-            yield path, holder
-        else:
-            waiting += [(f"{path}.{name}", item) for name, item in list(_members(holder).items())]
+    return reachable(roots, is_in_memory)
 
 
 def _path_to(store: Any, stores: Iterator[tuple[str, Any]]) -> str | None:

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
-from contextvars import copy_context
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar, cast
 
 from agenttape.adapter.adapter_errors import InvalidCall, failed_description
@@ -29,6 +29,8 @@ T = TypeVar("T")
 Describe = Callable[[], Call | None]
 
 __tracebackhide__ = True
+
+_noticed: ContextVar[list[Call] | None] = ContextVar("agenttape_noticed_calls", default=None)
 
 
 def is_taping() -> bool:
@@ -84,6 +86,19 @@ def plumbing(call_id: str | None, name: str | None = None) -> None:
             tape.call_gaps.plumbing(call_id, name)
 
 
+@contextmanager
+def noticing_calls() -> Iterator[list[Call]]:
+    """Lists the calls that a `with` block and its tasks make. Those of code that runs beside it are left out."""
+    outer, calls = _noticed.get(), list[Call]()
+    token = _noticed.set(calls)
+    try:
+        yield calls
+    finally:
+        _noticed.reset(token)
+        if outer is not None:
+            outer += calls
+
+
 def begin(describe: Describe) -> Exchange | None:
     """For a seam that fits no driver: the call's exchange, or None if it is to run untouched."""
     return _begin(scope.current(), describe)
@@ -107,7 +122,11 @@ def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
         raise invalid.__cause__ or invalid from None
     except Exception as error:
         raise failed_description(frame.tape, error) from error
-    return None if described is None else cast("Engine", frame.tape).begin(described, frame)
+    if described is None:
+        return None
+    if (noticed := _noticed.get()) is not None:
+        noticed.append(described)
+    return cast("Engine", frame.tape).begin(described, frame)
 
 
 def unless_it_fails(describe: Callable[[], T], frame: scope.Frame | None = None) -> T | None:
