@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import itertools
+import uuid
 
 import pytest
 import requests
@@ -163,6 +164,25 @@ def test_recording_again_is_quiet_when_only_the_text_of_a_context_differs(tmp_pa
             assert ping() == "pong"
     assert "Port 50001" in path.read_text()
     assert not path.with_suffix(".new.yaml").exists()
+
+
+def test_notes_come_back_and_an_id_in_one_is_no_change(tmp_path):
+    path, ids = tmp_path / "run.yaml", [str(uuid.uuid4()) for _ in range(2)]
+    first = ids[-1]
+
+    @agenttape.tool
+    def ship(order):
+        if order == 17:
+            error = ValueError("No address.")
+            error.add_note(f"In task {ids.pop()}.")
+            raise error
+
+    for mode in ("record", "record", "replay"):
+        with use_cassette(path, mode=mode):
+            ship(16)
+            error = caught(ship, 17)
+    assert error.__notes__[0] == f"In task {first}."
+    assert error.__notes__[1].startswith("Replayed from")
 
 
 def test_an_error_reply_has_no_context(tmp_path):

@@ -19,6 +19,7 @@ Json = dict[str, Any]
 # State that built-in exceptions keep outside their __dict__.
 _SLOTS = ("filename", "filename2", "name", "path", "code", "value")
 _ARGUMENT = "argument"
+_OWN_NOTES = ("AgentTape: ", "Replayed from ")
 _handled: ContextVar[BaseException | None] = ContextVar("agenttape_handled_error", default=None)
 
 
@@ -61,12 +62,21 @@ def take_apart(error: BaseException, unkeepable: Unkeepable, outcome: bool, caus
             stored["bases"] = bases
         if outcome and (variable := variable_of(cls)):
             stored["variable"] = variable
+    if outcome and (notes := _notes(error)):
+        stored["notes"] = notes
     if error.__cause__ is not None and causes:
         stored["cause"] = take_apart(error.__cause__, unkeepable, outcome, causes - 1)
     # A request is only compared. Behind an HTTP error reply stand only other clients' errors for that reply.
     if outcome and causes and "status" not in stored:
         stored.update(_dump_context(error, unkeepable, causes - 1))
     return stored
+
+
+def _notes(error: BaseException) -> list[str]:
+    """The notes that the program added to an error, without AgentTape's own."""
+    notes = vars(error).get("__notes__")
+    texts = [note for note in notes if type(note) is str] if isinstance(notes, list) else []
+    return [text for text in texts if not text.startswith(_OWN_NOTES)]
 
 
 def _dump_context(error: BaseException, unkeepable: Unkeepable, causes: int) -> Json:
@@ -138,6 +148,8 @@ def build(stored: Json, provider: str | None = None) -> BaseException:
                 put(error, attribute, item)
     if "message" in stored and _message(error) != message:
         _reword(error, message)
+    if "notes" in stored:
+        own_dict(error)["__notes__"] = list(stored["notes"])
     _load_chain(error, stored, provider)
     return error
 

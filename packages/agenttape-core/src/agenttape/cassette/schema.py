@@ -185,6 +185,7 @@ class Error(Model):
     attributes: Mapping = {}
     bases: list[str] = []
     variable: str | None = None
+    notes: list[str] = []
     cause: Error | None = None
     context: Error | Literal["argument"] | None = None
     suppress_context: bool = False

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -21,6 +22,7 @@ _NOT_CONTENT = ("started_ms", "duration_ms", "hash", "locate")
 _COMPARED_APART = ("seq", "parent", "after", "schedule", "unset", "turn", "head", "response", "error")
 _OTHER_FIELDS = [f.name for f in dataclasses.fields(Event) if f.name not in (*_NOT_CONTENT, *_COMPARED_APART)]
 _MODELS = ("llm", "embedding")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def is_same_run(old: Cassette, new: Cassette, ranges: Ranges | None = None) -> bool:
@@ -159,6 +161,8 @@ class _Comparison:
     def _field(self, key: str, old: Any, new: Any, kind: str) -> bool:
         if key in ("tool_calls", "documents", "partial", "cause"):
             return self._outcome(old, new, kind)
+        if key == "notes":  # LangGraph notes the id of the task that failed.
+            return self.values(*([_UUID.sub("", note) for note in notes] for notes in (old, new)))
         if key == "context" and isinstance(old, dict) and isinstance(new, dict):
             # An error that was handled on the way often names a port, an address or a temporary file.
             return old.get("type") == new.get("type")
