@@ -34,31 +34,18 @@ _ROWS = {
 
 
 @dataclass(frozen=True)
-class Totals:
+class Totals(Usage):
     """What one side of a comparison cost."""
 
     calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
     duration_ms: float = 0
     """The sum over the outermost calls, so calls that overlapped each count in full."""
     path: Path | None = None
-    cached_input_tokens: int = 0
-    total_input_tokens: int = 0
-
-    @property
-    def total_tokens(self) -> int:
-        return self.input_tokens + self.output_tokens
-
-    @property
-    def tokens_with_cache(self) -> int:
-        return self.total_input_tokens + self.output_tokens
 
     @classmethod
-    def of(cls, events: list[Event], path: Path | None = None) -> Totals:
-        usage = Usage.of(events)
+    def of_run(cls, events: list[Event], path: Path | None = None) -> Totals:
         time = sum(event.duration_ms or 0 for event in events if event.parent is None)
-        return cls(len(events), duration_ms=time, path=path, **asdict(usage))
+        return cls(**asdict(Usage.of(events)), calls=len(events), duration_ms=time, path=path)
 
     def __add__(self, other: Totals) -> Totals:
         return Totals(**{name: getattr(self, name) + getattr(other, name) for name in _FIGURES})

@@ -98,8 +98,8 @@ def _runs(old: _HasEvents, new: _HasEvents, match: Match | None) -> Diff:
     comparison = Comparison(Steps(events[0], reducer, masks), Steps(events[1], reducer, masks))
     return Diff(
         [*_start_changes(old, new, masks), *comparison.changes()],
-        Totals.of(events[0], getattr(old, "path", None)),
-        Totals.of(events[1], getattr(new, "path", None)),
+        Totals.of_run(events[0], getattr(old, "path", None)),
+        Totals.of_run(events[1], getattr(new, "path", None)),
         [(left.event if left else None, right.event if right else None) for left, right in comparison.rows],
     )
 
