@@ -78,9 +78,12 @@ def test_a_changed_result_is_classed_and_reported_once(old, new, expected):
 
 def test_a_conversations_id_is_no_change_but_a_field_of_that_name_is():
     def run(id, **properties):
-        return loop(
-            params={"previous_response_id": id, "response_format": {"schema": {"properties": properties}}}
-        )
+        second = llm("And then?")
+        second["request"]["params"] = {
+            "previous_response_id": id,
+            "response_format": {"schema": {"properties": properties}},
+        }
+        return [llm("Hello."), second]
 
     assert changes(run("resp_1"), run("resp_2")) == []
     assert len(changes(run("resp_1"), run("resp_1", conversation={}))) == 1

@@ -17,7 +17,7 @@ from agenttape.drift.change import Change, plain_change
 from agenttape.drift.order import reordered
 from agenttape.drift.prompts import Prompts
 from agenttape.drift.steps import RequestedCall, Step, Steps
-from agenttape.drift.tool_schemas import tool_changes
+from agenttape.drift.tool_schemas import respellings, tool_changes
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, differences
 from agenttape.matching.functions import actual
@@ -97,8 +97,17 @@ class Comparison:
             before, after = _comparable_heads(old, new)
             yield from value_changes(before.get("params", {}), after.get("params", {}), ("params",))
             yield from tool_changes(before.get("tools"), after.get("tools"))
-            for key in ("native", *FORMAT_2_KEYS):
-                yield from value_changes(before.get(key, {}), after.get(key, {}), (key,))
+            yield from respellings(before.get("tools") or [], after.get("tools") or [])
+            for key in dict.fromkeys(("native", *FORMAT_2_KEYS, *before, *after)):
+                if key not in ("params", "tools", "texts"):
+                    yield from value_changes(before.get(key, {}), after.get(key, {}), (key,))
+        if (
+            old.index == new.index == 0
+        ):  # No call of the run has given these ids, so they are the program's own.
+            for path in old.conversation_ids | new.conversation_ids:
+                ids = [step.conversation_ids.get(path, MISSING) for step in (old, new)]
+                if ids[0] != ids[1] and not (MISSING in ids and _may_lack(old, new)):
+                    yield plain_change("compatible", path, *ids)
 
     def _vectors(self, step: Step) -> Iterator[Change]:
         for text in map(canonical, step.head.get("texts", ())):
@@ -136,6 +145,10 @@ class Comparison:
         for found in differences(old, new):
             if found.old is not MISSING and found.new is not MISSING:
                 self._prompts.learn(render(found.old), render(found.new))
+
+
+def _may_lack(old: Step, new: Step) -> bool:
+    return old.event.format != new.event.format or bool(old.event.lacks or new.event.lacks)
 
 
 def _comparable_heads(old: Step, new: Step) -> tuple[Json, Json]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from agenttape.cassette import growth
 from agenttape.cassette.event import Turn
 from agenttape.drift.change import Change, plain_change
+from agenttape.drift.history import history_changes
 from agenttape.drift.steps import SYSTEM_ROLES, Steps, TracedMessage
 from agenttape.drift.values import result_changes, value_changes
 from agenttape.matching.differences import MISSING, changed_spans
@@ -39,12 +40,22 @@ class Prompts:
     def changes(self, old: Turn | None, new: Turn | None) -> Iterator[Change]:
         tails = self._tails(old, new)
         before, after = self._old.of(tails[0]), self._new.of(tails[1])
-        for left, right in gaps([token.text for token in before], [token.text for token in after]):
+        texts = [token.text for token in before], [token.text for token in after]
+        if any(token.traced.left_out for token in (*before, *after)):
+            for i, j in common(*texts):
+                yield from self._history(before[i].traced, after[j].traced)
+        for left, right in gaps(*texts):
             for one, other in _by_role([t.traced for t in before[left]], [t.traced for t in after[right]]):
                 if self._is_new((one and one.key, other and other.key)):
                     yield from self._message(one, other)
         if before and after:
             self._last_messages.add((id(before[-1].traced.value), id(after[-1].traced.value)))
+
+    def _history(self, old: TracedMessage, new: TracedMessage) -> Iterator[Change]:
+        if old.key == new.key and (old.left_out or new.left_out) and self._is_new((id(old), id(new))):
+            for change in history_changes(old, new):
+                if self._is_new((change.path, change.kind)):
+                    yield dataclasses.replace(change, path=f"{old.role} message {change.path}")
 
     def _is_new(self, key: Hashable) -> bool:
         known = len(self._seen)
@@ -161,7 +172,7 @@ class _Tokens:
         origin = traced.source or (traced.answers.by if traced.answers else None)
         if origin and (origin.out_of_order or not origin.partner):
             return None
-        text, filed = traced.key, (-1, traced.answers.key if traced.answers else "", traced.key)
+        text, filed = traced.key, (-1, traced.place, traced.key if traced.answers else "")
         if traced.source and (partner := traced.source.partner):
             place = (traced.source if self._is_old else partner).index
             text, filed = (

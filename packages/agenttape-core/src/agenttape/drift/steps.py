@@ -11,7 +11,7 @@ from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.render import AnyStyle, render
 from agenttape.cassette.stored import TAG
-from agenttape.cassette.text import canonical
+from agenttape.cassette.text import canonical, dotted
 from agenttape.drift.masks import Masks
 from agenttape.matching.functions import Deferred
 from agenttape.matching.keys import Reducer
@@ -42,6 +42,12 @@ class TracedMessage:
     """The call whose response or result it repeats."""
     answers: RequestedCall | None = None
     any_style: bool = False
+    left_out: Json = field(default_factory=dict)
+    """What replay compares in the message although `value` leaves it out or sorts it."""
+    may_be_reply: bool = False
+    """Whether a model had answered in this run before the message was first sent."""
+    place: str = ""
+    """Where a tool's result stands among those of parallel calls, if no event tells."""
 
     @property
     def role(self) -> str:
@@ -57,6 +63,8 @@ class Step:
     name: str
     head: Json
     head_key: str
+    conversation_ids: Json
+    """The ids by which the provider finds the conversation so far, each under its path. `head` lacks them."""
     turn: Turn | None
     response: Json
     failure: Json | None
@@ -84,7 +92,7 @@ class Steps:
         """For each embedded text, its vector."""
         self._traced: dict[int, TracedMessage] = {}
         self._prompts: dict[Turn | None, tuple[int, int]] = {None: (0, 0)}
-        self._heads: dict[int, tuple[Json, str]] = {}
+        self._heads: dict[int, tuple[Json, str, Json]] = {}
         self._masked: dict[int, tuple[Json, Json]] = {}
         self._digests = growth.Digests()
         self._replies: dict[str, Step] = {}
@@ -136,13 +144,14 @@ class Steps:
                 return method
         return name
 
-    def _head(self, event: Event) -> tuple[Json, str]:
+    def _head(self, event: Event) -> tuple[Json, str, Json]:
         value = self._reducer.reduce(event).head.value
         if id(value) not in self._heads or self._reducer.rules.need_whole_request:
             head = self._masks(value)
+            ids: Json = {}
             if event.kind == "llm":
-                head = _without_ids(head, 2)
-            self._heads[id(value)] = head, canonical(head)
+                head = _without_ids(head, ids)
+            self._heads[id(value)] = head, canonical(head), ids
         return self._heads[id(value)]
 
     def _read_messages(self, step: Step) -> None:
@@ -169,24 +178,30 @@ class Steps:
         if rules and not rules.need_whole_request:
             message = rules.on_message(message, turn.length - 1, [])
         own = growth.added_part(message)
-        value = {k: self._masks(v) for k, v in own.items() if v and k not in ("tool_call_id", "echoed")}
+        value = {k: self._masks(v) for k, v in own.items() if (v or v == 0) and k != "tool_call_id"}
         if growth.can_grow(message):
             return self._long_message(message, value)
-        source = answers = None
+        traced = TracedMessage(value, "", any_style=type(message.get("content")) is AnyStyle)
         if value.get("role") == "assistant":
-            value.pop("native", None)  # The provider's ids and signatures, sent back.
-            if isinstance(calls := value.pop("tool_calls", None), list):
-                calls = [{"name": call.get("name"), "arguments": call.get("arguments", {})} for call in calls]
-                value["tool_calls"] = sorted(calls, key=canonical)
-            source = self._replies.get(_reply_key(turn.message))
+            traced.left_out = _take_providers_parts(value)
+            traced.source, traced.may_be_reply = (
+                self._replies.get(_reply_key(turn.message)),
+                bool(self._replies),
+            )
         elif value.get("role") == "tool":
-            answers, content = self._ids.get(message.get("tool_call_id", "")), message.get("content")
-            source = answers.ran if answers else None
-            if source is None and isinstance(content, str):
-                source = self._results.get(content)
-        return TracedMessage(
-            value, canonical(value), source, answers, type(message.get("content")) is AnyStyle
-        )
+            traced.answers, content = self._ids.get(message.get("tool_call_id", "")), message.get("content")
+            traced.source = traced.answers.ran if traced.answers else None
+            if traced.source is None and isinstance(content, str):
+                traced.source = self._results.get(content)
+            asked, call_id = _ids_asked_before(turn), message.get("tool_call_id")
+            if traced.answers:
+                traced.place = traced.answers.key
+            elif call_id and asked.count(call_id) == 1:
+                traced.place = f"{asked.index(call_id):09}"
+            if call_id and asked and call_id not in asked:
+                traced.left_out = {"tool_call_id": "(of no call)"}
+        traced.key = canonical(value)
+        return traced
 
     def _long_message(self, message: Json, fields: Json) -> TracedMessage:
         """A prompt that extends another is masked and hashed only where it is new."""
@@ -226,6 +241,27 @@ class Steps:
             step.after.append(tool_call.by)
             if tool_call in waiting:
                 waiting.remove(tool_call)
+
+
+def _take_providers_parts(message: Json) -> Json:
+    """Takes the provider's ids and signatures out of an assistant's message, and sorts its tool calls."""
+    taken = {key: message.pop(key) for key in ("native", "echoed") if key in message}
+    if isinstance(calls := message.pop("tool_calls", None), list):
+        plain = [{"name": call.get("name"), "arguments": call.get("arguments", {})} for call in calls]
+        message["tool_calls"] = sorted(plain, key=canonical)
+        taken["tool_calls"] = [
+            each | {"native": call["native"]} if call.get("native") else each
+            for each, call in zip(plain, calls, strict=True)
+        ]
+    return taken
+
+
+def _ids_asked_before(result: Turn) -> list[Any]:
+    """The ids of the tool calls in the assistant's message before a tool's result."""
+    turn = result.before
+    while turn and turn.message.get("role") != "assistant":
+        turn = turn.before
+    return [call.get("id") for call in turn.message.get("tool_calls") or ()] if turn else []
 
 
 def failure_of(event: Event) -> Json | None:
@@ -292,14 +328,16 @@ def _response(event: Event) -> Json:
     return response
 
 
-def _without_ids(head: Json, depth: int) -> Json:
-    """A request less the ids by which a provider finds the conversation so far."""
+def _without_ids(head: Json, ids: Json, path: tuple[str, ...] = ()) -> Json:
+    """A request less the ids by which a provider finds the conversation so far. Those are put into `ids`."""
     kept = {}
     for key, item in head.items():
-        if isinstance(item, dict) and item and depth:
-            if inner := _without_ids(item, depth - 1):
+        if isinstance(item, dict) and item and len(path) < 2:
+            if inner := _without_ids(item, ids, (*path, key)):
                 kept[key] = inner
-        elif not (key in _IDS and isinstance(item, str)):
+        elif key in _IDS and isinstance(item, str):
+            ids[dotted((*path, key))] = item
+        else:
             kept[key] = item
     return kept
 

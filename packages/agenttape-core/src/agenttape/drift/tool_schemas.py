@@ -8,6 +8,7 @@ from typing import Any
 from agenttape.cassette.event import Json
 from agenttape.cassette.text import canonical, dotted
 from agenttape.drift.change import Change, Severity, plain_change
+from agenttape.drift.values import value_changes
 from agenttape.matching.differences import MISSING, differences
 
 _WORDS = ("description", "title", "examples", "$comment")
@@ -34,6 +35,30 @@ def tool_changes(old: Iterable[Json] | None, new: Iterable[Json] | None) -> list
     if [name for name in before if name in after] != [name for name in after if name in before]:
         changes.append(Change("compatible", "reordered", "tools", list(before), list(after)))
     return changes
+
+
+def respellings(old: list[Json], new: list[Json]) -> list[Change]:
+    """What `tool_changes` passes over although replay compares it, such as the order of an enum."""
+    before, after = ({str(tool.get("name")): tool for tool in tools} for tools in (old, new))
+    changes: list[Change] = []
+    for name in (name for name in before if name in after):
+        for key in before[name] | after[name]:
+            sides = [{key: tool[key]} if key in tool else {} for tool in (before[name], after[name])]
+            if not any(_tool("", *sides)):
+                changes += _as_written(f"tool {name}", sides[0], sides[1], ())
+    has_namesakes = len(before) < len(old) or len(after) < len(new)
+    if has_namesakes and not changes and not tool_changes(old, new):
+        changes += value_changes(old, new, ("tools",))
+    return changes
+
+
+def _as_written(label: str, old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
+    """Compares two values key by key, and shows a list whole, since often only its order has changed."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _as_written(label, old.get(key, MISSING), new.get(key, MISSING), (*path, key))
+    elif any(differences(old, new)):
+        yield plain_change("compatible", f"{label}: {dotted(path)}", old, new)
 
 
 def _tool(label: str, old: Json, new: Json) -> Iterator[Change]:

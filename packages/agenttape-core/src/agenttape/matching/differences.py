@@ -62,7 +62,7 @@ def differences(old: Any, new: Any, path: tuple[str | int, ...] = ()) -> Iterato
                 before = old[a + step] if a + step < a_end else MISSING
                 after = new[b + step] if b + step < b_end else MISSING
                 yield from differences(before, after, (*path, a + step if after is MISSING else b + step))
-    elif old != new:
+    elif old != new or (isinstance(old, float) and repr(old) != repr(new)):  # 0.0 and -0.0 do not match.
         yield Difference(path, old, new)
 
 
