@@ -170,6 +170,39 @@ def test_accept_keeps_a_cassette_that_changed_since_and_goes_on_with_the_rest(cl
     assert agenttape.load("a.yaml").events[0].result == 2
 
 
+@pytest.mark.parametrize("suffix", ["yaml", "json"])
+def test_a_folder_leaves_a_run_that_a_later_one_has_outdated(cli, suffix):
+    old, new = Path(f"a.{suffix}"), Path(f"a.new.{suffix}")
+    for stock in (1, 2, 1, 1):
+        try_live(old, stock)
+    try_live("b.yaml", 1)
+    try_live("b.yaml", 2)
+    printed = cli("accept", ".", "--force", code=1)
+    assert "Accepted b.yaml" in printed and f"{new} was left, because a later run had nothing new" in printed
+    assert [agenttape.load(each).events[0].result for each in (old, new)] == [1, 2]
+    assert f"agenttape accept {new}" in printed and cli("accept", ".", new) == f"Accepted {old}\n"
+    assert agenttape.load(old).events[0].result == 2 and "caution" not in old.read_text()
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.json"])
+def test_a_folder_leaves_a_run_that_ended_in_a_miss(cli, name):
+    def miss():
+        with pytest.raises(agenttape.MismatchError), agenttape.use_cassette(name, live="tool:stock"):
+            agenttape.tool(lambda: 2, name="stock")()
+            agenttape.tool(lambda: "Sent.", name="order")()
+
+    try_live(name, 1)
+    miss()
+    printed = json.loads(cli("accept", ".", "--json", code=1))
+    assert printed["accepted"] == [] and "ended in a miss" in printed["refused"][0]["message"]
+    assert agenttape.load(name).events[0].result == 1
+    try_live(name, 3)
+    assert cli("accept", ".") == f"Accepted {name}\n"
+    miss()
+    assert cli("accept", name) == f"Accepted {name}\n"
+    assert agenttape.load(name).events[0].result == 2 and "caution" not in Path(name).read_text()
+
+
 def test_view_overwrites_only_its_own_page(cli):
     write("tapes/a.yaml", [llm("hello")])
     assert cli("view", "tapes/a.yaml") == cli("view", "tapes/a.yaml") == "a.html\n"

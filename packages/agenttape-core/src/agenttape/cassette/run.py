@@ -126,6 +126,8 @@ class Cassette(Run):
     """The `inputs` and the `starting_state` of a Recorder's run, as they stand in the file."""
     forked_after: int | None = None
     """For the run of a fork, the `seq` of the last call that it was served before the model went live."""
+    caution: str | None = None
+    """For a `NAME.new.yaml`, why it is accepted only by its name."""
 
     @property
     def inputs(self) -> Any:

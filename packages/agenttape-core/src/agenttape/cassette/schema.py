@@ -298,6 +298,7 @@ class Header(Model):
     recorded_at: str | None = None
     note: str | None = None
     utc_offset: Annotated[str, Field(pattern=r"^[+-]([01]\d|2[0-3]):[0-5]\d$")] | None = None
+    caution: str | None = None
     replaces: str | None = None
     forked_after: int | None = None
     inputs: Any = None

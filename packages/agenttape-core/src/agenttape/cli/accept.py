@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import shlex
 from pathlib import Path
 
 import click
@@ -28,11 +29,23 @@ _COMMENT = re.compile(rb"(?m)(?:^|\s)(#[^\r\n]*)")
 def command(paths: tuple[str, ...], force: bool, as_json: bool) -> None:
     """Make NAME.new.yaml the cassette.
 
-    A path is a cassette, its NAME.new.yaml, or a folder for all the new runs in it.
+    A path is a cassette, its NAME.new.yaml, or a folder for all the new runs in it. A run that ended in a miss,
+    or that a later run has outdated, is accepted only by its name.
     """
-    cassettes = list(dict.fromkeys(cassette for path in paths for cassette in _cassettes(path)))
+    found = {path: _cassettes(path) for path in paths}
+    cassettes = list(dict.fromkeys(pair for pairs in found.values() for pair in pairs))
+    named = {candidate for path in paths if not _is_folder(path) for _, candidate in found[path]}
     accepted, refused, exit_code = [], [], 0
     for cassette, candidate in progress(cassettes, "Accepting"):
+        if candidate not in named and (caution := _caution(candidate)):
+            name = shown(candidate)
+            message = (
+                f"{name} was left, because {caution}. "
+                f"Delete it, or to keep it: agenttape accept {shlex.quote(name)}"
+            )
+            refused.append({"path": shown(cassette), "message": message})
+            exit_code = max(exit_code, FINDING)
+            continue
         try:
             accept(cassette, force, candidate, functools.partial(_unchanged, cassette))
             accepted.append(shown(cassette))
@@ -61,9 +74,20 @@ def _unchanged(cassette: Path, run: Cassette) -> bytes | None:
     return redated(cassette, old, run, project_redactor(cassette))
 
 
+def _is_folder(path: str) -> bool:
+    return bool(path) and Path(path).is_dir()
+
+
+def _caution(candidate: Path) -> str | None:
+    try:
+        return load(candidate).caution
+    except CassetteError:  # Accepting it reports that.
+        return None
+
+
 def _cassettes(path: str) -> list[tuple[Path, Path]]:
     """Each cassette with the file that is to replace it."""
-    if path and Path(path).is_dir():
+    if _is_folder(path):
         # A numbered run is accepted only by its name.
         pairs = candidates_in(Path(path).absolute())
         return [(old, new) for old, new in pairs if new == new_path(old)]

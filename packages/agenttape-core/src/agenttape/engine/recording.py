@@ -107,6 +107,8 @@ class Recording:
             if mode == "replay":
                 if self._is_new_run(ledger):
                     left_out = self._divert(path, self._cassette(ledger, self._run(ledger)), "")
+                elif self._options.partial and not self.diverted and self._trial_seed is None:
+                    self._outdate(cassettes.new_path(path))
             elif ledger.log.live or not (raised or failed or (mode == "extend" and self._recorded)):
                 left_out = self._write(path, ledger, raised, failed)
         if ledger.journal:
@@ -123,6 +125,15 @@ class Recording:
         is_new = ledger.log.live or any(event.borrowed for event in ledger.tape.events)
         # The drift passes over some changes that a replay misses on, such as the spelling of a drawn time.
         return bool(is_new and (ledger.source.is_outdated or self.drift(ledger)))
+
+    def _outdate(self, candidate: Path) -> None:
+        """An earlier run's file is kept for what its calls cost, but must not pass for this run's."""
+        if not cassettes.is_candidate(candidate):
+            return
+        if self._options.match.unplayed == "allow" and _recorded_in_this_run(candidate):
+            return  # Another test of a shared cassette has just written it.
+        with contextlib.suppress(CassetteError):  # What cannot be written cannot be accepted either.
+            cassettes.add_caution(candidate, "a later run had nothing new to keep")
 
     def _write(self, path: Path, ledger: Ledger, raised: bool, failed: bool) -> CassetteError | None:
         current = cassettes.content_of(path)
@@ -271,6 +282,7 @@ class Recording:
             draws=redacted_draws(draws, ledger.tape.redactor),
             start={key: ledger.tape.redactor.value(each) for key, each in ledger.tape.start.items()},
             forked_after=self._last_before_fork(ledger, events),
+            caution="the run ended in a miss or another tape error" if ledger.tape.error else None,
         )
 
     def _before_fork(self) -> list[Event]:

@@ -33,7 +33,9 @@ from agenttape.storage.documents import (
 
 NOTHING = "nothing"
 
+_PLAIN_KEYS = ("recorded_at", "note", "utc_offset", "caution", "replaces", "forked_after")
 _REPLACES = re.compile(rb'(?m)^(?:  ")?replaces"?: "?(?:nothing|[0-9a-f]{64})\b')
+_CAUTION = re.compile(rb'(?m)^(?:caution: .*|  "caution": .*,\r?)\n')
 
 
 def cassette_path(path: str | os.PathLike[str]) -> Path:
@@ -82,6 +84,14 @@ def is_candidate(path: Path) -> bool:
         return False
 
 
+def add_caution(candidate: Path, caution: str) -> None:
+    """Gives a `NAME.new.yaml` a `caution`, unless it has one. The other lines stay as they are."""
+    content = read_bytes(candidate)
+    if (replaces := _REPLACES.search(content)) and not _CAUTION.search(content):
+        line = f'  "caution": "{caution}",\n' if replaces[0].startswith(b" ") else f"caution: {caution}\n"
+        write_bytes(candidate, content[: replaces.start()] + line.encode() + content[replaces.start() :])
+
+
 unsaved: dict[Path, Callable[[], None]] = {}
 """For each cassette whose open tape has put off saving, what makes it save."""
 
@@ -113,7 +123,7 @@ def from_document(document: Document) -> Cassette:
         raise document.error(fault) from None
     for index, event in enumerate(events):
         event.locate = functools.partial(document.line, ("events", index))
-    header = {key: data.get(key) for key in ("recorded_at", "note", "utc_offset", "replaces", "forked_after")}
+    header = {key: data.get(key) for key in _PLAIN_KEYS}
     return Cassette(
         events,
         document.path,
@@ -156,7 +166,7 @@ def _path_to(wanted: Any, data: Any) -> syntax.Path | None:
 def to_document(cassette: Cassette, labels: Mapping[int, int] | None = None) -> Json:
     """What a file stores for a cassette. Its events must already be redacted."""
     document: Json = {"agenttape": FORMAT}
-    for key in ("recorded_at", "note", "replaces", "utc_offset"):
+    for key in ("recorded_at", "note", "caution", "replaces", "utc_offset"):
         if (value := getattr(cassette, key)) is not None:
             document[key] = value
     events = pack(cassette.events, labels)
@@ -289,7 +299,8 @@ def accept(
         if not force and replaces not in (None, fingerprint(content_of(path))):
             raise file_error(path, None, f"it has changed since {shown(candidate)} was written; record again")
         # Line by line, so that edits and comments in the candidate survive.
-        lines = read_bytes(candidate).splitlines(keepends=True)
+        written = read_bytes(candidate)
+        lines = (_CAUTION.sub(b"", written, count=1) if run.caution else written).splitlines(keepends=True)
         marks = (b"replaces: ", b'  "replaces": ')
         own = [
             line for line in lines[:-2] if line.startswith(marks) and replaces and replaces.encode() in line
