@@ -113,6 +113,12 @@ def sending_back(number, order=1, **edited):
     ]
 
 
+def test_what_an_import_could_not_hold_is_no_change():
+    imported = sending_back(1, echoed=lambda blocks: [], native=lambda native: None)
+    imported[1].lacks = ("message_extras",)
+    assert changes(imported, sending_back(1)) == []
+
+
 def test_what_a_provider_makes_up_for_a_reply_is_no_change():
     assert changes(sending_back(1), sending_back(2, order=-1)) == []
 

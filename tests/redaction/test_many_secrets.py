@@ -9,7 +9,9 @@ import pytest
 
 import agenttape
 from agenttape.cassette import growth
+from agenttape.cassette.event import Event
 from agenttape.cassette.values import encode
+from agenttape.engine.redacting import redacted_events
 from agenttape.redaction import KeptValues, Redactor
 from agenttape.redaction.haystack import Haystack
 from agenttape.redaction.known import Known
@@ -70,6 +72,18 @@ def test_the_last_of_many_secrets_is_scrubbed_from_the_first_prompt(tmp_path):
         invoice(50)
         assert signature(50) not in in_journal(path) and "in use?" in in_journal(path)
     assert signature(50) not in path.read_text("utf-8")
+
+
+def test_a_later_secret_that_was_cut_across_effects_is_redacted():
+    effects = [{"effect": "write", "value": piece} for piece in (SECRET[:6], SECRET[6:])]
+    change, redactor = {"path": ["note"], "set": SECRET}, Redactor()
+    redactor.learn(SECRET)
+    [event] = redacted_events([Event(1, "tool", "log", {}, context=[*effects, change])], redactor)
+    assert [entry.get("value", entry.get("set")) for entry in event.context] == [
+        "<redacted:1>",
+        "",
+        "<redacted:1>",
+    ]
 
 
 def token(claims):

@@ -64,7 +64,7 @@ class Comparison:
             yield Change("breaking", "reordered", "", note=f"reordered: now {side} {called(other.event)}")
         if old.event.kind in ("llm", "embedding"):
             yield from self._once(self._configuration(old, new))
-            yield from self._prompts.changes(old.turn, new.turn)
+            yield from self._prompts.changes(old.turn, new.turn, old.event.lacks + new.event.lacks)
         elif old.head_key != new.head_key:
             yield from value_changes(*_comparable_heads(old, new))
         if old.event.kind == "embedding":

@@ -37,11 +37,12 @@ class Prompts:
         """An output changed. A prompt that differs only by quoting it has not changed again."""
         self._outputs.update(dict.fromkeys(_hunks(old, new)))
 
-    def changes(self, old: Turn | None, new: Turn | None) -> Iterator[Change]:
+    def changes(self, old: Turn | None, new: Turn | None, lacks: Container[str]) -> Iterator[Change]:
+        """`lacks` has what the source of an imported call could not hold."""
         tails = self._tails(old, new)
         before, after = self._old.of(tails[0]), self._new.of(tails[1])
         texts = [token.text for token in before], [token.text for token in after]
-        if any(token.traced.left_out for token in (*before, *after)):
+        if "message_extras" not in lacks and any(token.traced.left_out for token in (*before, *after)):
             for i, j in common(*texts):
                 yield from self._history(before[i].traced, after[j].traced)
         for left, right in gaps(*texts):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 
 from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Fields, Json, Turn
@@ -46,8 +47,14 @@ class EventRedactor:
             turn=turns[event.turn],
             response=response,
             error=error,
-            context=redactor.value(event.context),
+            context=self._context(event.context) if event.context else event.context,
         )
+
+    def _context(self, context: list[Json]) -> list[Json]:
+        """Effects come first, and are read as a stream: a body may write a secret piece by piece."""
+        effects = list(itertools.takewhile(lambda entry: "effect" in entry, context))
+        redacted = self._redactor.value
+        return [*redacted({"items": effects})["items"], *redacted(context[len(effects) :])]
 
 
 def redacted_events(events: list[Event], redactor: Redactor) -> list[Event]:
