@@ -41,15 +41,16 @@ def _typed_tool_calls(messages: list[ChatMessage]) -> list[Json]:
     found = []
     for message in messages:
         calls = message.additional_kwargs.get("tool_calls")
-        if not isinstance(calls, list) or any(isinstance(block, ToolCallBlock) for block in message.blocks):
-            continue
-        if typed := [call for call in calls if isinstance(call, dict)]:
+        typed = isinstance(calls, list) and [call for call in calls if isinstance(call, dict)]
+        if typed and not any(isinstance(block, ToolCallBlock) for block in message.blocks):
             found.append({"role": "assistant", "tool_calls": typed})
     return found
 
 
 class ModelCall(Call):
     """Translates one call of any LLM. `prompt` is the messages of a chat, or the text of a completion."""
+
+    constant_messages = True
 
     def __init__(
         self,

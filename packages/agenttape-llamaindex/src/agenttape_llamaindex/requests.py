@@ -24,6 +24,7 @@ from pydantic import BaseModel
 from agenttape import wire
 from agenttape.adapter import Json, credentials_of, headers_of, unkeepable_in_format_1
 from agenttape.adapter.routers import fields_of
+from agenttape.adapter.translation import Translator
 from agenttape_llamaindex.model_types import AnyLLM
 from agenttape_llamaindex.versions import needs_of
 
@@ -37,6 +38,7 @@ _BUNDLES = ("additional_kwargs", "generate_kwargs", "model_kwargs", "_generation
 # Beside transport: LlamaIndex's own switches, and what a request holds in another place.
 _NOT_PARAMS = wire.transport.OF_CALL | {"formatted", "use_chat_completions", "extra_body", "tools"}
 _NOT_SENT = frozenset({"tool_call_id", "call_id", "session_id", "images"})
+_SCALARS = (str, int, float, bool)
 _MEDIA = {"image": "image", "audio": "audio", "video": "video", "document": "data"}
 
 SEAMS = needs_of(
@@ -69,7 +71,7 @@ def openai_settings(openai_llm: Any, kwargs: Json) -> Json:
 def secrets_of(component: object, settings: Json | None = None) -> list[str]:
     """The keys and secret headers of a model or store, of its clients, and of one call's settings."""
     fields = fields_of(component)
-    holders = (fields.get(name) for name in ("_client", "_aclient", "additional_kwargs"))
+    holders = map(fields.get, ("_client", "_aclient", "additional_kwargs"))
     return credentials_of(fields, *holders, settings)
 
 
@@ -106,13 +108,13 @@ def params_of(settings: Json) -> Json:
     return {
         name: value
         for name, value in params.items()
-        if value not in ({}, []) and not unkeepable_in_format_1(value)
+        if type(value) in _SCALARS or (value not in ({}, []) and not unkeepable_in_format_1(value))
     }
 
 
 def plain(value: Any) -> Any:
     """A setting as the data that a provider is sent."""
-    if value is None or type(value) in (str, int, float, bool):
+    if value is None or type(value) in _SCALARS:
         return value
     if isinstance(value, Enum):
         return plain(value.value)
@@ -144,10 +146,23 @@ def tools_of(tools: Any) -> list[Json]:
 
 def messages_of(llm: AnyLLM, messages: Sequence[ChatMessage], *, extras: bool, thinking: bool) -> list[Json]:
     """`extras`, `thinking`: whether the provider is sent `additional_kwargs`, and earlier reasoning."""
+    return _translated(list(messages), llm, extras, thinking)
+
+
+def _translate(messages: list[ChatMessage], llm: AnyLLM, extras: bool, thinking: bool) -> list[Json]:
     return [
         _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
         for message in messages
     ]
+
+
+def _is_record(cls: type) -> bool:
+    """Not a block of media, whose data may lie in a file."""
+    is_openais = cls.__module__.startswith("openai.types.") and issubclass(cls, BaseModel)
+    return is_openais or cls in (ChatMessage, TextBlock, ThinkingBlock, ToolCallBlock)
+
+
+_translated = Translator(_translate, _is_record)
 
 
 def _prompt(llm: AnyLLM, message: ChatMessage, extras: bool) -> Json:

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from agents import ModelSettings
-from openai import NotGiven, Omit
 from openai.types.chat import ChatCompletionChunk
 from openai.types.responses import ResponseStreamEvent
 
 from agenttape import wire
-from agenttape.adapter import Call, Json, Tape, current_tape
+from agenttape.adapter import Call, Json, current_tape
 from agenttape.clients import sdk_memo
-from agenttape_openai_agents.objects import as_sent, to_json
+from agenttape.runtime.scope import ScopedTape
+from agenttape_openai_agents.objects import OMITTED, as_sent, to_json
 from agenttape_openai_agents.tool_calls import safe_tools
 
 StreamEvent = ChatCompletionChunk | ResponseStreamEvent
@@ -34,8 +33,6 @@ SENT_SETTINGS = [
 # The keywords of `create` that are no part of its body. Cassettes hold every other key of `extra_args`.
 _REQUEST_OPTIONS = frozenset({"extra_headers", "extra_query", "extra_body", "timeout"})
 
-_memos: weakref.WeakKeyDictionary[Tape, sdk_memo.Memo] = weakref.WeakKeyDictionary()
-
 
 def body_of(arguments: Mapping[str, Any]) -> Json:
     """Returns the request body for the arguments of `create`. The conversation in it is not copied."""
@@ -43,7 +40,7 @@ def body_of(arguments: Mapping[str, Any]) -> Json:
     return {
         key: value if key in ("input", "messages") else to_json(value)
         for key, value in merged.items()
-        if key not in _REQUEST_OPTIONS and not isinstance(value, Omit | NotGiven)
+        if not isinstance(value, OMITTED) and key not in _REQUEST_OPTIONS
     }
 
 
@@ -64,10 +61,12 @@ class LlmCall(Call):
     def __init__(self, codec: wire.Codec, request_body: Json) -> None:
         self.codec, self.request_body = codec, request_body
         self.failed = False
-        kind, name, request = _describe(codec, request_body)
+        request = _remembered(codec, request_body)
+        self.constant_messages = request is not None
+        request = request or codec.dump_request(_as_compared(request_body))[2]
         if "params" in request:
-            _normalize_params(request["params"], chat=codec is wire.CHAT)
-        super().__init__(kind, name, request)
+            request["params"] = _normalized(request["params"], chat=codec is wire.CHAT)
+        super().__init__(codec.kind, str(to_json(request_body.get("model")) or "default"), request)
         self.safe_tools = safe_tools()
 
     def keep(self, chunk: StreamEvent) -> Json:
@@ -96,19 +95,14 @@ class LlmCall(Call):
         return super().dump_error(error)
 
 
-def _describe(codec: wire.Codec, body: Json) -> tuple[str, str, Json]:
-    """Returns a call's kind, name and request. A sealed replay works only on the messages that are new."""
-    if (
-        sdk_memo.applies()
-        and (tape := current_tape())
-        and isinstance(body.get(codec.conversation or ""), list)
-    ):
-        memo = _memos.get(tape) or _memos.setdefault(tape, sdk_memo.Memo())
+def _remembered(codec: wire.Codec, body: Json) -> Json | None:
+    """Returns the request of a call in a sealed replay, which works only on the messages that are new."""
+    tape = cast("ScopedTape | None", current_tape())
+    if tape and sdk_memo.applies() and isinstance(body.get(codec.conversation or ""), list):
+        memo: sdk_memo.Memo = tape.memos.get(DIALECT) or tape.memos.setdefault(DIALECT, sdk_memo.Memo())
         with suppress(TypeError):  # The memo takes only JSON, and a custom model may be given bytes.
-            request = memo.describe(body, codec, _as_compared).request
-            kind, name, _ = codec.dump_request(_as_compared({"model": body.get("model")}))
-            return kind, name, request
-    return codec.dump_request(_as_compared(body))
+            return memo.describe(body, codec, _as_compared).request
+    return None
 
 
 def _as_compared(body: Json) -> Json:
@@ -121,8 +115,9 @@ def _as_compared(body: Json) -> Json:
     return copy
 
 
-def _normalize_params(params: Json, chat: bool) -> None:
+def _normalized(params: Json, chat: bool) -> Json:
     """Undo what the SDK varies with the process or the endpoint, neither of which a replay need share."""
+    params = dict(params)
     if isinstance(include := params.get("include"), list):
         params["include"] = sorted(include)  # It is made from a set.
         if not include:
@@ -132,3 +127,4 @@ def _normalize_params(params: Json, chat: bool) -> None:
             del params["store"]
         if "max_completion_tokens" in params and "max_tokens" not in params:
             params["max_tokens"] = params.pop("max_completion_tokens")
+    return params

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from agenttape.adapter import Json
 
+OMITTED = (Omit, NotGiven)
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 _MAX_DEPTH = 20
 
@@ -19,9 +20,13 @@ def to_json(value: Any) -> Any:
     """Returns a value as the client would send it: models become mappings, and what is omitted is gone."""
     if type(value) in _SCALARS:
         return value
-    if isinstance(value, Mapping):
-        return {key: to_json(item) for key, item in value.items() if not isinstance(item, Omit | NotGiven)}
-    if isinstance(value, list | tuple):
+    if type(value) is dict or (type(value) is not list and isinstance(value, Mapping)):
+        return {
+            key: item if type(item) is str else to_json(item)
+            for key, item in value.items()
+            if not isinstance(item, OMITTED)
+        }
+    if isinstance(value, (list, tuple)):
         return [to_json(item) for item in value]
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_unset=True, by_alias=True, warnings=False)

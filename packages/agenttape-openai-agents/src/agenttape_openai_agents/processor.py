@@ -54,7 +54,7 @@ class AgentTapeProcessor(TracingProcessor):
 
 def active_way_in() -> WayIn | None:
     """Finds the processor that owns the caller: the last one registered, unless a tape was opened since."""
-    candidates = [each for each in _processors if not each.tape.closed]
+    candidates = _processors and [each for each in _processors if not each.tape.closed]
     if not candidates:
         return None
     # A provider that cannot list its processors may well have this one.

@@ -17,13 +17,16 @@ def credentials_of(*holders: Any) -> list[str]:
     secret_type = getattr(sys.modules.get("pydantic.types"), "SecretStr", None)
     found: list[str] = []
     for holder in holders:
-        fields = holder if isinstance(holder, Mapping) else getattr(holder, "__dict__", {})
-        for name, value in fields.items():
-            if type(value) is secret_type:
+        is_mapping = type(holder) is dict or isinstance(holder, Mapping)
+        for name, value in (holder if is_mapping else getattr(holder, "__dict__", {})).items():
+            if value is None:
+                continue
+            cls = type(value)
+            if cls is secret_type:
                 found.append(value.get_secret_value())
-            elif type(value) is str:
+            elif cls is str:
                 if value and name in _KEY_FIELDS:
                     found.append(value)
-            elif value is not None and str(name).endswith("headers") and isinstance(value, Mapping):
+            elif str(name).endswith("headers") and isinstance(value, Mapping) and value:
                 found += credentials((key, item) for key, item in value.items() if isinstance(item, str))
     return found

@@ -23,12 +23,15 @@ from agenttape._own_io import own_io
 from agenttape.adapter.function_code import code_digest
 from agenttape.adapter.routers import fields_of
 from agenttape.cassette.event import Json
+from agenttape.engine import exact
 from agenttape.engine.watch import FieldWatch, Reading
 from agenttape.redaction import appearance, patterns
+from agenttape.runtime.patches import same_objects
 from agenttape.wire import transport
 
 NO_DEFAULT: Any = object()
 
+_CONSTANTS = frozenset({str, int, float, bool, type(None)})
 _MAX_DEPTH = 12
 _MAX_LENGTH = 2000
 _ADDRESS = re.compile(r"(?!s3:|gs:)[a-z][a-z0-9+]*://\S*")
@@ -56,44 +59,85 @@ class Field(NamedTuple):
 
 def read(component: object) -> Json:
     """Returns each attribute that is not transport, by its own name. What must not be stored reads as None."""
-    return _all_shortened(_reading(component).values)
+    return shortened(_Reader()(component).values)
 
 
 def watch_of(component: object) -> FieldWatch:
     """Returns the watch that must be told when an object's real calls start and end."""
-    return FieldWatch.of(component, _reading)
+    return FieldWatch.of(component, _Reader)
 
 
 def read_watched(component: object, watch: FieldWatch, parents: tuple[int, ...] = ()) -> Json:
-    """As `read`, without what the object's own real calls have changed."""
-    return _all_shortened(watch.without_own_changes(_reading(component, parents)))
+    """As `read`, without what the object's own real calls have changed, and not yet `shortened`."""
+    return watch.without_own_changes(watch.read(component, parents))
 
 
-def _all_shortened(values: Json) -> Json:
+def shortened(values: Json) -> Json:
+    """Returns the fields with a digest in place of each long one."""
     return {attribute: value and _shortened(value) for attribute, value in values.items()}
 
 
-def _reading(component: object, parents: tuple[int, ...] = ()) -> Reading:
-    parents = parents or (id(component),)
-    found: Json = {}
+class _Layout(NamedTuple):
+    """What follows from an object's attributes, for as long as no constant and no type among them changes."""
+
+    key: list[Any]
+    values: Json
+    """What each field that counts reads as. For a changeable one, this only keeps its place."""
+    changeable: list[tuple[str, Field]]
+    containers: list[str]
+    addressed: list[str]
+    """The attributes that may name a deployment."""
+
+
+class _Reader:
+    """Reads one object again and again. Most of its fields are constants, which are read only when one is replaced."""
+
+    def __init__(self) -> None:
+        self._last: tuple[_Layout, list[Any], Reading] | None = None
+
+    def __call__(self, component: object, parents: tuple[int, ...] = ()) -> Reading:
+        parents, attributes, last = parents or (id(component),), attributes_of(component), self._last
+        # Of any other value only the type is kept, since the value may lead back to the object and keep it alive.
+        key = [value if type(value) in _CONSTANTS else type(value) for value in attributes.values()]
+        key += (type(component), *attributes)
+        layout = last[0] if last and same_objects(key, last[0].key) else _layout(component, attributes, key)
+        changeable = {
+            name: _field_value(field, attributes[name], parents) for name, field in layout.changeable
+        }
+        ids = {name: id(attributes[name]) for name in layout.containers}
+        deployment = deployment_in(map(attributes.__getitem__, layout.addressed))
+        rest = [exact.form(changeable) or object(), ids, deployment]
+        if last and last[0] is layout and last[1] == rest:
+            return last[2]
+        values = layout.values | changeable
+        if deployment and deployment not in values.values():
+            values["deployment"] = deployment
+        self._last = layout, rest, (reading := Reading(values, ids))
+        return reading
+
+
+def _layout(component: object, attributes: Json, key: list[Any]) -> _Layout:
+    layout = _Layout(key, {}, [], [], [])
     cls: Any = type(component)
-    ids, others = {}, []
-    for attribute, value in attributes_of(component).items():
+    for attribute, value in attributes.items():
         field = field_of(cls, attribute)
         if value is None or type(value) is bool:  # Most fields of a model are one of these.
             if field is not None:
-                found[attribute] = value
+                layout.values[attribute] = value
             continue
+        is_constant = type(value) in _CONSTANTS
         if field is not None:
-            found[attribute] = _field_value(field, value, parents)
+            layout.values[attribute] = _field_value(field, value, ()) if is_constant else None
+            if not is_constant:
+                layout.changeable.append((attribute, field))
         if isinstance(value, (list, dict)):
-            ids[attribute] = id(value)
-        else:
-            others.append(value)
-    deployment = deployment_in(others)
-    if deployment and deployment not in found.values():
-        found["deployment"] = deployment
-    return Reading(found, ids)
+            layout.containers.append(attribute)
+        elif isinstance(value, str):
+            if not is_constant or _DEPLOYMENT.match(value):
+                layout.addressed.append(attribute)
+        elif type(value).__name__.endswith("OpenAI"):
+            layout.addressed.append(attribute)
+    return layout
 
 
 def deployment_in(values: Iterable[Any]) -> str | None:
@@ -195,6 +239,8 @@ def plain(value: Any) -> Any:
 def _plain(value: Any, parents: tuple[int, ...]) -> Any:
     if value is None or type(value) in (bool, int, float):
         return value
+    if type(value) is dict and id(value) not in parents:
+        return _mapping(value, (*parents, id(value)))
     if isinstance(value, enum.Enum):
         return _plain(value.value, parents)
     if isinstance(value, str):
@@ -260,7 +306,7 @@ def _object(value: object, parents: tuple[int, ...]) -> Any:
     is_record = is_record or cls.__name__ == "SimpleNamespace"
     found: Json = {}
     watch = FieldWatch.existing(value)
-    values = read_watched(value, watch, parents) if watch else {}
+    values = shortened(read_watched(value, watch, parents)) if watch else {}
     for attribute, item in attributes_of(value).items():
         field = field_of(cls, attribute)
         if field is None or field.name in transport.USAGE_SWITCHES:

@@ -43,18 +43,19 @@ class Session:
     ) -> None:
         outer = scope.own_tape()
         inside_replay = bool(outer and outer.options.offline)
-        with own_io():
-            options = decide(None if script else cassette_path(path or ""), arguments, inside_replay, fixes)
-            self.tape = tape = Engine(options, outer, script and script(options))
-        if tape.error and not defer_errors:
-            raise tape.error
-        self.frame = scope.Frame(tape)
         with ExitStack() as stack:
             with own_io():
+                options = decide(
+                    None if script else cassette_path(path or ""), arguments, inside_replay, fixes
+                )
+                if options.mode not in ("record", "passthrough"):
+                    stack.callback(placeholder_keys.withdraw, placeholder_keys.supply())
+                self.tape = tape = Engine(options, outer, script and script(options))
+                if tape.error and not defer_errors:
+                    raise tape.error
                 activation.acquire()
             stack.callback(activation.release)
-            if options.mode not in ("record", "passthrough"):
-                stack.callback(placeholder_keys.withdraw, placeholder_keys.supply())
+            self.frame = scope.Frame(tape)
             if cloud_keys.AWS.uses_placeholders(tape):
                 stack.callback(placeholder_keys.withdraw, placeholder_keys.supply(placeholder_keys.AWS))
             if options.mode != "passthrough":

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Container, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from agenttape.adapter import fields
@@ -24,21 +25,51 @@ def add_settings(
     `skip`. It leaves out what a real call changes in the object too, such as a counter, since replay does not.
     Of the call's own `keywords`, it adds those that `params` cannot hold.
     """
-    cls: Any = type(component)
-    params = call.request.get("params") or {}
     call.watch = watch = fields.watch_of(component)
-    settings: Json = dict(call.request.get("settings") or {})
-    unset = set(call.unset_settings)
-    defaults = set(call.default_settings)
-    attributes = fields.attributes_of(component)
-    for attribute, value in fields.read_watched(component, watch).items():
+    params = call.request.get("params") or {}
+    values = fields.read_watched(component, watch)
+    # All that sorting the fields depends on, besides their values. An object mostly gets one call after another.
+    given = getattr(component, "__pydantic_fields_set__", None)
+    context = [call.name, *params, *map(type, params.values()), copy.copy(skip), given and set(given)]
+    own: _Sorted | None = watch.settings
+    if own is None or own.values is not values or own.context != context:
+        own = watch.settings = _sorted(
+            component, _Sorted(values, context, {}, set(), []), call.name, params, skip
+        )
+    from_keywords = _keyword_settings(keywords) if keywords else {}
+    settings: Json = {**(call.request.get("settings") or {}), **own.settings, **from_keywords}
+    if query := _extra_query(fields.attributes_of(component)) | _extra_query(keywords or {}):
+        settings["query"] = query
+    call.unset_settings = tuple(
+        sorted({*call.unset_settings, *own.unset}) if call.unset_settings else own.unset
+    )
+    if settings:
+        call.request = _with_settings(call.request, settings)
+    call.default_settings = {*call.default_settings, *own.defaults}.difference(from_keywords)
+
+
+class _Sorted(NamedTuple):
+    """An object's fields, sorted into those that its request holds and those that are blank."""
+
+    values: Json
+    context: list[Any]
+    settings: Json
+    defaults: set[str]
+    """Those of the settings that are at their default."""
+    unset: list[str]
+
+
+def _sorted(component: object, found: _Sorted, name: str, params: Json, skip: Container[str]) -> _Sorted:
+    cls: Any = type(component)
+    attributes, unset = fields.attributes_of(component), set()
+    for attribute, value in fields.shortened(found.values).items():
         field = fields.field_of(cls, attribute)
         if field is None or field.name in skip:
             continue
         if value is None and field.default is None and field.name not in params and field.alias not in params:
             unset.add(field.name)  # The usual case, spared the tests below.
             continue
-        if _is_said(field, value, call.name, params):
+        if _is_said(field, value, name, params):
             continue
         if field.default is fields.NO_DEFAULT:
             starts_empty = value is None or (not value and not field.is_argument)
@@ -50,17 +81,11 @@ def add_settings(
         if is_hidden or is_transport or (is_default and _is_blank(value)):
             unset.add(field.name)
         else:
-            settings[field.name] = value
+            found.settings[field.name] = value
             if is_default:
-                defaults.add(field.name)
-    from_keywords = _keyword_settings(keywords or {})
-    settings |= from_keywords
-    if query := _extra_query(attributes) | _extra_query(keywords or {}):
-        settings["query"] = query
-    call.unset_settings = tuple(sorted(unset))
-    if settings:
-        call.request = _with_settings(call.request, settings)
-    call.default_settings = defaults - from_keywords.keys()
+                found.defaults.add(field.name)
+    found.unset.extend(sorted(unset))
+    return found
 
 
 def _is_blank(value: Any) -> bool:
@@ -84,13 +109,11 @@ def _keyword_settings(keywords: Mapping[str, Any]) -> Json:
 def _extra_query(keywords: Mapping[str, Any]) -> Json:
     """What counts in the `extra_query` among some keywords or fields, as the plain SDKs' calls store it."""
     found: Json = {}
-    for name, value in keywords.items():
-        if value is None or not isinstance(name, str) or not isinstance(value, Mapping):
-            continue
+    for name, value in _mappings_in(keywords, ("extra_query", "kwargs", "extra_args")):
         if name == "extra_query":
             given = {key: item for key, item in value.items() if item is not None}
             found |= compared_query(urlencode(given, doseq=True))
-        elif name.endswith(("kwargs", "extra_args")):
+        elif not name.endswith("extra_query"):
             found |= _extra_query(value)
     return found
 
@@ -99,14 +122,23 @@ def headers_of(*holders: Any) -> dict[str, str]:
     """Returns the headers in some model objects, clients, or mappings of a call's keywords. The last one wins."""
     found: dict[str, str] = {}
     for holder in holders:
-        for name, value in (holder if isinstance(holder, Mapping) else fields_of(holder)).items():
-            if not value or not isinstance(name, str) or not isinstance(value, Mapping):
-                continue
+        held = holder if type(holder) is dict or isinstance(holder, Mapping) else fields_of(holder)
+        for name, value in _mappings_in(held, ("headers", "kwargs", "options")):
             if name.endswith("headers"):
                 found |= {str(key).lower(): item for key, item in value.items() if isinstance(item, str)}
-            elif name.endswith(("kwargs", "options")):
+            else:
                 found |= headers_of(value)
     return found
+
+
+def _mappings_in(held: Mapping[Any, Any], endings: tuple[str, ...]) -> list[tuple[str, Mapping[Any, Any]]]:
+    """The entries that are mappings with something in them, and whose names have one of these endings."""
+    return [
+        (name, value)
+        for name, value in held.items()
+        if value is not None and isinstance(name, str) and name.endswith(endings)
+        if isinstance(value, Mapping) and value
+    ]
 
 
 def _with_settings(request: Json, settings: Json) -> Json:

@@ -37,10 +37,13 @@ _CACHED_BESIDE_INPUT = (
 
 def cache_counts(usage: Any, input_tokens: int) -> Json:
     """The keys that an event's `usage` gains from a provider's usage, which may be a mapping or an object."""
-    cached = max(_count(usage, *path) for path in _CACHED_WITHIN_INPUT)
+    paths = [path for path in _CACHED_WITHIN_INPUT if type(usage) is not dict or path[0] in usage]
+    cached = max([_count(usage, *path) for path in paths], default=0)
     if cached:
         return {"cached_input_tokens": cached}
     for read_key, written_key in _CACHED_BESIDE_INPUT:
+        if type(usage) is dict and read_key not in usage and written_key not in usage:
+            continue
         read, written = _count(usage, read_key), _count(usage, written_key)
         counts = {"cached_input_tokens": read} if read else {}
         # A gateway that puts Anthropic's counts into OpenAI's reply has added them to `prompt_tokens`.

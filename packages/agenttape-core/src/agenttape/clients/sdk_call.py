@@ -36,6 +36,7 @@ class SdkCall(Call):
         self.base = sys.modules[f"{self.provider}._base_client"]
         self.client, self.codec, self.options, self.memo = client, codec, options, memo
         given = {**options.json_data, **(options.extra_json or {})}
+        self.constant_messages = memo is not None
         self.kind, self.name = codec.kind, str(given.get("model") or "default")
         self.streamed = stream or given.get("stream") is True
         self.raw = self._headers().get(self.base.RAW_RESPONSE_HEADER)
@@ -74,11 +75,15 @@ class SdkCall(Call):
         merged = {name.lower(): value for layer in layers for name, value in layer.items()}
         return {name: value for name, value in merged.items() if isinstance(value, str)}
 
+    @cached_property
+    def _url(self) -> Any:
+        return self.client._prepare_url(self.options.url)
+
     def _path(self) -> str:
         """The path and query that the call goes to."""
-        url = self.client._prepare_url(self.options.url)
         given = self.base._merge_mappings(self.client.default_query, self.options.params)
-        return f"{url.path}?{url.query.decode()}&{self.client.qs.stringify(given)}"
+        queries = (self._url.query.decode(), given and self.client.qs.stringify(given))
+        return f"{self._url.path}?{'&'.join(filter(None, queries))}"
 
     @cached_property
     def credentials(self) -> list[str]:  # type: ignore[override]
@@ -93,8 +98,9 @@ class SdkCall(Call):
 
     def reply(self, status: int, headers: Mapping[str, str], **body: Any) -> Any:
         """An HTTP response to this call. Its request has no credentials, so none are fetched."""
-        url = str(self.client._prepare_url(self.options.url))
-        request = self.http.Request("POST", url, headers=self._headers(), content=self._described.content())
+        request = self.http.Request(
+            "POST", self._url, headers=self._headers(), content=self._described.content()
+        )
         response = self.http.Response(status, headers=headers, request=request, **body)
         response.elapsed = timedelta()
         return response

@@ -7,15 +7,14 @@ before need not be walked again. This is done only in a sealed replay, so it nev
 from __future__ import annotations
 
 import json
-import marshal
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import repeat
 from typing import Any, NamedTuple
 
 from agenttape.adapter import Hook, Json, Seams
+from agenttape.engine import exact
 from agenttape.runtime import scope
 from agenttape.wire import Codec
 from agenttape.wire.shape import with_shape
@@ -26,9 +25,6 @@ LISTS = ("messages", "input", "tools")
 """The keys of a body whose items are converted one by one."""
 
 _MOST_BYTES = 32 * 2**20
-# Unlike `==`, marshal tells 1 from True, minds the order of keys and refuses subclasses. This version of it
-# writes no back-references, so equal values give equal bytes.
-_VERSION = 2
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -42,13 +38,15 @@ class Memo:
     """What messages became, by their exact value. A message that is changed in place is a new one."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[int, str], tuple[object, dict[bytes | None, bytes]]] = {}
+        self._known: dict[tuple[int, str], tuple[object, dict[bytes, bytes]]] = {}
         self._size = 0
         self._conversations: deque[_Conversation] = deque(maxlen=8)
+        self._last_head: tuple[bytes, Codec, Described] | None = None
 
     def clear(self) -> None:
         self._known, self._size = {}, 0
         self._conversations.clear()
+        self._last_head = None
 
     def shorten(self, body: Any, shape: object) -> tuple[Any, Callable[[Any], Any]]:
         """The body with only its new messages and tools, and a function that completes what that becomes."""
@@ -68,56 +66,70 @@ class Memo:
     ) -> tuple[list[Any], Callable[[Any], Any]]:
         # Holding the shape keeps its id from being reused.
         known = self._known.setdefault((id(shape), name), (shape, {}))[1]
-        try:
-            keys: list[bytes | None] = list(map(marshal.dumps, items, repeat(_VERSION)))
-        except ValueError:
-            keys = list(map(_exact_bytes, items))
+        keys = exact.forms(items)
         found = list(map(known.get, keys))
-        new = [index for index, exact in enumerate(found) if exact is None]
+        new = [index for index, form in enumerate(found) if form is None]
 
         def complete(converted: list[Any]) -> list[Any]:
-            whole = [exact and marshal.loads(exact) for exact in found]
+            whole = [form and exact.value_of(form) for form in found]
             for index, item in zip(new, converted, strict=True):
                 whole[index] = item
-                key, exact = keys[index], _exact_bytes(item)
-                if key and exact and _is_json(key) and (exact == key or _is_json(exact)):
-                    known[key] = key if exact == key else exact
+                key, form = keys[index], exact.form(item)
+                if key and form and exact.is_json(items[index]) and (form == key or exact.is_json(item)):
+                    known[key] = key if form == key else form
                     self._size += len(key)
             return whole
 
         return [items[index] for index in new], complete
 
     def describe(self, body: Any, codec: Codec, as_sent: Callable[[Any], Json]) -> Described:
-        """What a body says. Only the messages that are new are worked on."""
+        """What a body says. Only what is new in it is worked on. The messages of its request are constant."""
         name = codec.conversation or ""
         messages = body.get(name) if type(body) is dict else None
-        exact = _exact_bytes(messages) if type(messages) is list else None
-        # Past its first five bytes, which hold the count, a list is its items one after another.
-        items = (exact or b"")[5:]
-        earlier = next(
-            (t for t in tuple(self._conversations) if t.codec is codec and items.startswith(t.items)), None
+        whole = exact.form(messages) if type(messages) is list else b""
+        if not whole:
+            return _described(as_sent(body), codec)
+        items = whole[5:]  # Past the bytes that hold the count, a list is its items one after another.
+        known = (
+            each
+            for each in tuple(self._conversations)
+            if each.codec is codec and items.startswith(each.items)
         )
-        new = body[name][len(earlier.request_body) :] if earlier else messages
-        tail = as_sent({**body, name: new} if earlier else body)
-        request = codec.dump_request(tail)[2]
-        request_body = {**tail, name: earlier.request_body + tail[name]} if earlier else tail
-        if not exact or "native" in request:
-            return Described(request_body, codec.dump_request(request_body)[2] if earlier else request, {})
-        lead = len(codec.dump_request({**request_body, name: [], "tools": None})[2]["messages"])
-        neutral = (earlier.neutral if earlier else []) + request["messages"][lead:]
-        departures = {*(earlier.departures if earlier else ()), *codec.form.of_messages(tail[name])}
-        request = with_shape(request, [*departures, *codec.form.of_request(request_body)])
-        text = b",".join(filter(None, (earlier.text if earlier else b"", _json_bytes(tail[name])[1:-1])))
+        earlier = next(known, None) or _Conversation(codec, b"", [], b"", [], set())
+        new = body[name][len(earlier.request_body) :]
+        head, tail = self._head({**body, name: []}, codec, as_sent), _described(as_sent({name: new}), codec)
+        sent = tail.request_body[name]
+        request_body = {**head.request_body, name: earlier.request_body + sent}
+        if "native" in head.request or "native" in tail.request:
+            return _described(request_body, codec)
+        neutral = earlier.neutral + tail.request["messages"]
+        departures = {*earlier.departures, *codec.form.of_messages(sent)}
+        text = b",".join(filter(None, (earlier.text, _json_bytes(sent)[1:-1])))
         # The items of one reply become one message, so a conversation that ends in a reply may yet add to it.
-        if neutral and neutral[-1]["role"] != "assistant" and _is_json(_exact_bytes(new) or b""):
+        if neutral and neutral[-1]["role"] != "assistant" and exact.is_json(new):
             with suppress(ValueError):
-                self._conversations.remove(earlier)  # type: ignore[arg-type]
+                self._conversations.remove(earlier)
             self._conversations.appendleft(
                 _Conversation(codec, items, request_body[name], text, neutral, departures)
             )
-        return Described(
-            request_body, {**request, "messages": request["messages"][:lead] + neutral}, {name: text}
-        )
+        request = with_shape(head.request, [*departures, *codec.form.of_request(request_body)])
+        request["messages"] = head.request["messages"] + neutral
+        return Described(request_body, request, {**head.written, name: b"[%b]" % text})
+
+    def _head(self, body: Json, codec: Codec, as_sent: Callable[[Any], Json]) -> Described:
+        """What a body without its conversation says."""
+        form, last = exact.form(body), self._last_head
+        if last and last[0] == form and last[1] is codec:
+            return last[2]
+        head = _described(as_sent(body), codec)
+        head.written.update({key: _json_bytes(value) for key, value in head.request_body.items()})
+        if form and exact.is_json(body):
+            self._last_head = form, codec, head
+        return head
+
+
+def _described(sent: Json, codec: Codec) -> Described:
+    return Described(sent, codec.dump_request(sent)[2], {})
 
 
 class Described(NamedTuple):
@@ -127,14 +139,14 @@ class Described(NamedTuple):
     """The body, as the JSON that is sent."""
     request: Json
     written: dict[str, bytes]
-    """By key, the items of lists in the body, where they have been written already."""
+    """By key, the values in the body that have been written already."""
 
     def content(self) -> bytes:
         return b"{%b}" % b",".join(
-            b"%b:[%b]" % (_json_bytes(key), self.written[key])
-            if key in self.written
-            else _json_bytes({key: value})[1:-1]
-            for key, value in self.request_body.items()
+            [
+                b"%b:%b" % (_json_bytes(key), self.written.get(key) or _json_bytes(value))
+                for key, value in self.request_body.items()
+            ]
         )
 
 
@@ -152,21 +164,6 @@ class _Conversation:
 
 def _json_bytes(value: Any) -> bytes:
     return _encode(value).encode(errors="backslashreplace")
-
-
-def _exact_bytes(value: Any) -> bytes | None:
-    try:
-        return marshal.dumps(value, _VERSION)
-    except ValueError:
-        return None
-
-
-def _is_json(exact: bytes) -> bool:
-    """Marshal also takes sets, and writes anything that has a buffer as bytes."""
-    with suppress(EOFError, TypeError, ValueError, RecursionError):
-        json.dumps(marshal.loads(exact))
-        return True
-    return False
 
 
 def seams(package: str, memo: Memo) -> Seams:

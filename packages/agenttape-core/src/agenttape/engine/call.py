@@ -47,6 +47,8 @@ class Call:
     """The keys of the request's `settings` that are at their default. The engine stores these as `unset`."""
     unset_settings: tuple[str, ...] = ()
     """The object's fields that have no value. Their names are stored, so that a changed default is noticed."""
+    constant_messages = False
+    """Whether no message of the request is ever changed, so that one which comes again need not be read again."""
     watch: FieldWatch | None = None
     """Set by `add_settings`. It is told when the real call starts and ends."""
     rerun = False

@@ -5,14 +5,16 @@ A conversation is sent whole with every call. Only the messages that are new are
 
 from __future__ import annotations
 
-import marshal
+import operator
 from collections import deque
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest
-from agenttape.cassette.values import BadValue, Vector, encode, encode_outcome
+from agenttape.cassette.values import TAG, BadValue, Vector, encode, encode_outcome
+from agenttape.engine import exact
 from agenttape.engine.call import Call
 from agenttape.engine.scratchpads import Scratchpads
 from agenttape.redaction import KeptValues, Redactor
@@ -20,8 +22,7 @@ from agenttape.wire import finish
 
 _CONVERSATIONS = 32
 _HEADS = 8
-_LIST_HEAD = 5  # The bytes in which marshal writes that a list follows, and its length.
-_MARSHAL_VERSION = 2  # Later versions also write down which objects are shared or interned.
+_TAG = TAG.encode()
 
 
 class _Conversation(NamedTuple):
@@ -29,8 +30,6 @@ class _Conversation(NamedTuple):
 
     keys: list[bytes | None]
     turns: list[Turn]
-    items: bytes = b""
-    """The keys one after another, as they stand in the exact form of the whole list. Empty if one is None."""
 
 
 class RequestEncoder:
@@ -42,6 +41,8 @@ class RequestEncoder:
         self._heads: deque[tuple[bytes | None, Json]] = deque(maxlen=_HEADS)
         self._cached = KeptValues(redactor)
         self._scratchpads = Scratchpads(redactor)
+        self._constant: tuple[list[Json], list[bytes]] = ([], [])
+        self._events = recorded
         self._recorded: dict[tuple[Turn | None, str], Turn] = {}
         seen: set[Turn] = set()
         for event in recorded:
@@ -61,11 +62,10 @@ class RequestEncoder:
                 self._empty_caches()
             if call.kind == "llm":
                 head = {key: value for key, value in call.request.items() if key != "messages" and value}
-                event = Event(
-                    seq, "llm", "", self._head(head), self._last_turn(call.request.get("messages") or [])
-                )
+                event = Event(seq, "llm", "", self._head(seq, head), self._last_turn(call))
             else:
-                event = Event(seq, call.kind, "", redactor.value(encode(call.request)))
+                head = self._recorded_head(seq, call.request) or redactor.value(encode(call.request))
+                event = Event(seq, call.kind, "", head)
             event.name, event.unset = redactor.name(call.name), call.unset_settings
             if learned == redactor.learned:
                 return event
@@ -82,46 +82,68 @@ class RequestEncoder:
         self._cached.add(clean)
         return clean
 
-    def _head(self, head: Json) -> Json:
+    def _head(self, seq: int, head: Json) -> Json:
         """The stored form of all of a model request but its messages."""
-        exact = _exact(head)
+        form = exact.form(head)
         for key, clean in self._heads:
-            if key == exact:
+            if key == form:
                 return clean
-        copy = encode(head)
-        self._heads.appendleft((_cache_key(exact, copy), self._redacted(copy)))
+        if recorded := self._recorded_head(seq, head):
+            self._heads.appendleft((form, recorded))
+        else:
+            copy = encode(head)
+            self._heads.appendleft((_cache_key(form, copy), self._redacted(copy)))
         return self._heads[0][1]
 
-    def _last_turn(self, messages: list[Json]) -> Turn | None:
+    def _recorded_head(self, seq: int, head: Json) -> Json | None:
+        """The head of the cassette's event in this place, if it is the same. It is redacted and reduced already."""
+        if not 0 < seq <= len(self._events) or type(head) is not dict:
+            return None
+        recorded = self._events[seq - 1].head
+        return recorded if _is_stored_as(head, exact.form(head), recorded) else None
+
+    def _last_turn(self, call: Call) -> Turn | None:
         """As `_turn`; but where the last message extends a recent prompt, only its new text is worked on."""
+        messages, constant = call.request.get("messages") or [], call.constant_messages
         if not (messages and type(last := messages[-1]) is dict and growth.can_grow(last)):
-            return self._turn(messages)
+            return self._turn(messages, constant)
         if extension := self._scratchpads.extension(last):
             self._cached.add(extension)
-            return Turn(self._turn(messages[:-1]), extension)
-        turn = self._turn(messages)
+            return Turn(self._turn(messages[:-1], constant), extension)
+        turn = self._turn(messages, constant)
         assert turn
         self._scratchpads.remember(last, turn.message)
         return turn
 
-    def _turn(self, messages: list[Json]) -> Turn | None:
+    def _turn(self, messages: list[Json], constant: bool) -> Turn | None:
         """The last turn of a conversation. Those that an earlier request began with are used again."""
-        whole = _exact(messages) if type(messages) is list else b""
-        continued = self._continued(whole)
-        keys, turns, _ = continued or self._shared_start([_exact(message) for message in messages])
+        forms = self._constant_forms(messages) if constant else exact.forms(messages)
+        keys, turns = conversation = self._shared_start(forms)
         for index in range(len(keys), len(messages)):
+            message, form, before = messages[index], forms[index], turns[-1] if turns else None
+            if turn := self._as_recorded(before, message, form):
+                keys.append(form)
+                turns.append(turn)
+                continue
             try:
-                copy = encode(messages[index])
+                copy = encode(message)
             except BadValue as error:
                 error.path[:0] = ["messages", index]
                 raise
-            before = turns[-1] if turns else None
-            keys.append(_cache_key(_exact(messages[index]), copy))
-            turns.append(self._as_recorded(before, copy) or self._new_turn(before, copy))
-        self._conversations.appendleft(
-            _Conversation(keys, turns, b"" if None in keys else whole[_LIST_HEAD:])
-        )
+            keys.append(_cache_key(form, copy))
+            turns.append(self._new_turn(before, copy))
+        self._conversations.appendleft(conversation)
         return turns[-1] if turns else None
+
+    def _constant_forms(self, messages: list[Json]) -> list[bytes]:
+        """The exact form of each message. One that stood in the same place last time is not read again."""
+        earlier, forms = self._constant
+        del forms[len(messages) :]
+        for index in compress(count(), map(operator.is_not, messages, earlier)):
+            forms[index] = exact.form(messages[index])
+        forms += exact.forms(messages[len(forms) :])
+        self._constant = list(messages), forms
+        return forms
 
     def _new_turn(self, before: Turn | None, message: Json) -> Turn:
         clean = self._redacted(message)
@@ -129,50 +151,34 @@ class RequestEncoder:
             clean["echoed"] = [_fingerprint(block) for block in clean["echoed"]]
         return Turn(before, {key: value for key, value in clean.items() if value or value == 0})
 
-    def _as_recorded(self, before: Turn | None, message: Json) -> Turn | None:
+    def _as_recorded(self, before: Turn | None, message: Json, form: bytes) -> Turn | None:
         """The cassette's own turn, if this message is the same. It is redacted and reduced already."""
-        turn = self._recorded.get((before, _label(message)))
-        if turn is None or turn.message != message:
-            return None
-        # 1, 1.0 and True are equal, but they do not match.
-        same = all(_exact(item) == _exact(turn.message[key]) for key, item in message.items())
-        return turn if same else None
+        turn = self._recorded.get((before, _label(message))) if type(message) is dict else None
+        return turn if turn and _is_stored_as(message, form, turn.message) else None
 
-    def _continued(self, whole: bytes) -> _Conversation | None:
-        """The earlier conversation that a list begins with. This is the usual case, and takes one comparison."""
-        for index, earlier in enumerate(self._conversations):
-            if earlier.items and whole.startswith(earlier.items, _LIST_HEAD):
-                del self._conversations[index]
-                return earlier
-        return None
-
-    def _shared_start(self, exact: list[bytes]) -> _Conversation:
+    def _shared_start(self, forms: list[bytes]) -> _Conversation:
         """The earlier conversation that these messages continue, or else what they share with the latest."""
         for index, earlier in enumerate(self._conversations):
-            if earlier.keys and exact[: len(earlier.keys)] == earlier.keys:
+            if earlier.keys and forms[: len(earlier.keys)] == earlier.keys:
                 del self._conversations[index]
                 return earlier
-        keys, turns, _ = self._conversations[0] if self._conversations else _Conversation([], [])
+        keys, turns = self._conversations[0] if self._conversations else _Conversation([], [])
         shared = 0
-        while shared < min(len(keys), len(exact)) and keys[shared] == exact[shared]:
+        while shared < min(len(keys), len(forms)) and keys[shared] == forms[shared]:
             shared += 1
         return _Conversation(keys[:shared], turns[:shared])
 
 
-def _exact(value: Any) -> bytes:
-    """Bytes that tell 5 from 5.0, a list from a tuple, and one order of keys from another, as `==` does not.
-
-    They are empty for a value that holds an instance of any class but the built-in ones. Nothing loads them.
-    """
-    try:
-        return marshal.dumps(value, _MARSHAL_VERSION)
-    except ValueError:
-        return b""
+def _is_stored_as(given: Json, form: bytes, stored: Json) -> bool:
+    """Whether a mapping of this exact form is plain JSON, and the same as a stored one but for its keys' order."""
+    if not form or _TAG in form or given.keys() != stored.keys():
+        return False
+    return exact.form({key: stored[key] for key in given}) == form
 
 
-def _cache_key(exact: bytes, encoded: Any) -> bytes | None:
-    """A value is cached only if it is plain JSON: marshal writes bytes, arrays and other buffers all alike."""
-    return exact if exact and exact == _exact(encoded) else None
+def _cache_key(form: bytes, encoded: Any) -> bytes | None:
+    """A value is cached only if it is plain JSON, which is stored as it is."""
+    return form if form and form == exact.form(encoded) else None
 
 
 def _label(message: Json) -> str:

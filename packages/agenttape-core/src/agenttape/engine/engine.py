@@ -375,6 +375,7 @@ class Engine(scope.ScopedTape):
                 if self._ledger.journal:
                     self._ledger.journal.release()
                 self.draws.close()
+                self.memos.clear()
         if not (raised or self.error):
             for idle in self._idle_arguments():
                 warnings.warn(f"{self.label}: {idle}", TapeWarning, stacklevel=4)

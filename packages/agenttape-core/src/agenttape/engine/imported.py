@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 from collections import defaultdict
 from collections.abc import Sequence
 
 from agenttape.cassette.event import Event
 from agenttape.engine.call import Call
+from agenttape.engine.requests import with_request
 from agenttape.matching import lacks
 
 _MODEL_KINDS = ("llm", "embedding")
@@ -43,8 +43,8 @@ class ImportedEvents:
 
     def lacking(self, call: Call, lacked: tuple[str, ...]) -> Call:
         """A copy of the call without what the source of an imported event could not hold."""
-        changed = copy.copy(call)
-        changed.request, changed.unset_settings = lacks.without(call.request, lacked, self._held_params), ()
+        changed = with_request(call, lacks.without(call.request, lacked, self._held_params))
+        changed.unset_settings = ()
         return changed
 
     def is_also_recorded(self, call: Call) -> bool:

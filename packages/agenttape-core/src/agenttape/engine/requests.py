@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -43,13 +42,13 @@ class RequestFilter:
             if named:
                 request = {**request, "headers": dict(sorted(named.items()))}
         if not (call.default_settings or call.unset_settings or request.get("settings")):
-            return _with_request(call, request)
+            return call if request is call.request else with_request(call, request)
         key = (call.kind, call.name if self.has_format_2(call) else None)
         settings, unset = (self._recorded.get(key) or _RecordedSettings()).split(call)
         request = {**request, "settings": settings}
         if not settings:
             del request["settings"]
-        changed = _with_request(call, request)
+        changed = with_request(call, request)
         changed.unset_settings = unset
         return changed
 
@@ -57,7 +56,7 @@ class RequestFilter:
         """The call without what format 1 never stored."""
         if call.request.keys().isdisjoint(FORMAT_2_KEYS):
             return call
-        return _with_request(call, {k: v for k, v in call.request.items() if k not in FORMAT_2_KEYS})
+        return with_request(call, {k: v for k, v in call.request.items() if k not in FORMAT_2_KEYS})
 
 
 class _RecordedSettings:
@@ -65,7 +64,8 @@ class _RecordedSettings:
 
     def __init__(self) -> None:
         self._chosen: set[str] = set()
-        self._defaults: dict[str, set[str]] = {}
+        self._entries: set[str] = set()  # Of the events' `unset`.
+        self._valued: set[str] = set()  # The fields whose default was not blank.
         self._last_unset: tuple[str, ...] = ()
 
     def add(self, event: Event) -> None:
@@ -73,21 +73,27 @@ class _RecordedSettings:
         if event.unset == self._last_unset:  # Every call of one model lists the same.
             return
         self._last_unset = event.unset
-        for entry in event.unset:
-            self._defaults.setdefault(entry.partition("=")[0], set()).add(entry)
+        self._entries.update(event.unset)
+        self._valued.update(entry.partition("=")[0] for entry in event.unset if "=" in entry)
 
     def split(self, call: Call) -> tuple[Json, tuple[str, ...]]:
         """Returns the settings that a call's request holds, and the entries for its event's `unset`."""
-        settings, unset = {}, []
-        given = call.request.get("settings", {})
-        for name, value in (dict.fromkeys(call.unset_settings) | given).items():
+        settings, given = {}, call.request.get("settings", {})
+        # Most fields are blank now, and had no other default in the recording.
+        doubtful = sorted(self._valued.union(given).intersection(call.unset_settings))
+        unset = (
+            [name for name in call.unset_settings if name not in doubtful]
+            if doubtful
+            else [*call.unset_settings]
+        )
+        for name, value in (dict.fromkeys(doubtful) | given).items():
             is_blank = name not in given
-            entry, defaults = name if is_blank else _entry(name, value), self._defaults.get(name, ())
+            entry = name if is_blank else _entry(name, value)
             if not (is_blank or name in call.default_settings):
                 # The program may have begun to pass the value that was the default.
-                is_unset = entry in defaults and name not in self._chosen
-            elif defaults:
-                is_unset = entry in defaults  # If not, the library has changed this default.
+                is_unset = entry in self._entries and name not in self._chosen
+            elif name in self._entries or name in self._valued:
+                is_unset = entry in self._entries  # If not, the library has changed this default.
             else:
                 # A field that the recording's library did not have matches at its default.
                 is_unset = is_blank or name not in self._chosen
@@ -105,10 +111,9 @@ def _entry(name: str, default: object) -> str:
     return f"{name}=#{digest(canonical(encode(default)), 4).hex()}"
 
 
-def _with_request(call: Call, request: Json) -> Call:
-    """A copy, since an adapter reads its own request again when it loads the answer."""
-    if request is call.request:
-        return call
-    changed = copy.copy(call)
-    changed.request = request
+def with_request(call: Call, request: Json) -> Call:
+    """What the encoder reads of a call, with another request. The adapter reads its own again, to load the answer."""
+    changed = Call(call.kind, call.name, request)
+    changed.credentials, changed.constant_messages = call.credentials, call.constant_messages
+    changed.unset_settings = call.unset_settings
     return changed

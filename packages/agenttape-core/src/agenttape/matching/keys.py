@@ -118,7 +118,7 @@ class Reducer:
     def _name(self, event: Event) -> str:
         if event.kind == "http" and "url" in event.head:
             return ""  # It only repeats the method and the host, which rules must be able to free.
-        return "" if self._portable and event.kind == "llm" else str(unnumbered(event.name))
+        return "" if self._portable and event.kind == "llm" else _unnumbered(event.name)
 
     def _head(self, kind: str, head: Json, found: list[Any]) -> Piece:
         if isinstance(headers := head.get("headers"), dict):
@@ -146,9 +146,12 @@ class Reducer:
         return _piece(value, found)
 
     def _round(self, turn: Turn | None, memo: dict[Turn, Round]) -> Round | None:
-        for each in Turn.unseen(turn, memo):
-            memo[each] = self._add(memo[each.before] if each.before else None, each)
-        return memo[turn] if turn else None
+        if turn is None:
+            return None
+        if turn not in memo:
+            for each in Turn.unseen(turn, memo):
+                memo[each] = self._add(memo[each.before] if each.before else None, each)
+        return memo[turn]
 
     def _add(self, current: Round | None, turn: Turn) -> Round:
         found: list[Any] = []

@@ -32,6 +32,14 @@ class Known:
         self.in_order: list[str] = []
         """Every spelling, oldest first."""
 
+    def copy(self) -> Known:
+        other = Known()
+        other.secrets, other.in_order, other._long = dict(self.secrets), list(self.in_order), list(self._long)
+        other._spellings = {start: list(spellings) for start, spellings in self._spellings.items()}
+        other._pieces = {piece: set(places) for piece, places in self._pieces.items()}
+        other._step = self._step
+        return other
+
     def add(self, secret: str) -> None:
         for spelling in _spellings(secret).difference(self.secrets):
             self.secrets[spelling] = secret

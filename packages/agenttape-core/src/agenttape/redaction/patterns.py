@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 import functools
 import re
-from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
 from agenttape.redaction import appearance
@@ -188,11 +187,9 @@ def _is_secret_variable(name: str, value: str) -> bool:
     return not (appearance.is_word(value) or appearance.is_label(value))
 
 
-def environment_secrets(environment: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Yields the variables that hold a secret, and the password in any URL."""
-    for name in list(environment):
-        value = environment.get(name, "").strip()
-        if _is_secret_variable(name, value):
-            yield name, value
-        elif "@" in value and (login := _LOGIN.search(value)):
-            yield name, unquote(login[1])
+def secret_in_variable(name: str, value: str) -> str | None:
+    """Returns an environment variable's value if that is a secret, or else the password in a URL."""
+    if _is_secret_variable(name, value):
+        return value
+    login = _LOGIN.search(value) if "@" in value else None
+    return unquote(login[1]) if login else None

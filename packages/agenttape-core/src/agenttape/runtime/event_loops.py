@@ -11,6 +11,8 @@ from typing import Any
 from agenttape.runtime import adoption, scope, workers
 from agenttape.runtime.patches import Patches
 
+_call = functools.partial.__call__
+
 
 def install(patches: Patches) -> None:
     def on_asyncio(module: ModuleType) -> None:
@@ -97,8 +99,10 @@ class _Callback(functools.partial[Any]):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
+            if scope.variable.get() is self.frame:
+                return _call(self, *args, **kwargs)
             with scope.Entered(self.frame):
-                return super().__call__(*args, **kwargs)
+                return _call(self, *args, **kwargs)
         finally:
             self._ran = True
 

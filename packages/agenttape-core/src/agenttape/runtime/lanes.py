@@ -41,8 +41,9 @@ def running_loop() -> Any:
 
 def running_task() -> Any:
     """The caller's asyncio or trio task, or None."""
-    if running_loop():
-        return sys.modules["asyncio"].current_task()
+    asyncio = sys.modules.get("asyncio")
+    if loop := asyncio and asyncio._get_running_loop():
+        return asyncio.current_task(loop)
     trio = sys.modules.get("trio")
     try:
         return trio and trio.lowlevel.current_task()

@@ -58,12 +58,11 @@ def _watch(worker: Any, frame: scope.Frame | None) -> None:
 
 
 def _task_paths() -> TaskPaths | None:
-    draws, frame = scope.draws(), scope.variable.get()
-    return (
-        draws.task_paths
-        if draws and frame and frame.tape and (draws.kinds or frame.tape.names_tasks)
-        else None
-    )
+    frame = scope.variable.get()
+    if frame is None or frame.tape is None or not (frame.tape.names_tasks or frame.tape.draws.kinds):
+        return None
+    draws = scope.draws()
+    return draws.task_paths if draws else None
 
 
 def _note_threads(threads: Iterable[threading.Thread], frame: scope.Frame | None) -> None:

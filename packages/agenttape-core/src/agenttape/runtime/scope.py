@@ -43,6 +43,8 @@ class ScopedTape(Tape):
         self.trial = None if self.passive else trial.get()
         self.calls = 0
         """How many calls the run has begun."""
+        self.memos: dict[object, Any] = {}
+        """What each translator remembers of the run's conversations, until the tape closes."""
         self.process_id = os.getpid()
         self.older_threads = weakref.WeakSet(threading.enumerate())
         """The threads that were running when the tape opened, apart from the one that opened it."""

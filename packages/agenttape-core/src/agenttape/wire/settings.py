@@ -24,6 +24,8 @@ def deployment_in(path: str) -> str | None:
 
 def settings_of(name: str, path: str, headers: Mapping[str, str]) -> Json:
     """The `settings` of a call to the model `name`. `path` may end in a query."""
+    if not (path or headers):
+        return {}
     deployment = deployment_in(path)
     settings = {
         "deployment": None if deployment == name else deployment,
@@ -35,6 +37,8 @@ def settings_of(name: str, path: str, headers: Mapping[str, str]) -> Json:
 
 def compared_query(query: str) -> Json:
     """The parameters of a query string that are not transport."""
+    if not query:
+        return {}
     return {
         key: values if len(values) > 1 else values[0]
         for key, values in sorted(parse_qs(query, keep_blank_values=True).items())
@@ -44,6 +48,8 @@ def compared_query(query: str) -> Json:
 
 def _betas(headers: Mapping[str, str]) -> list[str]:
     lists = [value for name, value in headers.items() if name.lower() == "anthropic-beta"]
+    if not lists:
+        return []
     betas = {beta.strip() for beta in ",".join(lists).split(",")}
     # The `oauth` beta only says how the client signs in.
     return sorted(beta for beta in betas if beta and not beta.startswith("oauth-"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
@@ -30,7 +31,7 @@ class TemplateRenderer:
         self._response, self._native, self._schema = response, native, schema
         self._constants = marks.constants(response, name, native.get("id"))
         self._calls: list[Json] = response.get("tool_calls") or []
-        self._places: dict[str, int] = {}
+        self._runs: list[TemplateRun] = []
         self._pieces: dict[str, deque[str]] = {}
         self._last: dict[str, str] = {}
         self._first = 0
@@ -39,10 +40,7 @@ class TemplateRenderer:
         """The calls that have had their name put in."""
 
     def records(self, runs: list[TemplateRun]) -> Iterator[Json]:
-        places = self._places
-        for template, self._first, times in runs:
-            for channel in map(self._channel, _piece_marks(template, [])):
-                places[channel] = places.get(channel, 0) + times
+        self._runs = runs
         for template, self._first, times in runs:
             # Pieces are handed out in the order in which they were taken.
             first = _CALLS_FIRST if "tool_call_chunks" in template else _CONTENT_FIRST
@@ -53,6 +51,16 @@ class TemplateRenderer:
                     break
                 yield record
 
+    @functools.cached_property
+    def _places(self) -> dict[str, int]:
+        """How many pieces of each text the templates have a place for."""
+        places: dict[str, int] = {}
+        for template, first, times in self._runs:
+            for mark in _piece_marks(template, []):
+                channel = _channel(mark, first)
+                places[channel] = places.get(channel, 0) + times
+        return places
+
     def has_room(self, channel: str) -> bool:
         """After the first record: whether the templates have a place for this text."""
         return channel in self._places
@@ -60,12 +68,6 @@ class TemplateRenderer:
     def arguments(self, number: int) -> str:
         spelling = self._native.get("spellings", {}).get(str(number), "compact")
         return spell(self._calls[number].get("arguments", {}), spelling)
-
-    def _channel(self, mark: str) -> str:
-        name, _, offset = mark.partition("+")
-        if name in ("$piece", "$again"):
-            return f"call {self._first + int(offset or 0)}"
-        return f"text {offset or 0}" if name == "$text" else name[1:]
 
     def _fill(self, value: Any) -> Any:
         cls = type(value)
@@ -102,7 +104,7 @@ class TemplateRenderer:
             content = self._response.get("content")
             return marks.parsed(content, self._schema) if content else None
         if name in ("$content", "$reasoning", "$text"):
-            return self._next(self._channel(mark))
+            return self._next(_channel(mark, self._first))
         number = self._first + int(offset or 0)
         if number >= len(self._calls):
             raise _Deleted
@@ -127,8 +129,8 @@ class TemplateRenderer:
 
     def _next(self, channel: str) -> str:
         if channel not in self._pieces:
-            pieces, room = self._cut(channel), self._places.get(channel, 0)
-            if len(pieces) > room:
+            pieces = self._cut(channel)
+            if len(pieces) > 1 and len(pieces) > (room := self._places.get(channel, 0)):
                 pieces[room - 1 :] = ["".join(pieces[room - 1 :])]
             self._pieces[channel] = deque(pieces)
         waiting = self._pieces[channel]
@@ -146,6 +148,13 @@ class TemplateRenderer:
         return split(
             self._response.get(kind) or "", cuts or (kind == "content" and self._response.get("chunks")) or ()
         )
+
+
+def _channel(mark: str, first_call: int) -> str:
+    name, _, offset = mark.partition("+")
+    if name in ("$piece", "$again"):
+        return f"call {first_call + int(offset or 0)}"
+    return f"text {offset or 0}" if name == "$text" else name[1:]
 
 
 def _piece_marks(holder: Any, found: list[str]) -> list[str]:

@@ -181,6 +181,11 @@ class Player(Source):
         return Answer(response, error, found.abandoned, context, found.duration_ms, origin=found)
 
     def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
+        equal = self.playlist.equal(reduced.key)
+        if len(equal) == 1 and not (
+            reduced.loose or self._reducer.rules.has_functions
+        ):  # There is no choice.
+            return None if equal[0].seq in self.playlist.played else equal[0]
         waiting = self.playlist.waiting(reduced.key, pending.event, pending.previous)
         if pending.event.kind == "http" and not pending.event.optional:
             waiting = _required_first(waiting)

@@ -8,6 +8,7 @@ rule: a placeholder matches any secret or word.
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,9 +20,10 @@ from agenttape.engine.replay.playlist import Playlist
 from agenttape.matching.keys import Reduced, Reducer, Round
 from agenttape.matching.loose import Filler, Fitting
 from agenttape.redaction import Redactor, appearance
+from agenttape.redaction.texts import Unaware
 
 
-class _Verbatim(Redactor):
+class _Verbatim(Unaware, Redactor):
     """Redacts nothing. What it passes is compared, and never stored or shown."""
 
     def value(self, stored: Any) -> Any:
@@ -40,7 +42,6 @@ class SecretMatcher:
     def __init__(self, events: list[Event], reducer: Reducer, redactor: Redactor, *, shared: bool) -> None:
         """A `shared` cassette holds several runs, each of which numbered its placeholders from 1."""
         self._reducer, self._redactor, self._shared = reducer, redactor, shared
-        self._verbatim = RequestEncoder(_Verbatim(), [])
         embedded = [
             (event, text) for event in events if event.kind == "embedding" for text in event.head["texts"]
         ]
@@ -52,6 +53,10 @@ class SecretMatcher:
         self._aliases: set[tuple[int, int]] = set()
         # The cassette's numbers for what the program had before any answer gave it.
         self._own = {number for _, text in self._embedded_with_secrets for number in _numbers(text)}
+
+    @functools.cached_property
+    def _verbatim(self) -> RequestEncoder:
+        return RequestEncoder(_Verbatim(), [])
 
     def agree(self, event: Event, recorded: Reduced, now: Reduced) -> bool:
         """Whether the secrets of two requests with equal keys are the same ones."""
