@@ -197,3 +197,33 @@ def test_an_error_reply_has_no_context(tmp_path):
 
     twice(tmp_path / "run.yaml", lambda: caught(fetch))
     assert "context" not in (tmp_path / "run.yaml").read_text()
+
+
+def test_a_stream_that_failed_to_close_fails_again_and_has_no_further_items(tmp_path):
+    @agenttape.tool
+    def rows():
+        try:
+            yield from (1, 2)
+        finally:
+            raise OSError("The cursor is busy.")
+
+    @agenttape.tool
+    async def arows():
+        try:
+            yield 1
+        finally:
+            raise OSError("The cursor is busy.")
+
+    async def aleave():
+        stream = arows()
+        assert await anext(stream) == 1
+        await stream.aclose()
+
+    def run():
+        stream = rows()
+        assert next(stream) == 1
+        return [str(caught(stream.close)), str(caught(lambda: asyncio.run(aleave())))]
+
+    assert twice(tmp_path / "run.yaml", run) == [["The cursor is busy."] * 2] * 2
+    with pytest.raises(agenttape.MismatchError, match="left unread"), use_cassette(tmp_path / "run.yaml"):
+        list(rows())

@@ -246,9 +246,13 @@ def recorded(exchange: Exchange, stream: Iterable[T]) -> Generator[T, Any, Any]:
 
 def served(exchange: Exchange) -> Generator[Any, Any, Any]:
     """The stream of a call that has its answer."""
-    for chunk in exchange.chunks():
-        if (yield chunk) is not None:
-            _Recorder(exchange).sending()
+    try:
+        for chunk in exchange.chunks():
+            if (yield chunk) is not None:
+                _Recorder(exchange).sending()
+    except GeneratorExit:
+        exchange.close()
+        raise
     if exchange.fails:
         time.sleep(exchange.patience())
         raise_with_context(exchange.ending())
@@ -290,8 +294,12 @@ def arelayed(
 
 async def aserved(exchange: Exchange) -> AsyncGenerator[Any, Any]:
     """As `served`, in async code."""
-    for chunk in exchange.chunks():
-        yield chunk
+    try:
+        for chunk in exchange.chunks():
+            yield chunk
+    except GeneratorExit:
+        exchange.close()
+        raise
     if exchange.fails:
         await sleep(exchange.patience())
         raise_with_context(exchange.ending())
@@ -324,6 +332,15 @@ class _Recorder(Relay):
     def leaving(self) -> None:
         if self.exchange:
             self.exchange.abandon()
+
+    @contextmanager
+    def closing(self) -> Iterator[None]:
+        if self.exchange:
+            self.exchange.begin_closing()
+        try:
+            yield
+        finally:
+            self.leaving()
 
     def done(self) -> None:
         if self.exchange and self.exchange.live:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 __tracebackhide__ = True
@@ -26,6 +26,12 @@ class Relay:
     def leaving(self) -> None:
         """The reader closes the stream, or throws an error into it."""
 
+    @contextmanager
+    def closing(self) -> Iterator[None]:
+        """Goes around the closing of the stream, which its reader has asked for."""
+        self.leaving()
+        yield
+
     def over(self, stream: Iterable[Any]) -> Generator[Any, Any, Any]:
         with self.around():
             chunks: Any = iter(stream)
@@ -40,12 +46,13 @@ class Relay:
                 sent = (yield chunk) if self.passing(chunk) else None
                 method, arguments = self._next("__next__", "send", sent)
             except BaseException as error:
-                self.leaving()
                 if isinstance(error, GeneratorExit) or not hasattr(chunks, "throw"):
-                    if hasattr(chunks, "close"):
-                        with self.around():
-                            chunks.close()
+                    with self.closing():
+                        if hasattr(chunks, "close"):
+                            with self.around():
+                                chunks.close()
                     raise
+                self.leaving()
                 method, arguments = "throw", (error,)
 
     async def aover(
@@ -67,12 +74,13 @@ class Relay:
                 sent = (yield chunk) if self.passing(chunk) else None
                 method, arguments = self._next("__anext__", "asend", sent)
             except BaseException as error:
-                self.leaving()
                 if isinstance(error, GeneratorExit) or not hasattr(chunks, "athrow"):
-                    if hasattr(chunks, "aclose"):
-                        with self.around():
-                            await chunks.aclose()
+                    with self.closing():
+                        if hasattr(chunks, "aclose"):
+                            with self.around():
+                                await chunks.aclose()
                     raise
+                self.leaving()
                 method, arguments = "athrow", (error,)
         done()
 

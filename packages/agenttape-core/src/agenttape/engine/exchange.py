@@ -63,7 +63,7 @@ class Exchange:
         self.overlapped = False
         """Whether another call could change the same context meanwhile."""
         self._fault = fault if fault and fault.corrupts else None
-        self._unkept = False
+        self._unkept = self._closing = False
         self._kept: list[Any] | None = None
         self._streamed = 0
         holders = self.call.holders if self.live else {}
@@ -149,12 +149,23 @@ class Exchange:
         # A rerun body has made calls of its own, which need their parent.
         if isinstance(error, self.call.signals) and not self.rerun:
             self._forget()
-        elif isinstance(error, GeneratorExit):
+        elif self._closing and _is_the_bodys_own(error):
+            self._end(error=error, abandoned="closed")
+        elif self._closing or isinstance(error, GeneratorExit):
             self.abandon()
         elif _is_the_bodys_own(error) or (_is_asyncios(error) and not told_to_cancel):
             self._end(error=error)
         else:
             self.abandon("cancelled")
+
+    def begin_closing(self) -> None:
+        """The reader is closing the real stream. Unless it has all of it, an error in that belongs to the event."""
+        if self.ended or not self.live:
+            return
+        if self._kept and not self._recording_if_passive(self.call.is_whole, self._kept):
+            self._closing = True
+        else:
+            self.abandon()
 
     def abandon(self, how: str = "closed") -> None:
         """The reader left (`closed`), or the call was `cancelled` while it waited."""
@@ -376,9 +387,18 @@ class Exchange:
         answer = self.answer
         if answer.exception is not None:
             return answer.exception
-        if answer.error is None:
+        if answer.error is None or answer.abandoned == "closed":
             return self._ledger.overrun(self.pending, answer)
-        stored = {key: value for key, value in answer.error.items() if key != "partial"}
+        return self._error(answer.error)
+
+    def close(self) -> None:
+        """The reader closes the served stream. This raises what closing the real one raised."""
+        if self.answer.error is not None and self.answer.abandoned == "closed":
+            raise self._error(self.answer.error)
+
+    def _error(self, recorded: Json) -> BaseException:
+        answer = self.answer
+        stored = {key: value for key, value in recorded.items() if key != "partial"}
         error = self._replaying(lambda: self.call.load_error(decode(stored)))
         if answer.origin is not None:
             note = f"Replayed from {self.tape.label}, {cited(answer.origin)}."
