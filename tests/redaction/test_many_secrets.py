@@ -12,11 +12,12 @@ from agenttape.cassette import growth
 from agenttape.cassette.event import Event
 from agenttape.cassette.values import encode
 from agenttape.engine.redacting import redacted_events
+from agenttape.engine.replay import secrets
 from agenttape.redaction import KeptValues, Redactor
 from agenttape.redaction.haystack import Haystack
 from agenttape.redaction.known import Known
 from agenttape.storage import journal
-from tests.core.model import World
+from tests.core.model import World, record, replay
 
 SECRET = "q8Zr4kTw2Lm9xVb7n"
 
@@ -72,6 +73,32 @@ def test_the_last_of_many_secrets_is_scrubbed_from_the_first_prompt(tmp_path):
         invoice(50)
         assert signature(50) not in in_journal(path) and "in use?" in in_journal(path)
     assert signature(50) not in path.read_text("utf-8")
+
+
+def scratchpad(steps, last=lambda links: ""):
+    world, prompt, links = World(*["Next."] * (steps + 1)), "Think first. " * 400, []
+    for number in range(steps):
+        world.ask(prompt)
+        links.append(invoice(number))
+        prompt += f"\n{links[-1]}"
+    return world.ask(prompt + last(links))
+
+
+def test_a_replay_pairs_each_secret_of_a_scratchpad_only_a_few_times(tmp_path, monkeypatch):
+    record(tmp_path / "run.yaml", lambda: scratchpad(40))
+    paired = counted(monkeypatch, secrets, "Filler")
+    assert replay(tmp_path / "run.yaml", lambda: scratchpad(40)) == "Next."
+    assert 40 <= len(paired) <= 3 * 40
+
+
+def test_another_secret_at_the_end_of_a_scratchpad_is_a_miss(tmp_path):
+    def run(number):
+        return lambda: scratchpad(4, lambda links: "\nUse " + links[number].rpartition("=")[2])
+
+    record(tmp_path / "run.yaml", run(1))
+    assert replay(tmp_path / "run.yaml", run(1)) == "Next."
+    with pytest.raises(agenttape.MismatchError):
+        replay(tmp_path / "run.yaml", run(2))
 
 
 def test_a_later_secret_that_was_cut_across_effects_is_redacted():
@@ -139,17 +166,17 @@ def test_a_haystack_answers_as_a_scan_does(seed):
 @pytest.mark.parametrize("shortest", [8, 9, 15, 23, 40])
 def test_many_secrets_are_found_as_a_few_are(shortest, monkeypatch):
     chance, known = random.Random(shortest), Known()
-    secrets = ["k-" + signature(n)[: chance.randrange(shortest - 2, 60)] for n in range(30)]
-    secrets += [signature(-1)[:shortest], 'a"b/' + signature(-2), signature(-3) * 70]
-    for secret in secrets:
+    values = ["k-" + signature(n)[: chance.randrange(shortest - 2, 60)] for n in range(30)]
+    values += [signature(-1)[:shortest], 'a"b/' + signature(-2), signature(-3) * 70]
+    for secret in values:
         known.add(secret)
-    words = [*secrets, *(secret[:-1] for secret in secrets), json.dumps(secrets[-2])]
-    texts = [*secrets, *("-" * n + " ".join(chance.choices(words, k=5)) for n in range(40))]
+    words = [*values, *(secret[:-1] for secret in values), json.dumps(values[-2])]
+    texts = [*values, *("-" * n + " ".join(chance.choices(words, k=5)) for n in range(40))]
     monkeypatch.setattr(Known, "_FEW", 10**9)
     one_by_one = [sorted(known.find(text)) for text in texts]
     monkeypatch.setattr(Known, "_FEW", 0)
     assert [sorted(known.find(text)) for text in texts] == one_by_one
-    assert all(one_by_one[: len(secrets)])
+    assert all(one_by_one[: len(values)])
 
 
 def test_a_text_is_not_searched_once_for_each_of_many_secrets():

@@ -9,18 +9,22 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+from agenttape.cassette import growth
 from agenttape.cassette.event import Event
 from agenttape.cassette.text import PLACEHOLDER, texts_in
 from agenttape.engine.answers import PendingCall
 from agenttape.engine.encoder import RequestEncoder
 from agenttape.engine.replay.playlist import Playlist
-from agenttape.matching.keys import Reduced, Reducer, Round
+from agenttape.matching.keys import Piece, Reduced, Reducer, Round
 from agenttape.matching.loose import Filler, Fitting
 from agenttape.redaction import Redactor, appearance
 from agenttape.redaction.texts import Unaware
+
+_RECENT_PROMPTS = 8
 
 
 class _Verbatim(Unaware, Redactor):
@@ -50,6 +54,7 @@ class SecretMatcher:
         self._bound: dict[int, int] = {}  # This run's numbers, and the cassette's for each.
         self._served: set[int] = set()
         self._settled: set[tuple[Round, Round, int]] = set()  # Conversations that were paired and played.
+        self._settled_prompts: deque[tuple[Piece, Piece, int]] = deque(maxlen=_RECENT_PROMPTS)
         self._aliases: set[tuple[int, int]] = set()
         # The cassette's numbers for what the program had before any answer gave it.
         self._own = {number for _, text in self._embedded_with_secrets for number in _numbers(text)}
@@ -119,6 +124,9 @@ class SecretMatcher:
             and not self._reducer.rules.need_whole_request
         ):
             self._settled.add((recorded.last, now.last, event.format))
+            old, new = recorded.last.pieces[-1], now.last.pieces[-1]
+            if growth.can_grow(old.value) and len(old.secrets) == len(new.secrets):
+                self._settled_prompts.appendleft((old, new, event.format))
         served = _numbers([event.response, event.error, event.context])
         self._served.update(served)
         for twin in playlist.equal(recorded.key) if self._shared and served else ():
@@ -145,8 +153,18 @@ class SecretMatcher:
             Filler(int(number), f"<redacted:{own}>")
             for pieces in [((recorded.head,), (now.head,)), *reversed(rounds)]
             for old_piece, new_piece in zip(*pieces, strict=False)
-            for number, own in zip(old_piece.secrets, new_piece.secrets, strict=False)
+            for number, own in self._unsettled(old_piece, new_piece, event.format)
         ]
+
+    def _unsettled(self, old: Piece, new: Piece, version: int) -> Iterator[tuple[str, str]]:
+        """Pairs the placeholders of two messages, except those that a scratchpad had when it was last played."""
+        done = 0
+        for was, now, was_version in self._settled_prompts if growth.growth_of(old.value) else ():
+            count = len(was.secrets)
+            if (was.secrets, now.secrets, was_version) == (old.secrets[:count], new.secrets[:count], version):
+                done = count
+                break
+        return zip(old.secrets[done:], new.secrets[done:], strict=False)
 
     def _spellings(self, pending: PendingCall) -> list[Reduced]:
         """The request as it is redacted and, if it holds a secret, in the clear, as the cassette may have it."""
