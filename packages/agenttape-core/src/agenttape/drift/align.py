@@ -88,7 +88,7 @@ class _Group:
 
     def _in_order(self, key: _Key, only: _Filter) -> None:
         old, new = self._old, self._new
-        if all(step.partner for step in old) or all(step.partner for step in new):
+        if all(step.partner or not only(step) for step in old) or all(step.partner for step in new):
             return
         # Steps that are paired already take part, so that the rest are paired between them.
         left = [step if step.partner else key(step) for step in old]
