@@ -440,7 +440,29 @@ def test_calls_that_were_made_one_after_another_never_wait_for_each_other(path, 
     assert naps == []
 
 
-def test_a_call_that_lost_its_race_with_a_sleep_loses_it_again(tmp_path):
+async def _lost_to_a_sleep(call):
+    timer = asyncio.create_task(asyncio.sleep(0.05))
+    done, _ = await asyncio.wait([call, timer], return_when=asyncio.FIRST_COMPLETED)
+    return done == {timer}
+
+
+async def _missed_as_completed(call):
+    try:
+        return not [await each for each in asyncio.as_completed([call], timeout=0.05)]
+    except TimeoutError:
+        return True
+
+
+async def _missed_anyios_deadline(call):
+    anyio, ended = pytest.importorskip("anyio"), asyncio.Event()
+    call.add_done_callback(lambda _: ended.set())
+    with anyio.move_on_after(0.05) as block:
+        await ended.wait()
+    return block.cancelled_caught
+
+
+@pytest.mark.parametrize("gives_up", [_lost_to_a_sleep, _missed_as_completed, _missed_anyios_deadline])
+def test_a_task_that_outlasted_a_timer_outlasts_it_again(tmp_path, gives_up):
     async def run():
         may_end = asyncio.Event()
 
@@ -449,10 +471,10 @@ def test_a_call_that_lost_its_race_with_a_sleep_loses_it_again(tmp_path):
             await may_end.wait()
             return "Found."
 
-        call, timer = asyncio.create_task(search()), asyncio.create_task(asyncio.sleep(0.05))
-        done, _ = await asyncio.wait([call, timer], return_when=asyncio.FIRST_COMPLETED)
+        call = asyncio.create_task(search())
+        gave_up = await gives_up(call)
         may_end.set()
-        return done == {timer}, await call
+        return gave_up, await call
 
     for mode in ("record", "replay"):
         with agenttape.use_cassette(tmp_path / "run.yaml", mode=mode):

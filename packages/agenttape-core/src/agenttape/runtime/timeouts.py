@@ -5,6 +5,7 @@ A call that was still running then must still be running in replay, where it tak
 
 from __future__ import annotations
 
+import math
 import sys
 import threading
 import time
@@ -16,7 +17,16 @@ from agenttape.runtime import lanes, rest, scope
 from agenttape.runtime.give_ups import GiveUps, Wait
 from agenttape.runtime.patches import Patches
 
-_WAITING_MODULES = ("threading", "queue", "concurrent.", "asyncio.", "multiprocessing.", "agenttape.")
+_WAITING_MODULES = (
+    "threading",
+    "queue",
+    "concurrent.",
+    "asyncio.",
+    "multiprocessing.",
+    "agenttape.",
+    "anyio.",
+    "contextlib",
+)
 _TAKES_RESULT = "_result_or_cancel"
 
 
@@ -31,6 +41,7 @@ def install(patches: Patches) -> None:
         lambda pools: patches.wrap(pools.ThreadPoolExecutor, "shutdown", _shutdown),
     )
     patches.when_imported("asyncio", lambda asyncio: _asyncio(patches, asyncio))
+    patches.when_imported("anyio._backends._asyncio", lambda backend: _anyio(patches, backend.CancelScope))
 
 
 def give_up() -> None:
@@ -157,7 +168,7 @@ def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
         async def wait(tasks: Any, *, timeout: float | None = None, **how: Any) -> Any:
             awaited = tasks if isinstance(tasks, Collection) else [None]
             timers = [each for each in awaited if is_timer(each)]
-            begun = _begin_wait(float("inf") if timers else timeout, awaited)
+            begun = _begin_wait(math.inf if timers else timeout, awaited)
             done, pending = await original(tasks, timeout=timeout, **how)
             waits_for_all = how.get("return_when", "ALL_COMPLETED") == "ALL_COMPLETED"
             if pending and (waits_for_all or done.issubset(timers)):
@@ -166,21 +177,72 @@ def _asyncio(patches: Patches, asyncio: ModuleType) -> None:
 
         return wait
 
+    def completing(original: Any) -> Any:
+        def as_completed(fs: Any, *, timeout: float | None = None) -> Any:
+            is_many = isinstance(fs, Iterable) and not asyncio.isfuture(fs)
+            if timeout and is_many and _give_ups() and (loop := lanes.running_loop()):
+                fs = [asyncio.ensure_future(each) for each in set(fs)]
+                # It waits a turn, so that asyncio's timer is set first, and expires first.
+                loop.call_soon(_watch_deadline, timeout, fs, _begin_wait(timeout, fs))
+            return original(fs, timeout=timeout)
+
+        return as_completed
+
     def shielding(original: Any) -> Any:
         def shield(arg: Any) -> Any:
             outer = original(arg)
-            if begun := _begin_wait(float("inf"), [arg]):
+            if begun := _begin_wait(math.inf, [arg]):
                 outer.add_done_callback(lambda future: _expired(begun) if future.cancelled() else None)
             return outer
 
         return shield
 
     patches.wrap(asyncio, "wait", waiting)
+    patches.wrap(asyncio, "as_completed", completing)
     patches.wrap(asyncio, "shield", shielding)
     patches.wrap(asyncio.Timeout, "__aenter__", _timeout_enter)
     patches.wrap(asyncio.Timeout, "__aexit__", _timeout_exit)
     if sys.version_info < (3, 12):  # Later, it is made of a Timeout.
         patches.wrap(asyncio, "wait_for", _wait_for)
+
+
+def _watch_deadline(timeout: float, futures: list[Any], begun: tuple[GiveUps, Wait] | None) -> None:
+    """Notes the wait as expired unless all the futures end in time."""
+    pending = set(futures)
+    timer = lanes.running_loop().call_later(timeout, lambda: _expired(begun) if pending else None)
+
+    def ended(future: Any) -> None:
+        pending.discard(future)
+        if not pending:
+            timer.cancel()
+
+    for future in futures:
+        future.add_done_callback(ended)
+
+
+def _anyio(patches: Patches, cancel_scope: type) -> None:
+    """`move_on_after` and `fail_after` are cancel scopes with a deadline."""
+    waits: dict[int, tuple[GiveUps, Wait]] = {}
+
+    def entering(original: Any) -> Any:
+        def enter(block: Any) -> Any:
+            if block.deadline != math.inf and (begun := _begin_wait(math.inf, [lanes.running_task()])):
+                waits[id(block)] = begun
+            return original(block)
+
+        return enter
+
+    def leaving(original: Any) -> Any:
+        def leave(block: Any, *exception: Any) -> Any:
+            begun, loop = waits.pop(id(block), None), lanes.running_loop()
+            if begun and loop and block.cancel_called and loop.time() >= block.deadline:
+                _expired(begun)
+            return original(block, *exception)
+
+        return leave
+
+    patches.wrap(cancel_scope, "__enter__", entering)
+    patches.wrap(cancel_scope, "__exit__", leaving)
 
 
 # The next three wrappers stay out of tracebacks. A library that strips its frames from one, to hide the
