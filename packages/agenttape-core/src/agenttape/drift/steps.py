@@ -245,7 +245,7 @@ class Steps:
 
 def _take_providers_parts(message: Json) -> Json:
     """Takes the provider's ids and signatures out of an assistant's message, and sorts its tool calls."""
-    taken = {key: message.pop(key) for key in ("native", "echoed") if key in message}
+    taken: Json = {key: message.pop(key) for key in ("native", "echoed") if key in message}
     if isinstance(calls := message.pop("tool_calls", None), list):
         plain = [{"name": call.get("name"), "arguments": call.get("arguments", {})} for call in calls]
         message["tool_calls"] = sorted(plain, key=canonical)
