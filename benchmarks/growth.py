@@ -27,7 +27,7 @@ from benchmarks import report
 from benchmarks.workload import SYSTEM, lookup_order
 
 _LIMITS = agenttape.Limits(calls=None)
-_ROUNDS = 3
+_ROUNDS = 4
 _NOISE = 2.0  # Megabytes. A process's peak is not known more closely.
 
 Stages = Iterator[tuple[str, Callable[[], object]]]
@@ -42,6 +42,8 @@ class Cost(NamedTuple):
 
 
 class _Model(adapter.Call):
+    constant_messages = True  # As in the frameworks' adapters, which notice a changed message themselves.
+
     def dump(self, result: Any) -> Any:
         return result
 
@@ -49,8 +51,21 @@ class _Model(adapter.Call):
         return response
 
 
-def _call(kind: str, request: dict[str, Any], reply: Callable[[], Any]) -> Any:
-    return adapter.call(functools.partial(_Model, kind, "model", request), reply)
+class _CheckedModel(_Model):
+    constant_messages = False  # The engine reads the whole conversation again at every call.
+
+
+def _call(kind: str, request: dict[str, Any], reply: Callable[[], Any], model: type[_Model] = _Model) -> Any:
+    return adapter.call(functools.partial(model, kind, "model", request), reply)
+
+
+def _checked_call(kind: str, request: dict[str, Any], reply: Callable[[], Any]) -> Any:
+    return _call(kind, request, reply, _CheckedModel)
+
+
+def _untaped_call(kind: str, request: dict[str, Any], reply: Callable[[], Any]) -> Any:
+    json.dumps(request)  # This is the least that a client does with a request.
+    return reply()
 
 
 def _taped(path: Path, run: Callable[[], object], **arguments: Any) -> Callable[[], None]:
@@ -81,7 +96,7 @@ def scratchpad(path: Path, steps: int) -> Stages:
             prompt += f"\n{reply['content']}\nObservation: {_lookup(step)}"
 
     other = path.with_stem("other")
-    yield "no tape", run  # The program copies its whole prompt at every step.
+    yield "no tape", run
     yield "record", _taped(path, run, mode="record")
     yield "load", lambda: agenttape.load(path)
     yield "replay", _taped(path, run)
@@ -92,19 +107,24 @@ def scratchpad(path: Path, steps: int) -> Stages:
     yield "partial replay", _taped(path, lambda: run(thought="Idea"), live="llm")
 
 
-def _agent(steps: int, tool: Callable[[int], str], system: str = SYSTEM) -> None:
+def _agent(
+    steps: int, tool: Callable[[int], str], system: str = SYSTEM, call: Callable[..., Any] = _call
+) -> None:
     messages: list[Any] = [{"role": "system", "content": system}]
     for step in range(steps):
         asked = [
             {"id": f"call_{os.urandom(12).hex()}", "name": tool.__name__, "arguments": {"order_id": step}}
         ]
-        calls = _call("llm", {"messages": messages}, {"tool_calls": asked}.copy)["tool_calls"]
+        calls = call("llm", {"messages": messages}, {"tool_calls": asked}.copy)["tool_calls"]
         messages.append({"role": "assistant", "tool_calls": calls})
         messages.append({"role": "tool", "tool_call_id": calls[0]["id"], "content": tool(step)})
 
 
 def conversation(path: Path, steps: int) -> Stages:
+    yield "no tape, sending JSON", lambda: _agent(steps, _lookup, call=_untaped_call)
     yield "record", _taped(path, lambda: _agent(steps, _lookup), mode="record")
+    yield "replay", _taped(path, lambda: _agent(steps, _lookup))
+    yield "replay, rereading all messages", _taped(path, lambda: _agent(steps, _lookup, call=_checked_call))
     yield "record again", _taped(path, lambda: _agent(steps, _lookup), mode="record")
     yield "partial replay, `llm`", _taped(path, lambda: _agent(steps, _lookup, "Be kind."), live="llm")
     changed = agenttape.tool(lambda order_id: f"Order {order_id} is lost.", name="lookup_order")
