@@ -9,8 +9,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,8 @@ from benchmarks import cells, replay, report
 
 TESTS, STEPS = 200, 3
 _NAMES = ("floor", "AgentTape", "vcrpy", "cassetter")
-_ROUNDS = int(os.environ.get("BENCH_ROUNDS", 2))
+_FLOORS = ("floor", cells.FLOOR_WITH_CLASS)
+_ROUNDS = int(os.environ.get("BENCH_ROUNDS", 3))
 _SOURCE = """
 import pytest
 
@@ -30,9 +30,9 @@ from benchmarks.workload import ANSWER
 
 @pytest.mark.parametrize("number", range({tests}))
 def test_agent(number, benchmarked):
-    name, cell, memories = benchmarked
-    run = cell.agent.runner(cell.steps, False, memories[number])
-    with cells.recorder("floor" if name == "AgentTape" else name, cell.folder / f"{{number}}.yaml", False):
+    name, folder, runs = benchmarked
+    run = runs.pop()
+    with cells.recorder(name if name in cells.PEERS else "floor", folder / f"{{number}}.yaml", False):
         assert run() == ANSWER
 """
 
@@ -40,13 +40,13 @@ def test_agent(number, benchmarked):
 class _Timer:
     """A pytest plugin that gives each test its agent, and times the tests without their imports and collection."""
 
-    def __init__(self, name: str, cell: cells.Cell, memories: list[Any]) -> None:
-        self._name, self._cell, self._memories = name, cell, memories
+    def __init__(self, name: str, folder: Path, runs: list[Callable[[], str]]) -> None:
+        self._name, self._folder, self._runs = name, folder, runs
         self.seconds = 0.0
 
     @pytest.fixture
-    def benchmarked(self) -> tuple[str, cells.Cell, list[Any]]:
-        return self._name, self._cell, self._memories
+    def benchmarked(self) -> tuple[str, Path, list[Callable[[], str]]]:
+        return self._name, self._folder, self._runs
 
     def pytest_itemcollected(self, item: Any) -> None:
         if self._name == "AgentTape":
@@ -66,15 +66,18 @@ def _run_suite(cell: cells.Cell, name: str) -> dict[str, Any]:
     folder = cell.folder / name
     folder.mkdir(exist_ok=True)
     (folder / "test_suite.py").write_text(_SOURCE.format(tests=TESTS))
-    memories: list[Any] = [None] * TESTS
-    if name == "floor":
+    is_floor = name in _FLOORS
+    if is_floor:
         cell.remember()
-        memories = [cell.copy_of_memory() for _ in range(TESTS)]
     else:
         for number in range(TESTS):
             shutil.copy(cell.path(name), folder / f"{number}.yaml")
-    cell.run(name, remembered=name == "floor")  # This warms the imports.
-    timer = _Timer(name, cells.Cell(cell.agent, STEPS, False, folder), memories)
+    cell.run("floor" if is_floor else name, remembered=is_floor)  # This warms the imports.
+    # Only a floor needs a model of its own for each test, so building those is not timed.
+    runs = [
+        cell.agent.runner(STEPS, False, cell.copy_of_memory() if is_floor else None) for _ in range(TESTS)
+    ]
+    timer = _Timer(name, folder, runs)
     own = ["-p", "agenttape.pytest_plugin", "--tape-locked"] if name == "AgentTape" else []
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     os.chdir(folder)
@@ -89,12 +92,15 @@ def _measure(framework: str) -> replay.Row:
     agent: Any = importlib.import_module(f"benchmarks.agents.{framework}")
     with tempfile.TemporaryDirectory() as folder:
         cell = cells.Cell(agent, STEPS, False, Path(folder))
-        row: replay.Row = {"framework": framework, "streamed": False, "floor": {}}
-        for name in _NAMES[1:]:
-            row[name] = cells.forked(functools.partial(cells.record, cell, name))
-        for name in _NAMES * _ROUNDS:  # They take turns, as a shared machine's speed drifts.
+        measured = dict.fromkeys(_NAMES, cell)
+        if with_class := getattr(agent, "WITH_MODEL_CLASS", None):
+            measured[cells.FLOOR_WITH_CLASS] = cells.Cell(with_class, STEPS, False, Path(folder))
+        row: replay.Row = {"framework": framework, "streamed": False}
+        for name in measured:
+            row[name] = {} if name in _FLOORS else cells.forked(functools.partial(cells.record, cell, name))
+        for name in [*measured] * _ROUNDS:  # They take turns, as a shared machine's speed drifts.
             if "failed" not in row[name]:
-                run = cells.forked(functools.partial(_run_suite, cell, name))
+                run = cells.forked(functools.partial(_run_suite, measured[name], name))
                 if run.get("seconds", 0) < row[name].get("seconds", float("inf")):
                     row[name] |= run
     return row
@@ -104,16 +110,13 @@ def main(frameworks: list[str]) -> None:
     if frameworks:
         print(json.dumps(_measure(*frameworks)))
         return
-    with ThreadPoolExecutor(2) as pool:
-        found = pool.map(lambda name: list(replay.rows_from("benchmarks.suite", name)), replay.FRAMEWORKS)
-        rows = [
-            [
-                replay.label(row),
-                *(replay.figure(row, name, "seconds", digits=1) for name in _NAMES),
-                replay.ratio(row, "AgentTape", "floor", "seconds", 2),
-            ]
-            for [row] in found
-        ]
+    rows = []
+    for framework in replay.FRAMEWORKS:
+        [row] = replay.rows_from("benchmarks.suite", framework)
+        for floor in filter(row.__contains__, _FLOORS):
+            label = replay.label(row) + ("" if floor == "floor" else ", floor with its model class")
+            seconds = [replay.figure(row, name, "seconds", digits=1) for name in (floor, *_NAMES[1:])]
+            rows.append([label, *seconds, replay.ratio(row, "AgentTape", floor, "seconds", 2)])
     report.publish("suite", report.table(["agent", *_NAMES, "AgentTape ÷ floor"], rows))
 
 

@@ -81,6 +81,35 @@ def test_a_request_is_the_same_with_and_without_the_cache(seed, replaying):
         assert stored(cached.event(1, call)) == stored(new_encoder().event(1, call))
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_constant_messages_are_the_same_with_and_without_the_cache(seed):
+    rng, conversations = random.Random(seed), [[], []]
+    cached = encoder.RequestEncoder(Redactor((), 1), [])
+    for _ in range(60):
+        messages, move = rng.choice(conversations), rng.random()
+        message = asking(rng.choice(rng.choice(LOOKALIKES)))
+        if move < 0.6 or not messages:
+            messages.append(message)
+        elif move < 0.9:
+            messages[rng.randrange(len(messages))] = message
+        else:
+            del messages[rng.randrange(len(messages)) :]
+        call = model_call(messages)
+        expected = stored(encoder.RequestEncoder(Redactor((), 1), []).event(1, call))
+        call.constant_messages = rng.random() < 0.9
+        assert stored(cached.event(1, call)) == expected
+
+
+@pytest.mark.parametrize(("before", "after"), [*CHANGES, *((b, a) for a, b in CHANGES)], ids=repr)
+def test_a_request_that_looks_like_the_recorded_one_keeps_its_own_form(before, after):
+    def events(value, recorded=()):
+        calls = [adapter.Call("tool", "go", {"arguments": {"n": value}}), model_call([], value)]
+        made = encoder.RequestEncoder(Redactor((), 1), list(recorded))
+        return [made.event(seq, call) for seq, call in enumerate(calls, 1)]
+
+    assert list(map(stored, events(after, events(before)))) == list(map(stored, events(after)))
+
+
 def test_each_message_of_a_growing_conversation_is_encoded_once(monkeypatch):
     encoded, encode = [], encoder.encode
     monkeypatch.setattr(encoder, "encode", lambda value: encoded.append(value) or encode(value))

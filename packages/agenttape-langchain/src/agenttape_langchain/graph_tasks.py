@@ -34,7 +34,7 @@ class GraphTask:
 
     def __call__(self, writes: Iterable[tuple[str, Any]]) -> None:
         writes = list(writes)
-        for channel, value in writes:
+        for channel, value in writes if Effect.in_body() else ():
             if not channel.startswith("__"):  # LangGraph's own, such as the answers to interrupts.
                 _STATE_WRITE.record({"key": channel, "update": value}, since=self._mark)
         self._send(writes)

@@ -1,4 +1,7 @@
-"""LangChain's messages as the neutral ones of a request."""
+"""LangChain's messages as the neutral ones of a request.
+
+A whole conversation may pass through here on every call, so the usual cases take the shortest way.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,6 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agenttape import wire
 from agenttape.adapter import Json
-from agenttape.adapter.translation import Translator
 
 CALL_BLOCKS = (
     "tool_use",
@@ -26,13 +28,22 @@ _SENT_BACK = frozenset({"function_call", "audio", "reasoning", "tool_outputs"})
 _ROLES: dict[type, str] = {HumanMessage: "user", SystemMessage: "system"}
 
 
-def _neutral_messages(messages: Iterable[BaseMessage], provider: str | None = None) -> list[Json]:
+def neutral_messages(messages: Iterable[BaseMessage], provider: str | None = None) -> list[Json]:
     found = []
     for message in messages:
         cls, fields = type(message), message.__dict__
         content = fields["content"]
         if cls is ToolMessage and type(content) is str and content and fields["status"] == "success":
             found.append({"role": "tool", "tool_call_id": fields["tool_call_id"], "content": content})
+        elif (
+            cls is AIMessage
+            and content == ""
+            and len(calls := fields["tool_calls"]) == 1
+            and _is_bare(fields)
+        ):
+            call = calls[0]
+            neutral = {"id": call["id"], "name": call["name"], "arguments": call["args"]}
+            found.append({"role": "assistant", "tool_calls": [neutral]} if call["id"] else _assistant(fields))
         elif (
             cls in _ROLES
             and type(content) is str
@@ -47,13 +58,10 @@ def _neutral_messages(messages: Iterable[BaseMessage], provider: str | None = No
     return found
 
 
-neutral_messages = Translator(
-    _neutral_messages,
-    is_record=lambda cls: (
-        cls.__module__.startswith("langchain_core.messages.") and issubclass(cls, BaseMessage)
-    ),
-    ignored=("response_metadata", "usage_metadata", "artifact", "tool_call_chunks"),
-)
+def _is_bare(fields: Json) -> bool:
+    return not (fields["name"] or fields["invalid_tool_calls"]) and _SENT_BACK.isdisjoint(
+        fields["additional_kwargs"]
+    )
 
 
 def neutral_calls(fields: Json) -> list[Json]:

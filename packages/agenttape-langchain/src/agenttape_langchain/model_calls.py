@@ -163,10 +163,8 @@ class ModelCall(ClientCall):
 class ChatCall(ModelCall):
     """Stands for one call of a chat model. Its result is a `ChatResult`."""
 
-    constant_messages = True
-
     def _messages(self, given: Iterable[BaseMessage]) -> list[Json]:
-        return neutral_messages(list(given), self.provider)
+        return neutral_messages(given, self.provider)
 
     def _chunk(self, record: Json) -> Chunk:
         return records.chat_chunk(record)

@@ -50,8 +50,6 @@ def _typed_tool_calls(messages: list[ChatMessage]) -> list[Json]:
 class ModelCall(Call):
     """Translates one call of any LLM. `prompt` is the messages of a chat, or the text of a completion."""
 
-    constant_messages = True
-
     def __init__(
         self,
         llm: AnyLLM,

@@ -13,6 +13,7 @@ from typing import Any, cast
 from llama_index.core.base.llms.types import (
     ChatMessage,
     ChatResponse,
+    MessageRole,
     TextBlock,
     ThinkingBlock,
     ToolCallBlock,
@@ -24,7 +25,7 @@ from pydantic import BaseModel
 from agenttape import wire
 from agenttape.adapter import Json, credentials_of, headers_of, unkeepable_in_format_1
 from agenttape.adapter.routers import fields_of
-from agenttape.adapter.translation import Translator
+from agenttape.wire.messages import known_call
 from agenttape_llamaindex.model_types import AnyLLM
 from agenttape_llamaindex.versions import needs_of
 
@@ -146,23 +147,27 @@ def tools_of(tools: Any) -> list[Json]:
 
 def messages_of(llm: AnyLLM, messages: Sequence[ChatMessage], *, extras: bool, thinking: bool) -> list[Json]:
     """`extras`, `thinking`: whether the provider is sent `additional_kwargs`, and earlier reasoning."""
-    return _translated(list(messages), llm, extras, thinking)
+    found = []
+    for message in messages:
+        # A whole conversation passes through here on every call, so the usual messages take the shortest way.
+        fields = message.__dict__
+        role, blocks = fields["role"], fields["blocks"]
+        cls = type(blocks[0]) if len(blocks) == 1 else None
+        if cls is ToolCallBlock and role is MessageRole.ASSISTANT:
+            found.append({"role": "assistant", "tool_calls": [_call(blocks[0])]})
+        elif cls is TextBlock and role is MessageRole.TOOL and not extras and (result := _result(fields)):
+            found.append(result)
+        else:
+            found.append(
+                _reply(llm, message, thinking) if role == "assistant" else _prompt(llm, message, extras)
+            )
+    return found
 
 
-def _translate(messages: list[ChatMessage], llm: AnyLLM, extras: bool, thinking: bool) -> list[Json]:
-    return [
-        _reply(llm, message, thinking) if message.role == "assistant" else _prompt(llm, message, extras)
-        for message in messages
-    ]
-
-
-def _is_record(cls: type) -> bool:
-    """Not a block of media, whose data may lie in a file."""
-    is_openais = cls.__module__.startswith("openai.types.") and issubclass(cls, BaseModel)
-    return is_openais or cls in (ChatMessage, TextBlock, ThinkingBlock, ToolCallBlock)
-
-
-_translated = Translator(_translate, _is_record)
+def _result(fields: Json) -> Json | None:
+    text, call_id = fields["blocks"][0].__dict__["text"], fields["additional_kwargs"].get("tool_call_id")
+    is_usual = type(text) is type(call_id) is str and text and call_id
+    return {"role": "tool", "content": text, "tool_call_id": call_id} if is_usual else None
 
 
 def _prompt(llm: AnyLLM, message: ChatMessage, extras: bool) -> Json:
@@ -225,7 +230,11 @@ def calls_of(llm: AnyLLM, message: ChatMessage) -> list[Json]:
 
 
 def _call(block: ToolCallBlock) -> Json:
-    return wire.neutral_call(block.tool_call_id, block.tool_name, plain(block.tool_kwargs) or {})
+    fields = block.__dict__
+    id, name, arguments = fields["tool_call_id"], fields["tool_name"], fields["tool_kwargs"]
+    return (arguments and known_call(id, name, arguments)) or wire.neutral_call(
+        id, name, plain(arguments) or {}
+    )
 
 
 def _block(block: Any) -> Json:

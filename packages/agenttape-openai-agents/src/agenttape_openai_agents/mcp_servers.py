@@ -239,5 +239,5 @@ SEAMS = [
     Needs(f"{_STOCK}._apply_tool_filter", lazy=True),
     Needs(f"{_STOCK}._tools_list", lazy=True),
     Needs("agents:FunctionTool._mcp_server_ref"),
-    lambda patches: patches.on_undo(_states.clear),
+    lambda patches: patches.on_reset(_states.clear),
 ]

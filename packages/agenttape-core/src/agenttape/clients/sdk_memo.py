@@ -85,11 +85,9 @@ class Memo:
     def describe(self, body: Any, codec: Codec, as_sent: Callable[[Any], Json]) -> Described:
         """What a body says. Only what is new in it is worked on. The messages of its request are constant."""
         name = codec.conversation or ""
-        messages = body.get(name) if type(body) is dict else None
-        whole = exact.form(messages) if type(messages) is list else b""
-        if not whole:
+        items = exact.items(body.get(name)) if type(body) is dict else b""
+        if not items:
             return _described(as_sent(body), codec)
-        items = whole[5:]  # Past the bytes that hold the count, a list is its items one after another.
         known = (
             each
             for each in tuple(self._conversations)

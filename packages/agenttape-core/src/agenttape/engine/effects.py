@@ -64,7 +64,8 @@ class Effect:
     @staticmethod
     def in_body() -> bool:
         """Whether `record` could keep anything here. Ask this before making a value that takes work."""
-        return next(_bodies(), None) is not None
+        frame = scope.variable.get()
+        return bool(frame and (frame.inside or frame.rerun) and next(_bodies(), None))
 
     def record(self, value: Any, *, since: int = 0, to: Callable[[Call], bool] | None = None) -> None:
         """Adds the effect to the bodies that the caller is in. Outside a body this does nothing.

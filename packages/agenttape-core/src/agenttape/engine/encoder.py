@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from agenttape.cassette import growth
 from agenttape.cassette.event import Event, Json, Turn
 from agenttape.cassette.text import PLACEHOLDER, canonical, digest
-from agenttape.cassette.values import TAG, BadValue, Vector, encode, encode_outcome
+from agenttape.cassette.values import BadValue, Vector, encode, encode_outcome
 from agenttape.engine import exact
 from agenttape.engine.call import Call
 from agenttape.engine.scratchpads import Scratchpads
@@ -22,7 +22,6 @@ from agenttape.wire import finish
 
 _CONVERSATIONS = 32
 _HEADS = 8
-_TAG = TAG.encode()
 
 
 class _Conversation(NamedTuple):
@@ -30,6 +29,8 @@ class _Conversation(NamedTuple):
 
     keys: list[bytes | None]
     turns: list[Turn]
+    items: bytes = b""
+    """The keys one after another, where the whole list had an exact form and none of them is None."""
 
 
 class RequestEncoder:
@@ -117,10 +118,16 @@ class RequestEncoder:
 
     def _turn(self, messages: list[Json], constant: bool) -> Turn | None:
         """The last turn of a conversation. Those that an earlier request began with are used again."""
-        forms = self._constant_forms(messages) if constant else exact.forms(messages)
-        keys, turns = conversation = self._shared_start(forms)
-        for index in range(len(keys), len(messages)):
-            message, form, before = messages[index], forms[index], turns[-1] if turns else None
+        items = b"" if constant else exact.items(messages)
+        if conversation := self._continued(items):
+            new = exact.forms(messages[len(conversation.keys) :])
+        else:
+            forms = self._constant_forms(messages) if constant else exact.forms(messages)
+            conversation = self._shared_start(forms)
+            new = forms[len(conversation.keys) :]
+        keys, turns, _ = conversation
+        for index, form in enumerate(new, len(keys)):
+            message, before = messages[index], turns[-1] if turns else None
             if turn := self._as_recorded(before, message, form):
                 keys.append(form)
                 turns.append(turn)
@@ -132,7 +139,7 @@ class RequestEncoder:
                 raise
             keys.append(_cache_key(form, copy))
             turns.append(self._new_turn(before, copy))
-        self._conversations.appendleft(conversation)
+        self._conversations.appendleft(_Conversation(keys, turns, b"" if None in keys else items))
         return turns[-1] if turns else None
 
     def _constant_forms(self, messages: list[Json]) -> list[bytes]:
@@ -156,13 +163,21 @@ class RequestEncoder:
         turn = self._recorded.get((before, _label(message))) if type(message) is dict else None
         return turn if turn and _is_stored_as(message, form, turn.message) else None
 
+    def _continued(self, items: bytes) -> _Conversation | None:
+        """The earlier conversation that a list begins with. This is the usual case, and takes one comparison."""
+        for index, earlier in enumerate(self._conversations):
+            if earlier.items and items.startswith(earlier.items):
+                del self._conversations[index]
+                return earlier
+        return None
+
     def _shared_start(self, forms: list[bytes]) -> _Conversation:
-        """The earlier conversation that these messages continue, or else what they share with the latest."""
+        """As `_continued`, message by message; or else what these share with the latest conversation."""
         for index, earlier in enumerate(self._conversations):
             if earlier.keys and forms[: len(earlier.keys)] == earlier.keys:
                 del self._conversations[index]
                 return earlier
-        keys, turns = self._conversations[0] if self._conversations else _Conversation([], [])
+        keys, turns, _ = self._conversations[0] if self._conversations else _Conversation([], [])
         shared = 0
         while shared < min(len(keys), len(forms)) and keys[shared] == forms[shared]:
             shared += 1
@@ -171,7 +186,7 @@ class RequestEncoder:
 
 def _is_stored_as(given: Json, form: bytes, stored: Json) -> bool:
     """Whether a mapping of this exact form is plain JSON, and the same as a stored one but for its keys' order."""
-    if not form or _TAG in form or given.keys() != stored.keys():
+    if not form or exact.may_be_typed(form) or given.keys() != stored.keys():
         return False
     return exact.form({key: stored[key] for key in given}) == form
 

@@ -166,7 +166,8 @@ class Engine(scope.ScopedTape):
 
     def begin(self, call: Call, frame: scope.Frame) -> Exchange | None:
         """Decides a call. None means that it is none of the tape's business, and runs as it is."""
-        frame = frame._replace(inside=scope.enclosing(frame.inside))
+        if frame.inside:
+            frame = frame._replace(inside=scope.enclosing(frame.inside))
         inside, rerun = cast("tuple[Exchange | None, Exchange | None]", frame[1:])
         if inside.covers(call) if inside else rerun and is_seen_again(call, rerun.call, self.options):
             return None

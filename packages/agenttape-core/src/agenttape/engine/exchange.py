@@ -12,7 +12,7 @@ from agenttape.cassette.exceptions import stopping_at
 from agenttape.cassette.raised import raise_with_context
 from agenttape.cassette.values import BadValue, decode, encode_outcome
 from agenttape.config.faults import Fault
-from agenttape.engine import effects, state, unkept
+from agenttape.engine import effects, exact, state, unkept
 from agenttape.engine.answers import Answer, PendingCall
 from agenttape.engine.call import Call, RejectedReply
 from agenttape.engine.encoder import stored_response
@@ -66,8 +66,8 @@ class Exchange:
         self._unkept = self._closing = False
         self._kept: list[Any] | None = None
         self._streamed = 0
-        holders = self.call.holders if self.live else {}
-        self._before = {name: state.snapshot(holder) for name, holder in holders.items()}
+        holders = self.call.holders.items() if self.live else ()
+        self._before = {name: state.snapshot(holder) for name, holder in holders} if holders else {}
         self._give_ups = self.tape.give_ups.count
         self._began = time.perf_counter()
         self.handled = sys.exception() if self.live else None
@@ -357,7 +357,7 @@ class Exchange:
         """What the call returns. Raises what it raised."""
         if self.answer.error is not None or self.answer.abandoned:
             raise_with_context(self.ending())
-        return self._replaying(lambda: self.call.load(decode(self.answer.response)))
+        return self._replaying(lambda: self.call.load(self._decoded(self.answer.response)))
 
     def chunks(self) -> Iterator[Any]:
         """What the stream yields. After the last one, raise `ending()` if there is one."""
@@ -369,9 +369,14 @@ class Exchange:
                 if answer.error is None and not answer.abandoned
                 else self.call.load_partial
             )
-            chunks, done = self._replaying(lambda: iter(load(decode(response)))), object()
+            chunks, done = self._replaying(lambda: iter(load(self._decoded(response)))), object()
             while (chunk := self._replaying(next, chunks, done)) is not done:
                 yield chunk
+
+    def _decoded(self, response: Json | None) -> Any:
+        """A model's reply is mostly plain JSON, which has only to be copied."""
+        copy = response and self.event.kind == "llm" and exact.plain_copy(dict(response))
+        return copy or decode(response)
 
     def returned(self) -> Any:
         """A generator's own return value."""

@@ -21,6 +21,7 @@ from agenttape.storage import cassettes
 from agenttape.storage.journal import JournalFile
 
 _FEW_DRAWS = 2000
+_line = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class Journal:
@@ -112,7 +113,7 @@ class Journal:
             records += self._records.draws(redacted_draws(draws, self._tape.redactor), utc_offset)
             self._drawn = drawn
         self._written.add(*records)
-        return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        return "".join([f"{_line(record)}\n" for record in records])
 
     def _ended(self) -> list[Event]:
         added = self._log.added[self._seen :]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,6 +17,8 @@ _LONG_PROMPT = 1000
 # The request is in records of its own, and the others are the file's.
 _NOT_COPIED = ("head", "turn", "locate", "hash")
 _FIELDS = [field for field in dataclasses.fields(Event) if field.name not in _NOT_COPIED]
+_NAMES, _DEFAULTS = [field.name for field in _FIELDS], [field.default for field in _FIELDS]
+_values_of = operator.attrgetter(*_NAMES)
 
 
 class RecordWriter:
@@ -46,9 +49,9 @@ class RecordWriter:
         if id(event.head) not in self._heads:
             self._heads[id(event.head)] = (event.head, len(self._heads))
             yield {"head": event.head}
-        values = ((field, getattr(event, field.name)) for field in _FIELDS)
+        values = zip(_NAMES, _values_of(event), _DEFAULTS, strict=True)
         yield {
-            "event": {field.name: value for field, value in values if value != field.default},
+            "event": {name: value for name, value, default in values if value != default},
             "request": [self._heads[id(event.head)][1], self._turns[event.turn]],
             "played": origin and origin.seq,
         }

@@ -6,7 +6,7 @@ import dataclasses
 import time
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agenttape.cassette.event import Event, Fields
 from agenttape.cassette.run import Cassette
@@ -20,8 +20,13 @@ class Totals:
 
     replayed: int = 0
     recorded: int = 0
-    tokens_saved: int = 0
     seconds_saved: float = 0
+    saved: list[Event] = field(default_factory=list)
+    """The calls that were served in place of real ones, and those that their bodies had made."""
+
+    @property
+    def tokens_saved(self) -> int:
+        return Usage.of(self.saved).tokens_with_cache
 
 
 class Log:
@@ -46,7 +51,6 @@ class Log:
         self.injected: set[Event] = set()
         """Calls that a fault answered. They are never saved."""
         self.totals = Totals()
-        self._counted: set[str] = set()  # The background responses whose tokens are in the totals.
 
     def next_seq(self) -> int:
         self._numbered += 1
@@ -99,7 +103,10 @@ class Log:
         )
         event.format, event.rerun, event.plumbing = origin.format, origin.rerun, origin.plumbing
         event.wrote, event.lacks = origin.wrote, origin.lacks
-        event.schedule |= {key: origin.schedule[key] for key in origin.schedule.keys() - {"order", "task"}}
+        if origin.schedule:
+            event.schedule |= {
+                key: origin.schedule[key] for key in origin.schedule.keys() - {"order", "task"}
+            }
         renumbered: dict[int, int] = {}
         for child in self._children.get(origin.seq, ()):
             after = tuple(renumbered[seq] for seq in child.after if seq in renumbered)
@@ -109,7 +116,7 @@ class Log:
             renumbered[child.seq] = copy.seq
             self._events.append(copy)
             self.added.append(copy)
-            self.totals.tokens_saved += Usage.of([child], self._counted).tokens_with_cache
+            self.totals.saved.append(child)
             self._adopt(copy, child)
 
     def descendants(self, origin: Event) -> list[Event]:
@@ -130,7 +137,7 @@ class Log:
         event.started_ms = answer.origin.started_ms if answer.origin else None
         if self._ranks and event not in self.injected:
             self.totals.replayed += 1
-            self.totals.tokens_saved += Usage.of([event], self._counted).tokens_with_cache
+            self.totals.saved.append(event)
             self.totals.seconds_saved += (answer.duration_ms or 0) / 1000
 
     def remove(self, event: Event) -> None:

@@ -44,7 +44,7 @@ class ScopedTape(Tape):
         self.calls = 0
         """How many calls the run has begun."""
         self.memos: dict[object, Any] = {}
-        """What each translator remembers of the run's conversations, until the tape closes."""
+        """What an adapter remembers of the run's conversations, until the tape closes."""
         self.process_id = os.getpid()
         self.older_threads = weakref.WeakSet(threading.enumerate())
         """The threads that were running when the tape opened, apart from the one that opened it."""

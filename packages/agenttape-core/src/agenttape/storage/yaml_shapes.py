@@ -37,6 +37,7 @@ _SCALAR = re.compile(
 _HOLE = "\ue000"  # It is for private use, so no spelling that `_USUAL_SHAPE` accepts has one.
 _USUAL_SHAPE = re.compile(r"[\w$/.,:\[\]{} \n-]*", re.ASCII)
 _EVENTS = re.compile(r"(?m)^events:(?=\n  - )")
+_USUAL_HEADER = re.compile(rf'agenttape: ([1-9])\nrecorded_at: "([0-9T:+-]+)"\nevents: {_HOLE}\n')
 _END_OF_EVENTS = re.compile(r"\n[^ #\n]")
 _FOLD = re.compile(r"(?m)^([^ \t\n].*)\n(?=(\n*)[^ \t\n])")
 _SPECIAL = re.compile(f"[{SPECIAL}{_HOLE}]")
@@ -65,7 +66,7 @@ def parse(text: str, parser: Parser) -> Parsed | None:
     found = _END_OF_EVENTS.search(text, start.end())
     end = found.start() if found else len(text) - 1
     try:
-        data, typed = parser(f"{text[: start.end()]} {_HOLE}{text[end:]}")
+        data, typed = _around_events(f"{text[: start.end()]} {_HOLE}{text[end:]}", parser)
         if not isinstance(data, dict) or data.get("events") != _HOLE:
             return None
         data["events"] = []
@@ -74,6 +75,12 @@ def parse(text: str, parser: Parser) -> Parsed | None:
     except (Malformed, _Unusual):
         return None
     return Parsed(data, typed)
+
+
+def _around_events(text: str, parser: Parser) -> Parsed:
+    if usual := _USUAL_HEADER.fullmatch(text):
+        return Parsed({"agenttape": int(usual[1]), "recorded_at": usual[2], "events": _HOLE}, [])
+    return parser(text)
 
 
 def _has_special_characters(text: str) -> bool:

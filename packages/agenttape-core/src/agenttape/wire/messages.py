@@ -72,14 +72,17 @@ class _Reply:
         return message
 
 
-# A conversation is sent whole at every step, so the same calls would be parsed again and again.
-_known_call = functools.lru_cache(maxsize=2048)(neutral_call)
+_parsed_call = functools.lru_cache(maxsize=2048)(neutral_call)
+
+
+def known_call(id: Any, name: Any, text: Any) -> Json | None:
+    """As `neutral_call`, for a usual call in a conversation, which is sent again at every step. Do not change it."""
+    usual = type(id) is type(name) is type(text) is str and len(text) < 4096
+    return _parsed_call(id, name, text) if usual else None
 
 
 def _sent_call(id: Any, holder: Mapping[str, Any]) -> Json | None:
-    name, text = holder.get("name"), holder.get("arguments")
-    usual = type(id) is type(name) is type(text) is str and len(text or "") < 4096
-    return _known_call(id, name, text) if usual else None
+    return known_call(id, holder.get("name"), holder.get("arguments"))
 
 
 def _is_text(value: Any) -> bool:
