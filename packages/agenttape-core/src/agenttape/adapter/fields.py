@@ -30,6 +30,8 @@ from agenttape.runtime.patches import same_objects
 from agenttape.wire import transport
 
 NO_DEFAULT: Any = object()
+HIDDEN = object()
+"""In a `Reading`, stands for a value that must not be stored, such as a secret."""
 
 _CONSTANTS = frozenset({str, int, float, bool, type(None)})
 _MAX_DEPTH = 12
@@ -73,8 +75,8 @@ def read_watched(component: object, watch: FieldWatch, parents: tuple[int, ...] 
 
 
 def shortened(values: Json) -> Json:
-    """Returns the fields with a digest in place of each long one."""
-    return {attribute: value and _shortened(value) for attribute, value in values.items()}
+    """Returns the fields with a digest in place of each long one, and None in place of a hidden one."""
+    return {name: None if value is HIDDEN else value and _shortened(value) for name, value in values.items()}
 
 
 class _Layout(NamedTuple):
@@ -110,6 +112,9 @@ class _Reader:
         if last and last[0] is layout and last[1] == rest:
             return last[2]
         values = layout.values | changeable
+        values |= {
+            name: HIDDEN for name, value in values.items() if value is None and attributes[name] is not None
+        }
         if deployment and deployment not in values.values():
             values["deployment"] = deployment
         self._last = layout, rest, (reading := Reading(values, ids))

@@ -61,7 +61,7 @@ class _Sorted(NamedTuple):
 
 def _sorted(component: object, found: _Sorted, name: str, params: Json, skip: Container[str]) -> _Sorted:
     cls: Any = type(component)
-    attributes, unset = fields.attributes_of(component), set()
+    unset = set()
     for attribute, value in fields.shortened(found.values).items():
         field = fields.field_of(cls, attribute)
         if field is None or field.name in skip:
@@ -76,7 +76,7 @@ def _sorted(component: object, found: _Sorted, name: str, params: Json, skip: Co
             is_default = starts_empty or _is_from_factory(component, attribute)
         else:
             is_default = fields.is_default(field, value)
-        is_hidden = value is None and attributes.get(attribute) is not None
+        is_hidden = found.values[attribute] is fields.HIDDEN
         is_transport = field.name in transport.USAGE_SWITCHES and value is not False
         if is_hidden or is_transport or (is_default and _is_blank(value)):
             unset.add(field.name)
