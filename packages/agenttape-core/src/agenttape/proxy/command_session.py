@@ -90,6 +90,8 @@ class CommandSession:
         """
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
+            # The garbage collector may come upon the program's unclosed sockets meanwhile.
+            warnings.simplefilter("ignore", ResourceWarning)
             self._session.close(raised=raised, failed=failed)
             error = self.tape.error if raised else self.tape.verdict()
         for each in caught:
