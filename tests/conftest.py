@@ -86,7 +86,20 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol():
+    """Nor need it walk a framework that a test has imported."""
+    modules = len(sys.modules)
+    try:
+        return (yield)
+    finally:
+        if len(sys.modules) > modules + 100:
+            gc.collect()
+            gc.freeze()
 
 
 def pytest_unconfigure():

@@ -1,5 +1,6 @@
 """The docs' Python samples run, and their links lead somewhere."""
 
+import functools
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -7,11 +8,20 @@ from pathlib import Path
 import pytest
 
 from tests.support import frameworks
-from tests.support.process import run_python
+from tests.support.process import OPENAI, run_python, warm_python
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
 SAMPLE = re.compile(r"(?ms)^```python\n(.*?)^```")
+
+# A page runs with the first of these that it imports loaded already.
+LIBRARIES = {
+    "langchain": ("langchain.agents", "langchain_openai", *OPENAI),
+    "agents": ("agents", *OPENAI),
+    "openai": OPENAI,
+}
+# A page records and replays in one process, so it needs no second hash seed.
+python_with = functools.cache(warm_python)
 
 
 def name(page):
@@ -40,7 +50,9 @@ def test_samples_run(page, provider, tmp_path):
         if find_spec("agenttape_llamaindex"):
             plugins.insert(1, "agenttape_llamaindex.pytest_plugin")
         command = ["-m", "pytest", "--asyncio-mode=auto", *(f"-p{plugin}" for plugin in plugins)]
-    assert run_python(*command, env=env, cwd=tmp_path).returncode == 0
+    imported = (names for key, names in LIBRARIES.items() if re.search(rf"(?m)^(from|import) {key}", code))
+    python = python_with(*next(imported, ()))
+    assert run_python(*command, python=python, env=env, cwd=tmp_path).returncode == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

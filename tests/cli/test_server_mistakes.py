@@ -1,14 +1,14 @@
 """Each wrong way to test a server is loud, and its message gives the fix. One project is recorded and replayed."""
 
+import os
 import re
 import socket
 import subprocess
-import sys
 
 import pytest
 
 from examples.fastapi_agent.test_app import wait_for
-from tests.support.process import run_python
+from tests.support.process import OPENAI, run_python, warm_python
 from tests.support.server import FakeProvider
 
 APP = """
@@ -130,15 +130,23 @@ def runs(tmp_path_factory):
         "strict": ["--tape-gaps=error", "--tape-block-network", "-k", "index or lifespan or other_process"],
     }
     plain = ["-m", "pytest", "-pagenttape.pytest_plugin", "-v", "--tb=short", "--show-capture=no"]
+    libraries = ("fastapi", "httpx", "pytest", "uvicorn", *OPENAI)
+    libraries += ("langchain_core.language_models.fake_chat_models", "langchain_core.tools")
+    python = warm_python(*libraries)
     with FakeProvider() as provider:
         env = {**provider.env, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OTHER": f"http://127.0.0.1:{port}/ask"}
-        command = [sys.executable, "-m", "uvicorn", "shop:app", "--port", str(port)]
-        with subprocess.Popen(command, cwd=folder, env=provider.env) as other:
+        command = [python, "-m", "uvicorn", "shop:app", "--port", str(port)]
+        with subprocess.Popen(command, cwd=folder, env=os.environ | provider.env) as other:
             try:
                 wait_for(port, other)
                 return {
                     name: run_python(
-                        *plain, *more, cwd=folder, env=env | {"QUESTION": name}, check=False
+                        *plain,
+                        *more,
+                        python=warm_python(*libraries),
+                        cwd=folder,
+                        env=env | {"QUESTION": name},
+                        check=False,
                     ).stdout
                     for name, more in flags.items()
                 }

@@ -17,7 +17,7 @@ import click
 
 import agenttape
 from tests.compat.objects import as_text
-from tests.support.process import ROOT, run_python
+from tests.support.process import ROOT, run_python, warm_python
 
 MODULES = [
     "agenttape",
@@ -180,7 +180,9 @@ def pytest_names():
             "-p",
             "no:cacheprovider",
         )
-        done = run_python("-m", "pytest", *quiet, *loading, *arguments, env=env, check=False)
+        done = run_python(
+            "-m", "pytest", *quiet, *loading, *arguments, python=warm_python("pytest"), env=env, check=False
+        )
         return done.stdout + done.stderr
 
     modes = listing("--tape-mode=?").rpartition("choose from")[2].partition(")")[0]

@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import os
+import sys
 
 import pytest
 
@@ -274,7 +275,7 @@ print({name.partition(".")[0] for name in set(sys.modules) - before} - set(sys.s
 agenttape.tool(len)([])
 assert threading.Thread.start is start and not {"pydantic", "yaml", "wrapt", "openai"} & set(sys.modules)
 """
-    assert run_python("-c", script).stdout.strip() == "{'agenttape'}"
+    assert run_python("-c", script, python=sys.executable).stdout.strip() == "{'agenttape'}"
 
 
 def test_the_unrelated_project_of_the_same_name_is_detected(tmp_path):

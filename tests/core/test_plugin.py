@@ -7,6 +7,7 @@ import pytest
 
 import agenttape
 from agenttape.pytest_plugin.naming import file_name
+from tests.support.process import run_pytest
 
 TOOL = """
 import contextlib, os, pathlib, pytest, agenttape
@@ -26,8 +27,8 @@ def project(pytester, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
     def run(*args):
-        return pytester.runpytest_subprocess(
-            "-p", "agenttape.pytest_plugin", "-p", "no:cacheprovider", *args, timeout=90
+        return run_pytest(
+            pytester, "-p", "agenttape.pytest_plugin", "-p", "no:cacheprovider", *args, timeout=90
         )
 
     run.write = lambda text, name="test_shop": pytester.makepyfile(**{name: TOOL + text})

@@ -11,6 +11,7 @@ import agenttape
 from agenttape.cli import main
 from agenttape.config import pytest_run
 from tests.support.inner_pytest import InnerPytest
+from tests.support.process import run_pytest
 from tests.support.server import Calls
 
 SHOP = '''
@@ -301,7 +302,7 @@ def test_under_xdist(pytester, monkeypatch):
                 pool.submit(agenttape.tool(lambda amount: amount, name="refund"), 400).result()
         """
     )
-    result = pytester.runpytest_subprocess("-pagenttape.pytest_plugin", "-pxdist.plugin", "-n1", timeout=120)
+    result = run_pytest(pytester, "-pagenttape.pytest_plugin", "-pxdist.plugin", "-n1", timeout=120)
     assert re.findall(r"(?m)^(\S+):\d+: in ", failures(result)) == ["test_shop.py"] * 2
     assert failures(result).count("now 400") == 2 and failures(result).count("agenttape accept") == 1
     assert summary(result)[0].startswith("2 tests fail on the same change")

@@ -6,7 +6,7 @@ import openai
 import pytest
 
 import agenttape
-from tests.support.process import run_python
+from tests.support.process import run_python, warm_python
 from tests.support.server import Calls, Status
 
 
@@ -205,7 +205,14 @@ def test_the_flag_and_the_pytest_summary(pytester):
     def run(*flags, **env):
         env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         return run_python(
-            "-m", "pytest", "-p", "agenttape.pytest_plugin", *flags, cwd=pytester.path, env=env
+            "-m",
+            "pytest",
+            "-p",
+            "agenttape.pytest_plugin",
+            *flags,
+            python=warm_python("pytest"),
+            cwd=pytester.path,
+            env=env,
         ).stdout
 
     run("--tape-mode=record")

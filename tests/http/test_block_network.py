@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.process import run_pytest
+
 TESTS = """
 import contextlib, socket, pytest, agenttape
 
@@ -40,7 +42,7 @@ def run(pytester, monkeypatch, site):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     pytester.makepyfile(test_shop=TESTS.format(address=site.server_address))
     flags = ("-p", "agenttape.pytest_plugin", "--tape-block-network", "--tape-real")
-    return lambda *args: pytester.runpytest_subprocess(*flags, *args, timeout=90)
+    return lambda *args: run_pytest(pytester, *flags, *args, timeout=90)
 
 
 @pytest.mark.parametrize("workers", [(), ("-p", "xdist", "-n", "1")])

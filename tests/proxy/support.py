@@ -14,13 +14,20 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support.process import warm_python
+
 AGENTTAPE = shutil.which("agenttape", path=Path(sys.executable).parent) or "agenttape"
+
+
+def warm_agenttape():
+    """The start of a command that does what AGENTTAPE does, sooner."""
+    return [warm_python("aiohttp.web"), "-m", "agenttape"]
 
 
 def agenttape(*args, env=None, **options):
     """Run the command to its end."""
     return subprocess.run(
-        [AGENTTAPE, *map(str, args)],
+        [*warm_agenttape(), *map(str, args)],
         env=os.environ | (env or {}),
         capture_output=True,
         encoding="utf-8",
@@ -59,7 +66,7 @@ class Proxy:
     def __init__(self, *args, stop=signal.SIGTERM, **options):
         self._stop = stop
         self.process = subprocess.Popen(
-            [AGENTTAPE, "proxy", *map(str, args)],
+            [*warm_agenttape(), "proxy", *map(str, args)],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",

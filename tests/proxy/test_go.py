@@ -1,12 +1,13 @@
 """`go test` of the Go helper and of the example agent."""
 
 import os
+import shlex
 import shutil
 import subprocess
 
 import pytest
 
-from tests.proxy.support import AGENTTAPE
+from tests.proxy.support import warm_agenttape
 from tests.support.process import ROOT
 
 GO = shutil.which("go") or shutil.which("go", path=ROOT / ".tools/go/bin")
@@ -14,9 +15,12 @@ GO = shutil.which("go") or shutil.which("go", path=ROOT / ".tools/go/bin")
 
 @pytest.mark.skipif(not GO, reason="Go is not installed: run .ci/other-languages")
 @pytest.mark.parametrize("module", ["packages/agenttape-go", "examples/go_agent"])
-def test_go(module):
+def test_go(module, tmp_path):
+    program = tmp_path / "agenttape"
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(warm_agenttape())} "$@"\n')
+    program.chmod(0o755)
     env = os.environ | {
-        "AGENTTAPE_BIN": AGENTTAPE,
+        "AGENTTAPE_BIN": str(program),
         "CGO_ENABLED": "0",
         "GOPROXY": "off",
         "GOTOOLCHAIN": "local",

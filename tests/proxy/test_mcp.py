@@ -1,7 +1,7 @@
 """The official MCP client and server, with `agenttape mcp` or the proxy between them."""
 
+import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +9,8 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.types import ElicitResult, Implementation
 
 import agenttape
-from tests.proxy.support import AGENTTAPE, Proxy
+from tests.proxy.support import Proxy, warm_agenttape
+from tests.support.process import warm_python
 
 SERVER = str(Path(__file__).with_name("mcp_server.py"))
 
@@ -20,8 +21,9 @@ def log(tmp_path):
 
 
 def stand_in(path, log, *flags):
-    arguments = ["mcp", str(path), *flags, "--", sys.executable, SERVER, str(log)]
-    return StdioServerParameters(command=AGENTTAPE, args=arguments)
+    server = [warm_python("mcp.server.mcpserver"), SERVER, str(log)]
+    command, *arguments = *warm_agenttape(), "mcp", str(path), *flags, "--", *server
+    return StdioServerParameters(command=command, args=arguments, env=dict(os.environ))
 
 
 async def shop(server, era, version="1.0"):
@@ -95,7 +97,9 @@ async def test_an_edited_result_is_served_and_a_miss_is_an_error(path, log):
 
 async def test_streamable_http(path, log):
     eras = ("auto", "legacy")
-    with subprocess.Popen([sys.executable, SERVER, log, "http"], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        [warm_python("mcp.server.mcpserver"), SERVER, log, "http"], stdout=subprocess.PIPE
+    ) as server:
         try:
             url = f"http://127.0.0.1:{int(server.stdout.readline())}/mcp"
             with Proxy(path, "--mode=record", f"--upstream=shop={url}") as proxy:

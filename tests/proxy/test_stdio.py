@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from agenttape import load
-from tests.proxy.support import AGENTTAPE, agenttape, typed
+from tests.proxy.support import agenttape, typed, warm_agenttape
 
 SERVER = """
 import json, os, sys
@@ -66,7 +66,7 @@ def piped(*arguments, messages):
 class Talk(subprocess.Popen):
     def __init__(self, *arguments, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
-        super().__init__([AGENTTAPE, "mcp", *arguments, *PROGRAM], encoding="utf-8", **pipes)
+        super().__init__([*warm_agenttape(), "mcp", *arguments, *PROGRAM], encoding="utf-8", **pipes)
         # So that an answer which never comes fails the test, and does not hang it.
         self._deadline = threading.Timer(60, self.kill)
         self._deadline.start()

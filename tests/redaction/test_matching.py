@@ -3,7 +3,6 @@
 import base64
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import agenttape
 from agenttape import Match, MismatchError, TapeError, use_cassette
 from tests.redaction import programs
 from tests.redaction.programs import ask, echo, made_up_jwt
+from tests.support.process import run_pytest, run_python
 
 ACCESS, REFRESH = "access-" + "a1" * 8, "refresh-" + "b2" * 8
 
@@ -258,10 +258,10 @@ def test_pytests_summary_names_what_was_redacted(pytester, monkeypatch):
             log_in("open sesame")
         """
     )
-    pytester.runpytest_subprocess("--tape-mode=record").stdout.fnmatch_lines(
-        ["redacted: password, SHOP_TOKEN"]
-    )
-    pytester.runpytest_subprocess().stdout.no_fnmatch_line("redacted:*")
+    run_pytest(pytester, "--tape-mode=record").stdout.fnmatch_lines(["redacted: password, SHOP_TOKEN"])
+    run_pytest(
+        pytester,
+    ).stdout.no_fnmatch_line("redacted:*")
 
 
 def test_a_commands_summary_names_what_was_redacted(provider, path):
@@ -274,6 +274,6 @@ def test_a_commands_summary_names_what_was_redacted(provider, path):
     )
     upstream = f"openai={provider.env['OPENAI_BASE_URL']}"
     command = ["run", str(path), "--mode", "record", "--upstream", upstream, "--", sys.executable, "-c", send]
-    done = subprocess.run([sys.executable, "-m", "agenttape", *command], capture_output=True, text=True)
+    done = run_python("-m", "agenttape", *command, env=provider.env, check=False)
     assert (done.returncode, provider.hits) == (0, 1), done.stderr
     assert "agenttape: redacted: DB_PASSWORD\n" in done.stderr

@@ -5,6 +5,7 @@ import pytest
 from agenttape import TapeWarning, UsageError, snapshots
 from agenttape.snapshots import Snapshot, Store
 from tests.snapshots.values import MODEL
+from tests.support.process import run_pytest
 
 SUITE = """
 import pathlib, pytest, agenttape
@@ -117,9 +118,9 @@ def test_the_marker(pytester, monkeypatch):
         "--asyncio-mode=auto",
         "--strict-markers",
     ]
-    recorded = pytester.runpytest_subprocess(*options, "--tape-mode=record")
+    recorded = run_pytest(pytester, *options, "--tape-mode=record")
     recorded.stdout.fnmatch_lines(["*did you mean support*", f"pass  {a}  not replayed  support@1  *"])
-    replayed = pytester.runpytest_subprocess(*options, "-p", "xdist.plugin", "-n1")
+    replayed = run_pytest(pytester, *options, "-p", "xdist.plugin", "-n1")
     replayed.assert_outcomes(passed=2, failed=1, errors=1)
     replayed.stdout.fnmatch_lines(
         [
