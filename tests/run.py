@@ -12,24 +12,28 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
-# The longest come first.
-GROUPS = (
-    ("core", "drift", "freeze", "redaction", "wire"),
-    ("http", "proxy"),
-    ("langchain",),
-    ("cli", "recorder", "viewer"),
-    ("openai_agents",),
-    ("llamaindex",),
-    ("gemini", "sdk"),
-    ("fields",),
-)
+# The longest come first, after the core's tests, which are those that no group names.
+GROUPS = {
+    "http, proxy": "tests/http tests/proxy",
+    # Of the core's tests, these files import a framework or a second SDK, which would slow down all the others.
+    "several frameworks": """
+        tests/core/test_short_failures.py tests/drift/test_framework_results.py tests/freeze/test_concurrency.py
+        tests/wire/test_made_up.py tests/compat tests/fields tests/importing tests/portable tests/recorder
+        tests/snapshots tests/viewer tests/test_support.py tests/test_walkthroughs.py examples
+    """,
+    "langchain": "tests/langchain",
+    "openai_agents": "tests/openai_agents",
+    "gemini, sdk": "tests/gemini tests/sdk",
+    "cli": "tests/cli",
+    "llamaindex": "tests/llamaindex",
+    "docs": "tests/test_docs.py",
+}
 
 
 def selections():
     """The arguments of each process, by its title. One takes whatever no group names, so no test is left out."""
-    named = {", ".join(group): [f"tests/{name}" for name in group] for group in GROUPS}
-    rest = [f"--ignore={folder}" for folders in named.values() for folder in folders]
-    return {"the other tests, and the examples": rest, **named}
+    named = {title: paths.split() for title, paths in GROUPS.items()}
+    return {"core": [f"--ignore={path}" for paths in named.values() for path in paths], **named}
 
 
 def run(arguments):
