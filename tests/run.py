@@ -14,16 +14,15 @@ import pytest
 
 # The longest come first, after the core's tests, which are those that no group names.
 GROUPS = {
-    "http, proxy": "tests/http tests/proxy",
+    "http, proxy, sdk": "tests/sdk tests/http tests/proxy",
     # Of the core's tests, these files import a framework or a second SDK, which would slow down all the others.
     "several frameworks": """
         tests/core/test_short_failures.py tests/drift/test_framework_results.py tests/freeze/test_concurrency.py
         tests/wire/test_made_up.py tests/compat tests/fields tests/importing tests/portable tests/recorder
         tests/snapshots tests/viewer tests/test_support.py tests/test_walkthroughs.py examples
     """,
-    "langchain": "tests/langchain",
+    "langchain, gemini": "tests/langchain tests/gemini",
     "openai_agents": "tests/openai_agents",
-    "gemini, sdk": "tests/gemini tests/sdk",
     "cli": "tests/cli",
     "llamaindex": "tests/llamaindex",
     "docs": "tests/test_docs.py",
