@@ -42,8 +42,6 @@ class Cost(NamedTuple):
 
 
 class _Model(adapter.Call):
-    constant_messages = True  # As in the frameworks' adapters, which notice a changed message themselves.
-
     def dump(self, result: Any) -> Any:
         return result
 
@@ -51,16 +49,8 @@ class _Model(adapter.Call):
         return response
 
 
-class _CheckedModel(_Model):
-    constant_messages = False  # The engine reads the whole conversation again at every call.
-
-
-def _call(kind: str, request: dict[str, Any], reply: Callable[[], Any], model: type[_Model] = _Model) -> Any:
-    return adapter.call(functools.partial(model, kind, "model", request), reply)
-
-
-def _checked_call(kind: str, request: dict[str, Any], reply: Callable[[], Any]) -> Any:
-    return _call(kind, request, reply, _CheckedModel)
+def _call(kind: str, request: dict[str, Any], reply: Callable[[], Any]) -> Any:
+    return adapter.call(functools.partial(_Model, kind, "model", request), reply)
 
 
 def _untaped_call(kind: str, request: dict[str, Any], reply: Callable[[], Any]) -> Any:
@@ -124,7 +114,6 @@ def conversation(path: Path, steps: int) -> Stages:
     yield "no tape, sending JSON", lambda: _agent(steps, _lookup, call=_untaped_call)
     yield "record", _taped(path, lambda: _agent(steps, _lookup), mode="record")
     yield "replay", _taped(path, lambda: _agent(steps, _lookup))
-    yield "replay, rereading all messages", _taped(path, lambda: _agent(steps, _lookup, call=_checked_call))
     yield "record again", _taped(path, lambda: _agent(steps, _lookup), mode="record")
     yield "partial replay, `llm`", _taped(path, lambda: _agent(steps, _lookup, "Be kind."), live="llm")
     changed = agenttape.tool(lambda order_id: f"Order {order_id} is lost.", name="lookup_order")
@@ -138,6 +127,7 @@ def signed_urls(path: Path, steps: int) -> Stages:
         signature = hashlib.sha256(str(order_id).encode()).hexdigest()
         return f"{lookup_order(order_id)} https://files.test/{order_id}.pdf?X-Amz-Signature={signature}"
 
+    yield "no tape, sending JSON", lambda: _agent(steps, invoice, call=_untaped_call)
     yield "record", _taped(path, lambda: _agent(steps, invoice), mode="record")
     yield "replay", _taped(path, lambda: _agent(steps, invoice))
 

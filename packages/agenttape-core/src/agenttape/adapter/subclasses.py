@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from types import FrameType
 from typing import Any
@@ -16,7 +15,7 @@ Substitute = Callable[[Any, Any, FrameType], Any]
 
 def each_class(patches: Patches, base: type, visit: Callable[[type], None]) -> None:
     """Calls `visit` once with each subclass of `base` and each of their mixins, now and as more are defined."""
-    visited: weakref.WeakSet[type] = weakref.WeakSet()
+    visited: set[type] = set()
 
     def add(cls: type) -> None:
         for owner in cls.__mro__:
