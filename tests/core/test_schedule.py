@@ -479,3 +479,38 @@ def test_a_task_that_outlasted_a_timer_outlasts_it_again(tmp_path, gives_up):
     for mode in ("record", "replay"):
         with agenttape.use_cassette(tmp_path / "run.yaml", mode=mode):
             assert asyncio.run(run()) == (True, "Found.")
+
+
+def test_a_thread_that_is_slow_to_start_still_wins_its_race(tmp_path):
+    class Starved(threading.Thread):
+        """A thread that has been started, and has yet to get a core."""
+
+        def _bootstrap(self):
+            time.sleep(0.3)
+            super()._bootstrap()
+
+    began, may_end = threading.Event(), threading.Event()
+
+    @agenttape.tool
+    def quote(shop):
+        if shop == "slow":
+            began.set()
+            assert may_end.wait(30)
+        return shop
+
+    def run(second_thread):
+        ended = []
+        slow = threading.Thread(target=lambda: ended.append(quote("slow")))
+        fast = second_thread(target=lambda: ended.append(quote("fast")))
+        slow.start()
+        assert began.wait(30)
+        fast.start()
+        fast.join()
+        may_end.set()
+        slow.join()
+        return ended
+
+    with agenttape.use_cassette(tmp_path / "run.yaml", mode="record"):
+        assert run(threading.Thread) == ["fast", "slow"]
+    with agenttape.use_cassette(tmp_path / "run.yaml"):
+        assert run(Starved) == ["fast", "slow"]

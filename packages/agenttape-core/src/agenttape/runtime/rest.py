@@ -21,7 +21,7 @@ class ThreadWatch:
         self._places = self._look()
 
     def __bool__(self) -> bool:
-        return any(self._places)
+        return any(self._places) or any(map(_is_starting, self._threads))
 
     def at_rest(self) -> bool:
         # Reading a thread's state gives up the GIL, so a thread that was waiting for it shows too.
@@ -33,7 +33,14 @@ class ThreadWatch:
         return [frame and (id(frame.f_code), frame.f_lasti) for frame in tops]
 
 
+def _is_starting(thread: threading.Thread) -> bool:
+    """Whether a thread has been started and has yet to run. Until then it has no frame, and no id to look up."""
+    return thread.ident is None and thread in threading.enumerate()
+
+
 def _is_runnable(thread: threading.Thread) -> bool:
+    if _is_starting(thread):
+        return True
     if not (SEES_RUNNABLE_THREADS and thread.native_id):
         return False
     try:
