@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from examples.fastapi_agent.test_app import wait_for
-from tests.support.process import OPENAI, run_python, warm_python
+from tests.support.process import AGENTTAPE_CORE, OPENAI, run_python, warm_python
 from tests.support.server import FakeProvider
 
 APP = """
@@ -130,7 +130,7 @@ def runs(tmp_path_factory):
         "strict": ["--tape-gaps=error", "--tape-block-network", "-k", "index or lifespan or other_process"],
     }
     plain = ["-m", "pytest", "-pagenttape.pytest_plugin", "-v", "--tb=short", "--show-capture=no"]
-    libraries = ("fastapi", "httpx", "pytest", "uvicorn", *OPENAI)
+    libraries = ("fastapi", "httpx", "pytest", "uvicorn", *OPENAI, *AGENTTAPE_CORE)
     libraries += ("langchain_core.language_models.fake_chat_models", "langchain_core.tools")
     python = warm_python(*libraries)
     with FakeProvider() as provider:

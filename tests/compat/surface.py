@@ -17,7 +17,7 @@ import click
 
 import agenttape
 from tests.compat.objects import as_text
-from tests.support.process import ROOT, run_python, warm_python
+from tests.support.process import ROOT, run_python, warm_pytest
 
 MODULES = [
     "agenttape",
@@ -181,7 +181,7 @@ def pytest_names():
             "no:cacheprovider",
         )
         done = run_python(
-            "-m", "pytest", *quiet, *loading, *arguments, python=warm_python("pytest"), env=env, check=False
+            "-m", "pytest", *quiet, *loading, *arguments, python=warm_pytest(), env=env, check=False
         )
         return done.stdout + done.stderr
 

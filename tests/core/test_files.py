@@ -250,6 +250,7 @@ def _innermost(error):
     return traceback.tb_frame.f_globals["__name__"]
 
 
+@pytest.mark.usefixtures("many_tapes")
 @settings(max_examples=300)
 @given(st.data())
 def test_any_damaged_text_gives_a_cassette_error_and_nothing_else(tmp_path_factory, data):
@@ -259,6 +260,7 @@ def test_any_damaged_text_gives_a_cassette_error_and_nothing_else(tmp_path_facto
     opens_or_is_refused(path)
 
 
+@pytest.mark.usefixtures("many_tapes")
 @pytest.mark.parametrize(
     "value", [None, 1.5, "x", [], [None], {}, {"$type": []}, {"$type": "tuple", "value": []}]
 )

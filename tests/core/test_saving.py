@@ -42,6 +42,7 @@ TOOLS = st.lists(
 )
 
 
+@pytest.mark.usefixtures("many_tapes")
 @settings(max_examples=120, phases=[Phase.generate])
 @given(MESSAGES, TOOLS, st.sampled_from([wire.CHAT, wire.RESPONSES, wire.MESSAGES]))
 def test_whatever_a_program_sent_is_saved_and_replays(tmp_path_factory, messages, tools, codec):

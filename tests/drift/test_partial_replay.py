@@ -6,7 +6,7 @@ import openai
 import pytest
 
 import agenttape
-from tests.support.process import run_python, warm_python
+from tests.support.process import run_python, warm_pytest
 from tests.support.server import Calls, Status
 
 
@@ -210,7 +210,7 @@ def test_the_flag_and_the_pytest_summary(pytester):
             "-p",
             "agenttape.pytest_plugin",
             *flags,
-            python=warm_python("pytest"),
+            python=warm_pytest(),
             cwd=pytester.path,
             env=env,
         ).stdout

@@ -37,6 +37,7 @@ def test_a_reply_replays_equal_in_the_other_form_and_edited(provider, path, way,
     assert provider.hits == 1
 
 
+@pytest.mark.usefixtures("many_tapes")
 def test_real_conversations_replay_equal(tmp_path):
     conversations = traffic_cloud.conversations("gemini")
     assert conversations

@@ -174,6 +174,7 @@ def test_a_model_call_inside_a_tool_is_kept_with_its_parent(provider, path):
     assert provider.hits == 1
 
 
+@pytest.mark.usefixtures("many_tapes")
 @needs_traffic
 def test_real_traffic_through_a_bare_client(path):
     def heard(reply):

@@ -73,6 +73,7 @@ def converse(server, conversation, version=None, flipped=False):
     )
 
 
+@pytest.mark.usefixtures("many_tapes")
 @pytest.mark.parametrize("api", [*KINDS, "openai-embeddings"])
 def test_replay_equals_the_live_pass(api, server, tmp_path):
     warnings.simplefilter("ignore")

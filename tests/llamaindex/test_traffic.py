@@ -52,6 +52,7 @@ async def outcome(model, exchange, awaited):
     return seen, None
 
 
+@pytest.mark.usefixtures("many_tapes")
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 @pytest.mark.parametrize(
     ("api", "make"),

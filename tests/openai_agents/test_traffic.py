@@ -54,6 +54,7 @@ async def ask(server, exchanges, spans, as_custom):
     return seen, [data["type"] for data, _ in spans.ended] if as_custom else spans.ended
 
 
+@pytest.mark.usefixtures("many_tapes")
 @needs_traffic
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 @pytest.mark.parametrize("api", APIS)

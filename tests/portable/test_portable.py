@@ -43,6 +43,7 @@ async def agents_chat(prompt, streamed):
 FRAMEWORKS = [langchain, llamaindex, agents_responses, agents_chat]
 
 
+@pytest.mark.usefixtures("many_tapes")
 @pytest.mark.parametrize("streamed", [False, True])
 @pytest.mark.parametrize("recorder", FRAMEWORKS)
 def test_a_recording_replays_under_every_other_framework(path, provider, monkeypatch, recorder, streamed):

@@ -14,14 +14,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.process import warm_python
+from tests.support.process import AGENTTAPE_CORE, warm_python
 
 AGENTTAPE = shutil.which("agenttape", path=Path(sys.executable).parent) or "agenttape"
 
 
 def warm_agenttape():
     """The start of a command that does what AGENTTAPE does, sooner."""
-    return [warm_python("aiohttp.web"), "-m", "agenttape"]
+    return [warm_python("agenttape.proxy.serve", "agenttape.cli", *AGENTTAPE_CORE), "-m", "agenttape"]
 
 
 def agenttape(*args, env=None, **options):

@@ -288,6 +288,7 @@ def test_invoke_model_keeps_its_counts_of_tokens(site, bedrock, path):
     assert agenttape.load(path).events[0].response["content"] == "Hello."
 
 
+@pytest.mark.usefixtures("many_tapes")
 @traffic_cloud.needs_cloud_traffic
 def test_real_conversations_replay_equal_to_the_live_pass(site, path):
     from urllib.parse import unquote

@@ -25,6 +25,13 @@ _CORE_LIBRARIES = (
 )
 # The SDK imports its resources when a client is first used.
 OPENAI = ("openai", "openai.resources")
+# For a test of what a command or the plugin does, as against how it starts.
+AGENTTAPE_CORE = (
+    "agenttape.api.cassette",
+    "agenttape.api.tools",
+    "agenttape.cassette.schema",
+    "agenttape.engine.unchanged",
+)
 _turns = defaultdict(lambda: itertools.cycle((0, 1)))
 
 
@@ -37,7 +44,7 @@ def is_provider_key(name):
 
 
 def warm_python(*libraries):
-    """The path of a `python` that starts at once, with the core's libraries and these imported, but not AgentTape.
+    """The path of a `python` that starts at once, with the core's third-party libraries and these imported.
 
     Its processes are forks of a server. Two servers take turns, so that a recording and the replay after it do not
     share a hash seed. A test of what gets imported, of process ids or groups, or of SIGKILL needs `sys.executable`.
@@ -85,12 +92,14 @@ def _environment(changes):
     return {name: str(value) for name, value in (variables | changes).items() if value is not None}
 
 
+def warm_pytest():
+    return warm_python("pytest", "pdb", *AGENTTAPE_CORE)
+
+
 def run_pytest(pytester, *args, python=None, timeout=120):
     """As `pytester.runpytest_subprocess`, in a warm Python."""
     base = tempfile.mkdtemp(prefix="runpytest-", dir=pytester.path)
-    return pytester.run(
-        python or warm_python("pytest"), "-m", "pytest", f"--basetemp={base}", *args, timeout=timeout
-    )
+    return pytester.run(python or warm_pytest(), "-m", "pytest", f"--basetemp={base}", *args, timeout=timeout)
 
 
 def run_python(*args, python=None, env=None, cwd=None, input=None, timeout=120, check=True):

@@ -8,6 +8,7 @@ import types
 from unittest import mock
 
 from agenttape.adapter.targets import Target
+from agenttape.conformance.agent_runs import _take_hooks_down
 
 TABLES = ("__dataclass_fields__", "__pydantic_fields__", "__private_attributes__")
 
@@ -19,6 +20,7 @@ def applicable(seams):
 
 @contextlib.contextmanager
 def removed(text):
+    _take_hooks_down()  # Names are checked as the hooks go in, and a job of an earlier test may be keeping them in.
     target = Target.parse(text)
     owner, name = importlib.import_module(target.module), target.name
     for part in target.path[:-1]:
@@ -32,6 +34,7 @@ def removed(text):
 @contextlib.contextmanager
 def moved(module):
     """The module can no longer be imported."""
+    _take_hooks_down()
     with mock.patch.dict(sys.modules, {module: None}):
         yield
 

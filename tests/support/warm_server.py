@@ -1,6 +1,6 @@
 """`warm_server.py LISTENER MODULE...` imports the modules once, and forks a Python for each warm_client.py.
 
-It never imports AgentTape. Where a fork could not stand for a new interpreter, the fork starts a real one.
+It never opens a tape. Where a fork could not stand for a new interpreter, the fork starts a real one.
 """
 
 import gc
@@ -50,7 +50,6 @@ class Imports:
         environ.__getitem__ = get
         self.written = dict(os.environ.items() - self._environment.items())
         self._names = {name.partition(".")[0] for name in sys.modules} | {"sitecustomize"}
-        assert "agenttape" not in self._names
 
     def would_differ(self, environment, folders):
         """Whether a variable that was read has another value, or one of the folders hides an imported module."""
