@@ -10,8 +10,8 @@ import pytest
 import yaml  # noqa: F401 (pytester unloads what its tests import, and PyYAML's C parser cannot be loaded twice)
 from hypothesis import HealthCheck, settings
 
-from agenttape.adapter import activation
 from tests.support import frameworks
+from tests.support.hooks import hooks_kept_in
 from tests.support.process import is_provider_key
 from tests.support.server import FakeProvider
 
@@ -121,10 +121,8 @@ def provider(monkeypatch):
 
 @pytest.fixture
 def many_tapes():
-    """Keeps the hooks in from one tape to the next. It is not for a test that compares with a run that has no tape."""
-    activation.acquire()
-    yield
-    activation.release()
+    with hooks_kept_in():
+        yield
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import agenttape
 from agenttape import adapter
 from tests.fields.subjects import KEY, SUBJECTS
 from tests.fields.values import NEEDS, VALUES, WITHOUT_VALUE, other_value, transport_values
+from tests.support.hooks import hooks_kept_in
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -59,6 +60,7 @@ def test_each_field(subject, server, tmp_path):
     assert replays(cassette, subject, subject.build(server.other_url))
 
     given, transport, faults = subject.arguments(server.url), transport_values(server.other_url), []
+    changed = {}
     for name, field in fields_to_change(subject):
         path, changes = cassette, {}
         if name in NEEDS:
@@ -70,16 +72,19 @@ def test_each_field(subject, server, tmp_path):
                 changes[argument] = transport[name]
             else:
                 changes[argument] = other_value(name, field.annotation, getattr(original, name))
-            model = subject.build(server.url, **changes)
+            changed[name] = path, subject.build(server.url, **changes)
         except Exception as error:
             faults.append(f"{name}: the test has no value for it ({error!r:.200})")
-            continue
-        server.requests.clear()
-        passed = replays(path, subject, model)
-        assert not server.requests
-        if name in transport and not passed:
+
+    server.requests.clear()
+    with hooks_kept_in():
+        passed = {name for name, (path, model) in changed.items() if replays(path, subject, model)}
+    assert not server.requests
+
+    for name, (_, model) in changed.items():
+        if name in transport and name not in passed:
             faults.append(f"{name}: it is transport, and the replay failed")
-        elif passed and name not in _NOT_SENT:
+        elif name in passed and name not in _NOT_SENT:
             sent = on_the_wire(server, subject, model)
             # With some made-up credentials, and with a warm cache, a client sends nothing.
             if sent != recorded and (sent or name not in transport):
