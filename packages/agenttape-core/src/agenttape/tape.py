@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,12 +40,12 @@ class Tape(Run):
         """The cassette's file. A script has none."""
         return self.options.path
 
-    @property
+    @functools.cached_property
     def mode(self) -> str:
         """The mode in force. `once` has become `record` or `replay`."""
         return self.options.mode
 
-    @property
+    @functools.cached_property
     def sealed(self) -> bool:
         """Whether every call is compared with a recording, and none can run for real."""
         return self.mode == "replay" and not self.options.partial

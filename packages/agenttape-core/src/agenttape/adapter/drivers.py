@@ -107,15 +107,14 @@ def begin(describe: Describe) -> Exchange | None:
 def _begin(frame: scope.Frame | None, describe: Describe) -> Exchange | None:
     if frame is None or frame.tape is None:
         return None
-    if frame.tape.has_let_go:
-        with suppress(
-            Exception
-        ):  # The call runs whatever happens here. It is described only for the warning.
+    if frame.tape.closed and frame.tape.has_let_go:
+        # The call runs whatever happens here. It is described only for the warning.
+        with suppress(Exception):
             if late := describe():
                 cast("Engine", frame.tape).begin(late, frame)
         return None
     try:
-        described = unless_it_fails(describe, frame)
+        described = unless_it_fails(describe, frame) if frame.tape.passive else describe()
     except TapeError as error:
         raise frame.tape.stick(error) from None
     except InvalidCall as invalid:
@@ -145,6 +144,8 @@ def unless_it_fails(describe: Callable[[], T], frame: scope.Frame | None = None)
 
 def settle(exchange: Exchange) -> None:
     """Wait until a served call's answer is due. Do this before `result()` or `chunks()`."""
+    if exchange.is_plain() and exchange.ends_at_once():
+        return
     exchange.prepare()
     if delay := exchange.delay():
         time.sleep(delay)
@@ -159,13 +160,17 @@ def settle(exchange: Exchange) -> None:
 
 async def asettle(exchange: Exchange) -> None:
     """As `settle`, in async code."""
+    # Even with no delay it sleeps: a real call lets other tasks run, and can be cancelled.
+    if is_plain := exchange.is_plain():
+        await sleep(0)
+        if exchange.ends_at_once():
+            return
     exchange.prepare()
-    # Even with no delay: a real call lets other tasks run, and can be cancelled.
     with exchange.serving():
         if exchange.outlived_cancellation and lanes.running_loop():
             with suppress(sys.modules["asyncio"].CancelledError):
                 await sleep((exchange.answer.duration_ms or 0) / 1000 + 1)
-        else:
+        elif not is_plain:
             await sleep(exchange.delay())
         with closing(exchange.turns()) as pauses:
             for pause in pauses:
@@ -194,9 +199,10 @@ def call(describe: Describe, real: Callable[[], T]) -> T:
     else:
         settle(exchange)
         # A thread cannot be cancelled: this call was still running when its recording ended.
-        deadline = time.monotonic() + exchange.patience()
-        while exchange.answer.abandoned and not exchange.tape.closed and time.monotonic() < deadline:
-            time.sleep(0.005)
+        if exchange.answer.abandoned:
+            deadline = time.monotonic() + exchange.patience()
+            while not exchange.tape.closed and time.monotonic() < deadline:
+                time.sleep(0.005)
     return cast("T", exchange.result())
 
 

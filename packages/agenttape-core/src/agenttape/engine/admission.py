@@ -27,9 +27,12 @@ class Admission:
         self._encoder = RequestEncoder(self._tape.redactor, events)
         self._requests = RequestFilter(self._tape.options.match, recorded)
         self._imported = ImportedEvents(events)
+        self._has_other_rules = self._requests.has_format_1 or bool(self._imported)
 
     def runs_untaped(self, call: Call, parent: Event | None, lane: Hashable) -> bool:
         """Whether the cassette comes from a source that could not hold this call, which therefore runs."""
+        if not self._has_other_rules:
+            return False
         return self._predates_its_hook(call) or self._runs_to_the_wire(call, parent, lane)
 
     def _predates_its_hook(self, call: Call) -> bool:
@@ -81,6 +84,8 @@ class Admission:
                 stored,
             )
 
+        if not self._has_other_rules:
+            return described(call, requests.current(call), FORMAT)
         if requests.has_format_1 and (old_call := call.as_format_1()):
             old = described(old_call, requests.format_1(old_call), 1)
             if requests.all_format_1 and not self._may_run(call):

@@ -22,6 +22,7 @@ from agenttape.engine.replay.pauses import Pause
 from agenttape.errors import TapeError
 from agenttape.matching.wording import cited
 from agenttape.runtime import lanes, scope
+from agenttape.runtime.trial import trial
 from agenttape.runtime.waiting import count_time
 
 T = TypeVar("T")
@@ -278,6 +279,23 @@ class Exchange:
 
     # A served call.
 
+    def is_plain(self) -> bool:
+        """Whether the answer is a recorded one that takes no time, and brings nothing that has to be done again."""
+        answer, tape = self.answer, self.tape
+        origin = answer.origin
+        if origin is None or answer.abandoned or answer.context or answer.produce or self._fault:
+            return False
+        if tape.options.latency or tape.trial or trial.get() or "cancelled" in origin.schedule:
+            return False
+        return origin.seq not in self._ledger.log.children
+
+    def ends_at_once(self) -> bool:
+        """Takes a plain answer, unless the rest of the program should run first."""
+        assert self.answer.origin
+        if is_due := self._ledger.schedule.end_if_due(self.answer.origin):
+            self.accept(self.answer)
+        return is_due
+
     def prepare(self) -> None:
         """Shows an abandoned call its response, because it may never get as far as reading it."""
         if self.answer.abandoned and self.answer.response:
@@ -411,12 +429,12 @@ class Exchange:
         return error
 
     def _replaying(self, step: Callable[..., T], *args: Any) -> T:
-        with self.serving():
-            try:
-                return step(*args)
-            except RejectedReply as rejected:
-                raise rejected.__cause__ or rejected from None
-            except Exception as error:
+        try:
+            return step(*args)
+        except Exception as error:
+            with self.serving():
+                if isinstance(error, RejectedReply):
+                    raise error.__cause__ or error from None
                 if isinstance(error, (TapeError, BadValue, *self.call.signals)):
                     raise
                 cause = repr(error)

@@ -41,10 +41,10 @@ class Log:
         self._numbered = 0
         self._in_recorded_order = in_recorded_order
         self._ranks = {event.seq: rank for rank, event in enumerate(recorded.events if recorded else ())}
-        self._children: dict[int, list[Event]] = defaultdict(list)
+        self.children: dict[int, list[Event]] = defaultdict(list)
         for event in recorded.events if recorded else ():
             if event.parent is not None:
-                self._children[event.parent].append(event)
+                self.children[event.parent].append(event)
         self.origins: dict[Event, Event] = {}
         """The recorded event that each served call played."""
         self.live: set[Event] = set()
@@ -108,7 +108,7 @@ class Log:
                 key: origin.schedule[key] for key in origin.schedule.keys() - {"order", "task"}
             }
         renumbered: dict[int, int] = {}
-        for child in self._children.get(origin.seq, ()):
+        for child in self.children.get(origin.seq, ()):
             after = tuple(renumbered[seq] for seq in child.after if seq in renumbered)
             copy = dataclasses.replace(
                 child, seq=self.next_seq(), parent=event.seq, after=after, started_ms=None, schedule={}
@@ -122,7 +122,7 @@ class Log:
     def descendants(self, origin: Event) -> list[Event]:
         """The recorded events in a recorded body, at any depth."""
         found = []
-        for child in self._children.get(origin.seq, ()):
+        for child in self.children.get(origin.seq, ()):
             found += [child, *self.descendants(child)]
         return found
 

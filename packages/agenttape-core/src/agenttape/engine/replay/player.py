@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agenttape.cassette.event import Event
 from agenttape.cassette.resolve import Rereader
@@ -53,7 +53,7 @@ class Player(Source):
         self._skippable = options.match.unplayed == "allow"
         self.playlist = Playlist(cassette.events, reducer)
         self.embeddings = Embeddings(cassette.events, reducer)
-        self._echoes = Echoes()
+        self._echoes, self._has_rules = Echoes(), bool(reducer.rules)
         self._secrets = SecretMatcher(cassette.events, reducer, redactor, shared=self._skippable)
         self._reran: set[int] = set()
         self._retriable: list[Event] = []
@@ -66,9 +66,9 @@ class Player(Source):
         self._went_live = False
 
     def answer(self, pending: PendingCall, *, peek: bool = False) -> Answer | None:
-        if answer := self._instead_of_rerun(pending, peek):
-            return answer
         event = pending.event
+        if event.rerun and (answer := self._instead_of_rerun(pending, peek)):
+            return answer
         named = event.rerun or self._options.live.picks(event.kind, event.name)
         if named and self._partial:
             if not peek:
@@ -85,7 +85,7 @@ class Player(Source):
         """A borrowed result is served whole, since the cassette holds none of the calls that its body would make."""
         event = pending.event
         may_borrow = self._partial and self._nearest.picks(event.kind, event.name)
-        if not (event.rerun and (may_borrow or self._has_borrowed)):
+        if not (may_borrow or self._has_borrowed):
             return None
         due = self._lookup(pending, peek=True)
         if due is None:
@@ -176,8 +176,10 @@ class Player(Source):
             self._keep_order(pending, found)
             self.playlist.play(found)
             self._secrets.played(found, pending, self.playlist)
-            self._learn_echoes(self.playlist.reduced[found.seq], pending.reduced)
-        response, error, context = self._echoes.to_now([found.response, found.error, found.context])
+            if self._has_rules:
+                self._learn_echoes(self.playlist.reduced[found.seq], pending.reduced)
+        outcome: list[Any] = [found.response, found.error, found.context]
+        response, error, context = self._echoes.to_now(outcome) if self._has_rules else outcome
         return Answer(response, error, found.abandoned, context, found.duration_ms, origin=found)
 
     def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
@@ -247,7 +249,7 @@ class Player(Source):
         return first
 
     def _keep_order(self, pending: PendingCall, event: Event) -> None:
-        if not self._ordered:
+        if not self._ordered or (not self._passed and self.playlist.played.issuperset(event.after)):
             return
         awaited = self.playlist.awaited(event, pending.previous)
         if event.seq in self._passed:
@@ -263,7 +265,7 @@ class Player(Source):
             raise error
 
     def _learn_echoes(self, recorded: Reduced, now: Reduced) -> None:
-        if now.masked and self._reducer.rules:
+        if now.masked:
             for old, new in zip(recorded.pieces(), now.pieces(), strict=False):
                 self._echoes.learn(old.fuzzy, new.fuzzy)
 

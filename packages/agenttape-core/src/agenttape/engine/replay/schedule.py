@@ -56,16 +56,20 @@ class Schedule:
             else:
                 self._timeline.drop_children(slot)
 
+    def end_if_due(self, origin: Event) -> bool:
+        """Ends a call that has nothing to wait for. Returns whether it has ended."""
+        slot = self._timeline.slots.get(origin.seq)
+        with self._tape.lock:
+            if slot and not (slot.races or origin.schedule.get("timeouts") or self._timeline.blocker(slot)):
+                slot.ended = True
+            return slot is None or slot.ended
+
     def turns(self, origin: Event, give_ups: int, *, awaited: bool) -> Iterator[Pause]:
         """The pauses before a call may end. `give_ups` is the tape's count of those when the call began."""
-        slot = self._timeline.slots.get(origin.seq)
-        if slot is None or slot.ended:
-            return
-        outlasted = origin.schedule.get("timeouts", 0)
         with self._tape.lock:
-            if not (slot.races or outlasted or self._timeline.blocker(slot)):
-                slot.ended = True
+            if self.end_if_due(origin):
                 return
+            slot = self._timeline.slots[origin.seq]
             waiter = _Waiter(slot.end, None if awaited else threading.current_thread())
             heapq.heappush(self._waiters, waiter)
         try:
