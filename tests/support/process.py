@@ -96,10 +96,10 @@ def warm_pytest():
     return warm_python("pytest", "pdb", *AGENTTAPE_CORE)
 
 
-def run_pytest(pytester, *args, python=None, timeout=120):
+def run_pytest(pytester, *args, timeout=120):
     """As `pytester.runpytest_subprocess`, in a warm Python."""
     base = tempfile.mkdtemp(prefix="runpytest-", dir=pytester.path)
-    return pytester.run(python or warm_pytest(), "-m", "pytest", f"--basetemp={base}", *args, timeout=timeout)
+    return pytester.run(warm_pytest(), "-m", "pytest", f"--basetemp={base}", *args, timeout=timeout)
 
 
 def run_python(*args, python=None, env=None, cwd=None, input=None, timeout=120, check=True):
