@@ -144,6 +144,45 @@ def test_a_context_needs_no_class_of_the_body_and_may_be_a_circle(tmp_path):
     assert len(chain(error)) == 4
 
 
+@pytest.mark.parametrize("how", ["unwrapped", "while", "from"])
+def test_a_group_in_a_context_needs_no_class_of_the_body_and_may_hold_the_error(tmp_path, how):
+    @agenttape.tool
+    def pay():
+        declined = OSError("Declined.")
+        declined.tries = 3
+        if how != "unwrapped":
+            declined.card = dataclasses.make_dataclass("Card", ["last"])(4242)
+        try:
+            try:
+                raise ExceptionGroup("Some failed.", [declined])
+            except ExceptionGroup as group:
+                if how == "from":
+                    raise KeyError("card") from group
+                raise
+        except Exception:
+            raise declined if how == "unwrapped" else RuntimeError("Not paid.")  # noqa: B904
+
+    _, error = twice(tmp_path / "run.yaml", lambda: caught(pay))
+    group = error.__context__.__cause__ if how == "from" else error.__context__
+    assert [(repr(each), vars(each)) for each in group.exceptions] == [("OSError('Declined.')", {"tries": 3})]
+
+
+def test_an_error_may_hold_one_whose_context_it_is(tmp_path):
+    @agenttape.tool
+    def pay():
+        try:
+            raise OSError("Declined.")
+        except OSError as declined:
+            try:
+                raise KeyError("second card")
+            except KeyError as missing:
+                declined.fallback = missing
+            raise
+
+    _, error = twice(tmp_path / "run.yaml", lambda: caught(pay))
+    assert repr(error.fallback.__context__) == "OSError('Declined.')"
+
+
 def test_recording_again_is_quiet_when_only_the_text_of_a_context_differs(tmp_path):
     path, ports = tmp_path / "run.yaml", itertools.count(50001)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -53,6 +53,10 @@ def take_apart(error: BaseException, unkeepable: Unkeepable, outcome: bool, caus
         stored["args"] = _dump_validation(error, unkeepable)
     elif list(map(type, error.args)) != [str] or error.args[0] != stored["message"]:
         stored["args"] = [str(item) if unkeepable(item) else item for item in error.args]
+    if outcome and isinstance(error, BaseExceptionGroup) and not _has_members(stored.get("args", [])):
+        # A group cannot be built without members. Copies hold only plain data, and lead to no other error.
+        members = [build(take_apart(each, _plain_only(unkeepable), True, 0)) for each in error.exceptions]
+        stored["args"] = [error.message, members]
     if attributes := {
         name: item for name, item in attributes.items() if not _skipped(item, error, unkeepable)
     }:
@@ -68,8 +72,12 @@ def take_apart(error: BaseException, unkeepable: Unkeepable, outcome: bool, caus
         stored["cause"] = take_apart(error.__cause__, unkeepable, outcome, causes - 1)
     # A request is only compared. Behind an HTTP error reply stand only other clients' errors for that reply.
     if outcome and causes and "status" not in stored:
-        stored.update(_dump_context(error, unkeepable, causes - 1))
+        stored.update(_dump_context(error, stored.get("args", ()), unkeepable, causes - 1))
     return stored
+
+
+def _has_members(args: list[Any]) -> bool:
+    return len(args) == 2 and isinstance(args[1], list | tuple)
 
 
 def _notes(error: BaseException) -> list[str]:
@@ -79,7 +87,9 @@ def _notes(error: BaseException) -> list[str]:
     return [text for text in texts if not text.startswith(_OWN_NOTES)]
 
 
-def _dump_context(error: BaseException, unkeepable: Unkeepable, causes: int) -> Json:
+def _dump_context(
+    error: BaseException, kept_args: Sequence[Any], unkeepable: Unkeepable, causes: int
+) -> Json:
     """The keys for `__context__` and `__suppress_context__`. The usual `raise ... from` needs none."""
     cause, context, is_hidden = error.__cause__, error.__context__, error.__suppress_context__
     if context is _handled.get() or context is error:
@@ -89,7 +99,7 @@ def _dump_context(error: BaseException, unkeepable: Unkeepable, causes: int) -> 
         pass
     elif context is None:
         stored["context"] = None
-    elif context is _first_error(error.args) and not unkeepable(context):
+    elif context is _first_error(kept_args):
         stored["context"] = _ARGUMENT
     else:
         stored["context"] = _context(context, is_hidden, unkeepable, causes)
@@ -100,20 +110,20 @@ def _dump_context(error: BaseException, unkeepable: Unkeepable, causes: int) -> 
 
 def _context(error: BaseException, is_hidden: bool, unkeepable: Unkeepable, causes: int) -> Json | None:
     """An error that was being handled. It may be any library's, so it must fail neither recording nor replay."""
-    is_group = isinstance(error, BaseExceptionGroup)
-
-    def left_out(value: Any) -> bool:
-        return unkeepable(value) or not (is_group or _is_plain(value))
-
     # A program hides a context with `from None` when its text must not get out, so only its class is kept.
     if not is_hidden:
         with contextlib.suppress(Exception):
-            return take_apart(error, left_out, True, causes)
-    if is_group:  # It cannot be built without its members.
+            return take_apart(error, _plain_only(unkeepable), True, causes)
+    if isinstance(error, BaseExceptionGroup):  # It cannot be built without its members.
         return None
     cls = type(error)
     bases = error_classes.base_names(cls) if cls.__module__ != "builtins" else None
     return {"type": class_name(cls), "bases": bases} if bases else {"type": class_name(cls)}
+
+
+def _plain_only(unkeepable: Unkeepable) -> Unkeepable:
+    # Plainness is asked first, since `unkeepable` follows an error's fields, and they may lead back to it.
+    return lambda value: not _is_plain(value) or unkeepable(value)
 
 
 def _is_plain(value: Any) -> bool:
@@ -125,7 +135,7 @@ def _is_plain(value: Any) -> bool:
     return value is None or type(value) in (str, bytes, bool, int, float)
 
 
-def _first_error(args: tuple[Any, ...]) -> BaseException | None:
+def _first_error(args: Sequence[Any]) -> BaseException | None:
     return next((item for item in args if isinstance(item, BaseException)), None)
 
 
