@@ -277,3 +277,16 @@ def test_a_commands_summary_names_what_was_redacted(provider, path):
     done = run_python("-m", "agenttape", *command, env=provider.env, check=False)
     assert (done.returncode, provider.hits) == (0, 1), done.stderr
     assert "agenttape: redacted: DB_PASSWORD\n" in done.stderr
+
+
+def test_a_miss_hides_a_secret_that_the_cassette_holds_from_before_its_rule(path):
+    @agenttape.tool
+    def find(**fields):
+        return "found"
+
+    with use_cassette(path, mode="record"):
+        find(member="078x05y1120z")
+    with pytest.raises(MismatchError) as raised, use_cassette(path, mode="replay", redact=["member"]):
+        find(member="078x05y1120z")
+        find(text="Is 078x05y1120z active?")
+    assert "Is <redacted:1> active?" in str(raised.value)

@@ -353,6 +353,9 @@ class Player(Source):
         return self._misses().overrun(pending.number, answer.origin)
 
     def _misses(self) -> Misses:
+        # A request that equals its event is not redacted. One from before a `redact` rule may still give a secret away.
+        played = (self.playlist.events[seq].head for seq in sorted(self.playlist.played))
+        self._redactor.value(list({id(head): head for head in played}.values()))
         return Misses(self._options, self.playlist, self.embeddings, self._reducer, self._redactor)
 
 
