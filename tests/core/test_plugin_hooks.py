@@ -1,7 +1,12 @@
 """Hooks stay in from one taped test to the next, and no test can tell."""
 
+import gc
+import weakref
+
 import pytest
 
+from agenttape.adapter import subclasses
+from agenttape.runtime.patches import Patches
 from tests.core.test_plugin import project  # noqa: F401
 
 # A framework whose adapter hooks `run` on every subclass, and a log of what each test met.
@@ -123,6 +128,47 @@ taped("test_2")
     result, log = replayed(project, tests)
     result.assert_outcomes(passed=5)
     assert log == ["install"] * 4
+
+
+def test_a_plugin_that_patches_around_a_test_puts_no_hook_back_for_good(project):  # noqa: F811
+    tests = """
+RUN = Mail.run
+
+class Plugin:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item):
+        with pytest.MonkeyPatch.context() as patch:
+            if "patched" in item.name:
+                patch.setattr(Mail, "run", other_body)
+            return (yield)
+
+def test_that_adds_the_plugin(request):
+    request.config.pluginmanager.register(Plugin())
+
+taped("test_1"), taped("test_patched_2")
+
+def test_that_finds_one_hook(tape):
+    assert Mail.run.__wrapped__ is RUN
+
+taped("test_patched_3")
+
+def test_untaped():
+    assert Mail.run is RUN
+"""
+    result, log = replayed(project, tests)
+    result.assert_outcomes(passed=6)
+    assert set(log) == {"install"}
+
+
+def test_hooks_that_stay_keep_no_new_class_alive():
+    class Tool:
+        pass
+
+    patches = Patches("shop", lambda module, action: None)
+    subclasses.each_class(patches, Tool, patches.watch)
+    mail = weakref.ref(type("Mail", (Tool,), {}))
+    gc.collect()
+    assert mail() is None
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,8 @@ _as_installed: list[object] | None = None
 """The `_state` of hooks that may stay, when they went in."""
 _is_idle = False
 """Whether the hooks have stayed, and no tape has opened since."""
+_covered: list[Callable[[], object]] = []
+"""Each takes out one hook that stayed, and that a pytest plugin then patched over."""
 
 
 @functools.cache
@@ -131,6 +133,16 @@ def remove_idle() -> None:
             _undo()
 
 
+def remove_restored() -> None:
+    """Takes out the hooks that a pytest plugin has put back after a test, or the next tape would hook them again."""
+    with _lock:
+        if _covered and _is_idle and not _is_as_installed():
+            _undo()
+        for take_out in () if _installed else _covered:
+            take_out()
+        _covered.clear()
+
+
 def _state() -> list[object] | None:
     """All that the hooks depend on, or None if each tape has to put them in anew."""
     if _failure or not sys.modules.keys().isdisjoint(_without_adapter):
@@ -154,11 +166,15 @@ def _is_only_for_recorders() -> bool:
 
 def _undo() -> None:
     global _failure, _as_installed, _is_idle
+    was_idle = _is_idle
     _failure, _as_installed, _is_idle = None, None, False
     _waiting.clear()
     freeze_hooks.stop()
+    covered = []
     while _installed:
-        _installed.pop().undo()
+        covered += _installed.pop().undo()
+    if was_idle:
+        _covered[:0] = covered
 
 
 def _patches_of(module: str, install: Install) -> Patches:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from types import FrameType
 from typing import Any
@@ -15,25 +16,25 @@ Substitute = Callable[[Any, Any, FrameType], Any]
 
 def each_class(patches: Patches, base: type, visit: Callable[[type], None]) -> None:
     """Calls `visit` once with each subclass of `base` and each of their mixins, now and as more are defined."""
-    visited: set[type] = set()
+    classes = [base]
+    for cls in classes:
+        classes += type.__subclasses__(cls)
+    existing = {owner: None for cls in classes for owner in cls.__mro__}
+    for owner in existing:
+        visit(owner)
 
-    def add(cls: type) -> None:
-        for owner in cls.__mro__:
-            if owner not in visited:
-                visited.add(owner)
-                visit(owner)
-
+    # Under a Recorder the hooks stay for good, and a program may define a class for each request.
+    later: weakref.WeakSet[type] = weakref.WeakSet()
     own = vars(base).get("__init_subclass__")
 
     def init_subclass(cls: Any, /, **kwargs: Any) -> None:
         original = own.__get__(None, cls) if own else super(base, cls).__init_subclass__  # type: ignore[arg-type]
         original(**kwargs)
-        add(cls)
+        for owner in cls.__mro__:
+            if owner not in existing and owner not in later:
+                later.add(owner)
+                visit(owner)
 
-    classes = [base]
-    for cls in classes:
-        add(cls)
-        classes += type.__subclasses__(cls)
     patches.set(base, "__init_subclass__", classmethod(init_subclass))
 
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 __tracebackhide__ = True
 
 KEY: pytest.StashKey[TapePlugin] = pytest.StashKey()
+_ACTIVATION = "agenttape.adapter.activation"  # A run with no tape never imports it.
 
 
 class TapePlugin:
@@ -108,6 +109,8 @@ class TapePlugin:
         finally:
             if not self._next_is_taped:
                 _remove_idle_hooks()
+            if activation := sys.modules.get(_ACTIVATION):
+                activation.remove_restored()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -275,7 +278,7 @@ class TapePlugin:
 
 
 def _remove_idle_hooks() -> None:
-    if activation := sys.modules.get("agenttape.adapter.activation"):
+    if activation := sys.modules.get(_ACTIVATION):
         activation.remove_idle()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -27,15 +28,17 @@ class _Change(NamedTuple):
     value: Any
     read: Callable[[Any, str, Any], Any]
 
-    def undo(self) -> None:
+    def undo(self) -> bool:
+        """Returns whether the attribute was still ours to put back."""
         owner, name, previous, value, read = self
         # Whoever patched over ours will put ours back. Outside a tape it only passes calls on.
         if read(owner, name, _ABSENT) is not value:
-            return
+            return False
         if previous is _ABSENT:
             delattr(owner, name)
         else:
             setattr(owner, name, previous)
+        return True
 
 
 class Remembered(NamedTuple):
@@ -70,7 +73,7 @@ class Patches:
         self._when_imported = when_imported
         self._undo: list[_Change | Callable[[], None]] = []
         self._resets: list[Callable[[], None]] = []
-        self._watched: list[type] = []
+        self._watched: list[weakref.ref[type]] = []
         self._steps = 0
 
     def require(self, owner: Any, name: str) -> Any:
@@ -140,7 +143,7 @@ class Patches:
 
     def watch(self, cls: type) -> None:
         """Says that the hooks must be made anew if an attribute of this class changes between two tapes."""
-        self._watched.append(cls)
+        self._watched.append(weakref.ref(cls))
 
     def state(self) -> list[object] | None:
         """What stands in each place that these hooks depend on. None if they cannot stay in between tapes."""
@@ -149,8 +152,9 @@ class Patches:
             if not isinstance(change, _Change):
                 return None
             found.append(change.read(change.owner, change.name, _ABSENT))
-        for cls in self._watched:
-            found += vars(cls).values()
+        for watched in self._watched:
+            if (cls := watched()) is not None:
+                found += vars(cls).values()
         return found
 
     def reset(self) -> None:
@@ -162,12 +166,15 @@ class Patches:
         self._steps += 1
         self._when_imported(module, lambda: install(sys.modules[module]))
 
-    def undo(self) -> None:
+    def undo(self) -> list[Callable[[], object]]:
+        """Takes all changes back. For each that someone else's patch covers, returns a function that tries again."""
         self.reset()
         self._resets, self._watched = [], []
+        covered: list[Callable[[], object]] = []
         while self._undo:
             last = self._undo.pop()
-            if isinstance(last, _Change):
-                last.undo()
-            else:
+            if not isinstance(last, _Change):
                 last()
+            elif not last.undo():
+                covered.append(last.undo)
+        return covered
