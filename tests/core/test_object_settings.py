@@ -240,3 +240,16 @@ def test_a_queue_that_calls_empty_and_the_program_fills_replays(tmp_path, replac
     with pytest.raises(agenttape.MismatchError, match=r"settings\.replies"):
         with agenttape.use_cassette(tmp_path / "run.yaml"):
             queue_run("Three", replace)
+
+
+def test_a_secret_that_a_real_call_sets_does_not_change_the_next_request(path):
+    def run(model):
+        return [
+            ask(model, lambda: setattr(model, "licence", SecretStr("fetched")) or "Hello") for _ in range(2)
+        ]
+
+    Model = library(licence="free")
+    with agenttape.use_cassette(path, mode="record"):
+        run(Model(licence=None))
+    with agenttape.use_cassette(path):
+        assert run(Model(licence=None)) == ["Hello", "Hello"]

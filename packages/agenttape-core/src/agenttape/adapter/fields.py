@@ -23,17 +23,14 @@ from agenttape._own_io import own_io
 from agenttape.adapter.function_code import code_digest
 from agenttape.adapter.routers import fields_of
 from agenttape.cassette.event import Json
-from agenttape.engine import exact
 from agenttape.engine.watch import FieldWatch, Reading
 from agenttape.redaction import appearance, patterns
-from agenttape.runtime.patches import same_objects
 from agenttape.wire import transport
 
 NO_DEFAULT: Any = object()
 HIDDEN = object()
-"""In a `Reading`, stands for a value that must not be stored, such as a secret."""
+"""Stands for a value that must not be stored, such as a secret, until it is `shown`."""
 
-_CONSTANTS = frozenset({str, int, float, bool, type(None)})
 _MAX_DEPTH = 12
 _MAX_LENGTH = 2000
 _ADDRESS = re.compile(r"(?!s3:|gs:)[a-z][a-z0-9+]*://\S*")
@@ -61,88 +58,46 @@ class Field(NamedTuple):
 
 def read(component: object) -> Json:
     """Returns each attribute that is not transport, by its own name. What must not be stored reads as None."""
-    return shortened(_Reader()(component).values)
+    return {attribute: shown(value) for attribute, value in _reading(component).values.items()}
 
 
 def watch_of(component: object) -> FieldWatch:
     """Returns the watch that must be told when an object's real calls start and end."""
-    return FieldWatch.of(component, _Reader)
+    return FieldWatch.of(component, _reading)
 
 
 def read_watched(component: object, watch: FieldWatch, parents: tuple[int, ...] = ()) -> Json:
-    """As `read`, without what the object's own real calls have changed, and not yet `shortened`."""
-    return watch.without_own_changes(watch.read(component, parents))
+    """Returns the fields without what the object's own real calls have changed. Pass each through `shown`."""
+    return watch.without_own_changes(_reading(component, parents))
 
 
-def shortened(values: Json) -> Json:
-    """Returns the fields with a digest in place of each long one, and None in place of a hidden one."""
-    return {name: None if value is HIDDEN else value and _shortened(value) for name, value in values.items()}
+def shown(value: Any) -> Any:
+    """Returns a field's value as it is stored."""
+    return None if value is HIDDEN else _shortened(value)
 
 
-class _Layout(NamedTuple):
-    """What follows from an object's attributes, for as long as no constant and no type among them changes."""
-
-    key: list[Any]
-    values: Json
-    """What each field that counts reads as. For a changeable one, this only keeps its place."""
-    changeable: list[tuple[str, Field]]
-    containers: list[str]
-    addressed: list[str]
-    """The attributes that may name a deployment."""
-
-
-class _Reader:
-    """Reads one object again and again. Most of its fields are constants, which are read only when one is replaced."""
-
-    def __init__(self) -> None:
-        self._last: tuple[_Layout, list[Any], Reading] | None = None
-
-    def __call__(self, component: object, parents: tuple[int, ...] = ()) -> Reading:
-        parents, attributes, last = parents or (id(component),), attributes_of(component), self._last
-        # Of any other value only the type is kept, since the value may lead back to the object and keep it alive.
-        key = [value if type(value) in _CONSTANTS else type(value) for value in attributes.values()]
-        key += (type(component), *attributes)
-        layout = last[0] if last and same_objects(key, last[0].key) else _layout(component, attributes, key)
-        changeable = {
-            name: _field_value(field, attributes[name], parents) for name, field in layout.changeable
-        }
-        ids = {name: id(attributes[name]) for name in layout.containers}
-        deployment = deployment_in(map(attributes.__getitem__, layout.addressed))
-        rest = [exact.form(changeable) or object(), ids, deployment]
-        if last and last[0] is layout and last[1] == rest:
-            return last[2]
-        values = layout.values | changeable
-        values |= {
-            name: HIDDEN for name, value in values.items() if value is None and attributes[name] is not None
-        }
-        if deployment and deployment not in values.values():
-            values["deployment"] = deployment
-        self._last = layout, rest, (reading := Reading(values, ids))
-        return reading
-
-
-def _layout(component: object, attributes: Json, key: list[Any]) -> _Layout:
-    layout = _Layout(key, {}, [], [], [])
+def _reading(component: object, parents: tuple[int, ...] = ()) -> Reading:
+    parents = parents or (id(component),)
+    found: Json = {}
     cls: Any = type(component)
-    for attribute, value in attributes.items():
+    ids, others = {}, []
+    for attribute, value in attributes_of(component).items():
         field = field_of(cls, attribute)
         if value is None or type(value) is bool:  # Most fields of a model are one of these.
             if field is not None:
-                layout.values[attribute] = value
+                found[attribute] = value
             continue
-        is_constant = type(value) in _CONSTANTS
         if field is not None:
-            layout.values[attribute] = _field_value(field, value, ()) if is_constant else None
-            if not is_constant:
-                layout.changeable.append((attribute, field))
+            stored = _field_value(field, value, parents)
+            found[attribute] = HIDDEN if stored is None else stored
         if isinstance(value, (list, dict)):
-            layout.containers.append(attribute)
-        elif isinstance(value, str):
-            if not is_constant or _DEPLOYMENT.match(value):
-                layout.addressed.append(attribute)
-        elif type(value).__name__.endswith("OpenAI"):
-            layout.addressed.append(attribute)
-    return layout
+            ids[attribute] = id(value)
+        else:
+            others.append(value)
+    deployment = deployment_in(others)
+    if deployment and deployment not in found.values():
+        found["deployment"] = deployment
+    return Reading(found, ids)
 
 
 def deployment_in(values: Iterable[Any]) -> str | None:
@@ -311,7 +266,7 @@ def _object(value: object, parents: tuple[int, ...]) -> Any:
     is_record = is_record or cls.__name__ == "SimpleNamespace"
     found: Json = {}
     watch = FieldWatch.existing(value)
-    values = shortened(read_watched(value, watch, parents)) if watch else {}
+    values = read_watched(value, watch, parents) if watch else {}
     for attribute, item in attributes_of(value).items():
         field = field_of(cls, attribute)
         if field is None or field.name in transport.USAGE_SWITCHES:
@@ -322,7 +277,7 @@ def _object(value: object, parents: tuple[int, ...]) -> Any:
             # Any other object, such as a store, also holds data, which a replay need not have.
             counts = field.is_argument and not isinstance(item, dict | list | set)
         if counts:
-            item = values.get(attribute) if watch else _shortened(_field_value(field, item, parents))
+            item = shown(values.get(attribute) if watch else _field_value(field, item, parents))
             if item is not None and not is_default(field, item):
                 found[field.name] = item
     return {"class": cls.__name__, **found} if found else cls.__name__

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Container, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlencode
 
 from agenttape.adapter import fields
@@ -25,67 +24,42 @@ def add_settings(
     `skip`. It leaves out what a real call changes in the object too, such as a counter, since replay does not.
     Of the call's own `keywords`, it adds those that `params` cannot hold.
     """
-    call.watch = watch = fields.watch_of(component)
-    params = call.request.get("params") or {}
-    values = fields.read_watched(component, watch)
-    # All that sorting the fields depends on, besides their values. An object mostly gets one call after another.
-    given = getattr(component, "__pydantic_fields_set__", None)
-    context = [call.name, *params, *map(type, params.values()), copy.copy(skip), given and set(given)]
-    own: _Sorted | None = watch.settings
-    if own is None or own.values is not values or own.context != context:
-        own = watch.settings = _sorted(
-            component, _Sorted(values, context, {}, set(), []), call.name, params, skip
-        )
-    from_keywords = _keyword_settings(keywords) if keywords else {}
-    settings: Json = {**(call.request.get("settings") or {}), **own.settings, **from_keywords}
-    if query := _extra_query(fields.attributes_of(component)) | _extra_query(keywords or {}):
-        settings["query"] = query
-    call.unset_settings = tuple(
-        sorted({*call.unset_settings, *own.unset}) if call.unset_settings else own.unset
-    )
-    if settings:
-        call.request = _with_settings(call.request, settings)
-    call.default_settings = {*call.default_settings, *own.defaults}.difference(from_keywords)
-
-
-class _Sorted(NamedTuple):
-    """An object's fields, sorted into those that its request holds and those that are blank."""
-
-    values: Json
-    context: list[Any]
-    settings: Json
-    defaults: set[str]
-    """Those of the settings that are at their default."""
-    unset: list[str]
-
-
-def _sorted(component: object, found: _Sorted, name: str, params: Json, skip: Container[str]) -> _Sorted:
     cls: Any = type(component)
-    unset = set()
-    for attribute, value in fields.shortened(found.values).items():
+    params = call.request.get("params") or {}
+    call.watch = watch = fields.watch_of(component)
+    settings: Json = dict(call.request.get("settings") or {})
+    unset = set(call.unset_settings)
+    defaults = set(call.default_settings)
+    for attribute, value in fields.read_watched(component, watch).items():
         field = fields.field_of(cls, attribute)
         if field is None or field.name in skip:
             continue
         if value is None and field.default is None and field.name not in params and field.alias not in params:
             unset.add(field.name)  # The usual case, spared the tests below.
             continue
-        if _is_said(field, value, name, params):
+        is_hidden, value = value is fields.HIDDEN, fields.shown(value)
+        if _is_said(field, value, call.name, params):
             continue
         if field.default is fields.NO_DEFAULT:
             starts_empty = value is None or (not value and not field.is_argument)
             is_default = starts_empty or _is_from_factory(component, attribute)
         else:
             is_default = fields.is_default(field, value)
-        is_hidden = found.values[attribute] is fields.HIDDEN
         is_transport = field.name in transport.USAGE_SWITCHES and value is not False
         if is_hidden or is_transport or (is_default and _is_blank(value)):
             unset.add(field.name)
         else:
-            found.settings[field.name] = value
+            settings[field.name] = value
             if is_default:
-                found.defaults.add(field.name)
-    found.unset.extend(sorted(unset))
-    return found
+                defaults.add(field.name)
+    from_keywords = _keyword_settings(keywords or {})
+    settings |= from_keywords
+    if query := _extra_query(fields.attributes_of(component)) | _extra_query(keywords or {}):
+        settings["query"] = query
+    call.unset_settings = tuple(sorted(unset))
+    if settings:
+        call.request = _with_settings(call.request, settings)
+    call.default_settings = defaults - from_keywords.keys()
 
 
 def _is_blank(value: Any) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import threading
 from collections import Counter
@@ -24,7 +23,6 @@ _inherited: dict[str, str] = {}
 _lock = threading.Lock()
 
 
-@functools.cache
 def placeholder(name: str) -> str:
     return _PREFIX + name.lower().removesuffix("_api_key").replace("_", "-")
 

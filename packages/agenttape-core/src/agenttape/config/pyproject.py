@@ -41,10 +41,14 @@ def table(*starts: Path) -> Table | None:
     return None
 
 
-@functools.lru_cache(maxsize=64)
-def _files_above(*starts: Path) -> tuple[str, ...]:
-    folders = dict.fromkeys(folder for start in starts for folder in (start, *start.parents))
-    return tuple(os.path.join(folder, "pyproject.toml") for folder in folders)
+def _files_above(*starts: Path) -> list[str]:
+    folders: list[str] = []
+    for start in starts:
+        folder = str(start)
+        while folder not in folders:
+            folders.append(folder)
+            folder = os.path.dirname(folder)
+    return [os.path.join(folder, "pyproject.toml") for folder in folders]
 
 
 @functools.lru_cache(maxsize=64)

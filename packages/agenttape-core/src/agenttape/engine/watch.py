@@ -22,31 +22,25 @@ class Reading(NamedTuple):
     """The `id` of each list and dict, which tells one that was replaced from one that was changed in place."""
 
 
-Read = Callable[..., Reading]
-"""Reads an object. While no field changes, it may return the same `Reading` again."""
-
-
 class FieldWatch:
     """Hides what real calls change in an object, such as a counter or a cache, since a replay leaves it as it is."""
 
-    def __init__(self, read: Read) -> None:
-        self.read = read
+    def __init__(self, read: Callable[[object], Reading]) -> None:
+        self._read = read
         self._component: weakref.ref[Any] | None = None
         self._running = 0
         self._shown: Json = {}
         self._left: Reading | None = None
         """The fields as the last real call left them."""
-        self.settings: Any = None
-        """What `add_settings` last made of the fields."""
 
     @classmethod
-    def of(cls, component: object, reader: Callable[[], Read]) -> FieldWatch:
-        """Returns an object's watch, which lives as long as the object. `reader` makes the function that reads it."""
+    def of(cls, component: object, read: Callable[[object], Reading]) -> FieldWatch:
+        """Returns an object's watch, which lives as long as the object."""
         key = id(component)
         with _lock:
             if key in _watches:
                 return _watches[key]
-            watch = cls(reader())
+            watch = cls(read)
             with contextlib.suppress(TypeError):  # An object with slots may allow no weak reference.
                 watch._component = weakref.ref(component)
                 weakref.finalize(component, _watches.pop, key, None)
@@ -60,7 +54,7 @@ class FieldWatch:
     def without_own_changes(self, now: Reading) -> Json:
         """Takes the object's fields, and returns them as they would be if no real call had run."""
         with _lock:
-            if self._running or now is self._left:
+            if self._running:
                 return self._shown
             if (left := self._left) is None:
                 self._shown = now.values
@@ -84,7 +78,7 @@ class FieldWatch:
         with _lock:
             component = self._component() if self._component else None
             if self._running == 1 and component is not None:
-                self._left = self.read(component)
+                self._left = self._read(component)
             self._running -= 1
 
 

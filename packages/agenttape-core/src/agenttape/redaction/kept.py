@@ -9,7 +9,6 @@ from agenttape.cassette.text import PLACEHOLDER
 from agenttape.redaction.haystack import Haystack
 from agenttape.redaction.redactor import Redactor
 from agenttape.redaction.spans import Span
-from agenttape.redaction.texts import Unaware
 
 _SEAM = 200  # A secret may begin so far before the text that a prompt adds.
 
@@ -41,7 +40,7 @@ class KeptValues:
         return any(spelling in reader.texts for spelling in spellings)
 
 
-class _Reader(Unaware, Redactor):
+class _Reader(Redactor):
     """Walks a value as a redactor does, and only notes the texts that one would search.
 
     So it sees what a plain search would miss: encoded data, the pieces of a stream joined, and a JWT's claims.
@@ -51,6 +50,9 @@ class _Reader(Unaware, Redactor):
         super().__init__()
         self.texts = Haystack()
         self._prompts: dict[int, dict[str, Any]] = {}
+
+    def read_environment(self) -> None:
+        pass
 
     def hunt(self, secret: str, source: str = "") -> None:
         pass

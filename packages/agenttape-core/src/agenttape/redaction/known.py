@@ -28,17 +28,10 @@ class Known:
         # For each piece near the start of a spelling, where in it the piece stands and how long it is.
         self._pieces: dict[str, set[tuple[int, int]]] = {}
         self._step = self._WIDEST_STEP
+        self._cut = 0  # So many spellings have their pieces.
         self._long: list[str] = []
         self.in_order: list[str] = []
         """Every spelling, oldest first."""
-
-    def copy(self) -> Known:
-        other = Known()
-        other.secrets, other.in_order, other._long = dict(self.secrets), list(self.in_order), list(self._long)
-        other._spellings = {start: list(spellings) for start, spellings in self._spellings.items()}
-        other._pieces = {piece: set(places) for piece, places in self._pieces.items()}
-        other._step = self._step
-        return other
 
     def add(self, secret: str) -> None:
         for spelling in _spellings(secret).difference(self.secrets):
@@ -49,9 +42,15 @@ class Known:
                 self._long.append(spelling)
                 continue
             self._step = min(self._step, len(spelling) - SHORTEST + 1)
-            for offset in range(self._step):
+
+    def _cut_into_pieces(self) -> None:
+        """Few runs know so many secrets that they need the pieces, so these are made late."""
+        done, step = self._cut, self._step
+        for spelling in (new := self.in_order[done:]):
+            for offset in range(step) if len(spelling) <= self._LONG else ():
                 piece = spelling[offset : offset + SHORTEST]
                 self._pieces.setdefault(piece, set()).add((offset, len(spelling)))
+        self._cut = done + len(new)
 
     def find(self, text: str) -> list[Span]:
         secrets, spans = self.secrets, []
@@ -70,6 +69,7 @@ class Known:
 
     def _looked_up(self, text: str) -> list[Span]:
         """Looks up pieces of the text a step apart. Every spelling is long enough to cover one of them."""
+        self._cut_into_pieces()
         spans, step, pieces = [], self._step, self._pieces
         for at in [at for at in range(0, len(text), step) if text[at : at + SHORTEST] in pieces]:
             for offset, length in tuple(pieces[text[at : at + SHORTEST]]):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from typing import Any
 
 from agenttape.cassette.text import PLACEHOLDER
 from agenttape.errors import UsageError
-from agenttape.redaction import appearance, environment, jwt, patterns, phrases, records, shapes, spans
+from agenttape.redaction import appearance, jwt, patterns, phrases, records, shapes, spans
 from agenttape.redaction.fields import Fields
 from agenttape.redaction.known import Known
 from agenttape.redaction.spans import Span
@@ -52,29 +51,24 @@ class TextRedactor:
         self._open_tokens: list[jwt.Token] = []  # The JWTs whose claims are being redacted.
         # A text comes by as a result, in the next prompt, and when it is saved.
         self._clean: set[str] = set()
-        self._environment: Any = None
+        self._environment: dict[Any, Any] = {}
         self.learned = 0
         """Rises whenever text that was clean before may no longer be."""
-        self._from_environment: set[tuple[str, str]] = set()
-        self._start_with(self._new_in_environment())
-
-    def _start_with(self, variables: tuple[tuple[str, str], ...]) -> None:
-        """Learns the environment's secrets, by copying what an earlier run has learned of the same ones."""
-        model = _knowing(variables)
-        self._known, self.learned = model._known.copy(), model.learned
-        self._sources, self._credentials = dict(model._sources), set(model._credentials)
+        self.read_environment()
 
     def read_environment(self) -> None:
-        for name, value in self._new_in_environment():
-            self.learn(value, name)
-
-    def _new_in_environment(self) -> tuple[tuple[str, str], ...]:
-        if (raw := environment.raw()) == self._environment:
-            return ()
-        self._environment = dict(raw)
-        found = [each for each in environment.secrets() if each not in self._from_environment]
-        self._from_environment.update(found)
-        return tuple(each for each in found if not (self._exempt and self._is_exempt(each[0])))
+        """Learns the secrets in the variables that have changed since the last reading."""
+        raw = getattr(os.environ, "_data", os.environ)  # Comparing the raw mapping takes a microsecond.
+        if raw == self._environment:
+            return
+        before, self._environment = self._environment, dict(raw)
+        is_plain = type(os.environ) is os._Environ  # A subclass may give each task its own values.
+        for key, held in self._environment.items():
+            if before.get(key) != held or not is_plain:
+                name = os.fsdecode(key)
+                value = os.fsdecode(held) if is_plain else os.environ.get(name, "")
+                if (secret := patterns.secret_in_variable(name, value.strip())) and not self._is_exempt(name):
+                    self.learn(secret, name)
 
     def learn(self, secret: str, source: str = "a client's credential") -> None:
         """Redacts a credential of the environment or of a client from here on, wherever it stands."""
@@ -227,21 +221,3 @@ class TextRedactor:
     def value(self, stored: Any) -> Any:
         """Returns a copy of a stored value with no secret in it."""
         raise NotImplementedError
-
-
-class Unaware(TextRedactor):
-    """A base for a redactor that does not look at the environment."""
-
-    def _start_with(self, variables: tuple[tuple[str, str], ...]) -> None:
-        pass
-
-    def _new_in_environment(self) -> tuple[tuple[str, str], ...]:
-        return ()
-
-
-@functools.lru_cache(maxsize=4)
-def _knowing(variables: tuple[tuple[str, str], ...]) -> TextRedactor:
-    redactor = Unaware()
-    for name, value in variables:
-        redactor.learn(value, name)
-    return redactor

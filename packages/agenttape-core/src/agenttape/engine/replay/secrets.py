@@ -22,12 +22,11 @@ from agenttape.engine.replay.playlist import Playlist
 from agenttape.matching.keys import Piece, Reduced, Reducer, Round
 from agenttape.matching.loose import Filler, Fitting
 from agenttape.redaction import Redactor, appearance
-from agenttape.redaction.texts import Unaware
 
 _RECENT_PROMPTS = 8
 
 
-class _Verbatim(Unaware, Redactor):
+class _Verbatim(Redactor):
     """Redacts nothing. What it passes is compared, and never stored or shown."""
 
     def value(self, stored: Any) -> Any:
