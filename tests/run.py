@@ -32,7 +32,9 @@ GROUPS = {
 def selections():
     """The arguments of each process, by its title. One takes whatever no group names, so no test is left out."""
     named = {title: paths.split() for title, paths in GROUPS.items()}
-    return {"core": [f"--ignore={path}" for paths in named.values() for path in paths], **named}
+    rest = [f"--ignore={path}" for paths in named.values() for path in paths]
+    # pytest does not ignore a folder that is one of its `testpaths`, but it does ignore what is in it.
+    return {"core": [*rest, "--ignore-glob=examples/*"], **named}
 
 
 def run(arguments):
