@@ -98,9 +98,8 @@ class SdkCall(Call):
 
     def reply(self, status: int, headers: Mapping[str, str], **body: Any) -> Any:
         """An HTTP response to this call. Its request has no credentials, so none are fetched."""
-        request = self.http.Request(
-            "POST", self._url, headers=self._headers(), content=self._described.content()
-        )
+        url = str(self._url)  # The SDK's URL may be of another HTTP library than the program's client.
+        request = self.http.Request("POST", url, headers=self._headers(), content=self._described.content())
         response = self.http.Response(status, headers=headers, request=request, **body)
         response.elapsed = timedelta()
         return response
