@@ -224,6 +224,17 @@ def test_notes_come_back_and_an_id_in_one_is_no_change(tmp_path):
     assert error.__notes__[1].startswith("Replayed from")
 
 
+def test_a_note_may_name_a_file_that_is_not_text(tmp_path):
+    @agenttape.tool
+    def read():
+        error = ValueError("No header.")
+        error.add_note("In caf\udce9.csv.")
+        raise error
+
+    _, error = twice(tmp_path / "run.yaml", lambda: caught(read))
+    assert error.__notes__[0] == "In caf\\udce9.csv."
+
+
 def test_an_error_reply_has_no_context(tmp_path):
     @agenttape.tool
     def fetch():

@@ -84,7 +84,7 @@ def _notes(error: BaseException) -> list[str]:
     """The notes that the program added to an error, without AgentTape's own."""
     notes = vars(error).get("__notes__")
     texts = [note for note in notes if type(note) is str] if isinstance(notes, list) else []
-    return [text for text in texts if not text.startswith(_OWN_NOTES)]
+    return [_encodable(text) for text in texts if not text.startswith(_OWN_NOTES)]
 
 
 def _dump_context(
@@ -214,9 +214,14 @@ def _reword(error: BaseException, message: str) -> None:
 
 def _message(error: BaseException) -> str:
     try:
-        return str(error).encode("utf-8", "backslashreplace").decode()
+        return _encodable(str(error))
     except Exception:
         return f"<unprintable {type(error).__name__}>"
+
+
+def _encodable(text: str) -> str:
+    """Escapes lone surrogates, as in the name of a file, since a message and a note must be plain text."""
+    return text.encode("utf-8", "backslashreplace").decode()
 
 
 def _skipped(item: Any, error: BaseException, unkeepable: Unkeepable) -> bool:
