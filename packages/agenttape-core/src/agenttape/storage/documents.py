@@ -166,8 +166,9 @@ def decode_text(path: Path, content: bytes) -> str:
 @contextlib.contextmanager
 def no_collection() -> Iterator[None]:
     """Parsing makes many containers and no cycles, so collecting meanwhile only rescans the heap."""
-    was_on = gc.isenabled()
-    gc.disable()
+    # Only a thread that will switch it on again may switch it off, or two threads could leave it off for good.
+    if was_on := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:
