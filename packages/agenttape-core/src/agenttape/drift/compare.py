@@ -101,9 +101,8 @@ class Comparison:
             for key in dict.fromkeys(("native", *FORMAT_2_KEYS, *before, *after)):
                 if key not in ("params", "tools", "texts"):
                     yield from value_changes(before.get(key, {}), after.get(key, {}), (key,))
-        if (
-            old.index == new.index == 0
-        ):  # No call of the run has given these ids, so they are the program's own.
+        # Before the first call no provider has given an id, so these are the program's own.
+        if old.index == new.index == 0:
             for path in old.conversation_ids | new.conversation_ids:
                 ids = [step.conversation_ids.get(path, MISSING) for step in (old, new)]
                 if ids[0] != ids[1] and not (MISSING in ids and _may_lack(old, new)):

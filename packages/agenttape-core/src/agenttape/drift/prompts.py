@@ -113,9 +113,7 @@ class Prompts:
     def _quotes(self, old: str, new: str) -> bool:
         # A prompt mostly quotes the latest outputs, and to try all for each prompt takes quadratic time.
         latest = itertools.islice(reversed(self._outputs), _LATEST_OUTPUTS)
-        return _differs_by(latest, old, new, self._outputs) or _differs_by(
-            self._outputs, old, new, self._outputs
-        )
+        return any(_differs_by(outputs, old, new, self._outputs) for outputs in (latest, self._outputs))
 
 
 def _differs_by(outputs: Iterable[_Edit], old: str, new: str, known: Container[_Edit]) -> bool:

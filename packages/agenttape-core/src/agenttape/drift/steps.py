@@ -184,10 +184,8 @@ class Steps:
         traced = TracedMessage(value, "", any_style=type(message.get("content")) is AnyStyle)
         if value.get("role") == "assistant":
             traced.left_out = _take_providers_parts(value)
-            traced.source, traced.may_be_reply = (
-                self._replies.get(_reply_key(turn.message)),
-                bool(self._replies),
-            )
+            traced.source = self._replies.get(_reply_key(turn.message))
+            traced.may_be_reply = bool(self._replies)
         elif value.get("role") == "tool":
             traced.answers, content = self._ids.get(message.get("tool_call_id", "")), message.get("content")
             traced.source = traced.answers.ran if traced.answers else None

@@ -144,10 +144,9 @@ class Log:
         if event in self.live:
             self.live.remove(event)
             self._events.remove(event)
+            previous = next((each for each in reversed(self._events) if each.seq in event.after), None)
             for lane in [lane for lane, last in self._last.items() if last is event]:
-                if previous := next(
-                    (each for each in reversed(self._events) if each.seq in event.after), None
-                ):
+                if previous:
                     self._last[lane] = previous
                 else:
                     del self._last[lane]

@@ -184,9 +184,8 @@ class Player(Source):
 
     def _find(self, pending: PendingCall, reduced: Reduced) -> Event | None:
         equal = self.playlist.equal(reduced.key)
-        if len(equal) == 1 and not (
-            reduced.loose or self._reducer.rules.has_functions
-        ):  # There is no choice.
+        # Most requests have one event, and nothing is left to compare or to choose.
+        if len(equal) == 1 and not (reduced.loose or self._reducer.rules.has_functions):
             return None if equal[0].seq in self.playlist.played else equal[0]
         waiting = self.playlist.waiting(reduced.key, pending.event, pending.previous)
         if pending.event.kind == "http" and not pending.event.optional:
