@@ -17,6 +17,8 @@ MAX_MESSAGES = 20_000_000
 MAX_CHARACTERS = 256_000_000
 MAX_GROWN_CHARACTERS = 2_000_000_000
 
+_USUAL_KEYS = frozenset({"seq", "kind", "name", "request", "response", "duration_ms", "hash"})
+_HEAD_KEYS = ("params", "tools", "native", *FORMAT_2_KEYS)
 _REFERENCE_KEYS = ("response_of", "result_of", "as", "parts", "messages_of", "first", "count")
 
 
@@ -84,31 +86,15 @@ class _Resolver:
         return events
 
     def event(self, seq: int, stored: Json, path: Path) -> Event:
-        kind, response, error = stored["kind"], stored.get("response"), stored.get("error")
-        event = Event(
-            seq,
-            kind,
-            stored["name"],
-            stored["request"],
-            response=None if response is None else Fields(response),
-            error=None if error is None else Fields(error),
-            parent=stored.get("parent"),
-            optional=stored.get("optional", False),
-            abandoned=stored.get("abandoned"),
-            context=stored.get("context"),
-            started_ms=stored.get("started_ms"),
-            duration_ms=stored.get("duration_ms"),
-            hash=None if stored.get("hash") is None else str(stored["hash"]),
-            format=stored.get("format") or self.format,
-            schedule=stored.get("schedule") or {},
-            borrowed=stored.get("borrowed", False),
-            rerun=stored.get("rerun", False),
-            plumbing=tuple(stored.get("plumbing", ())),
-            unkept=stored.get("unkept"),
-            lacks=tuple(stored.get("lacks", "").split()),
-            wrote=tuple(stored.get("wrote", ())),
-            unset=tuple(stored.get("unset", "").split()),
-        )
+        kind, response = stored["kind"], stored.get("response")
+        event = Event(seq, kind, stored["name"], stored["request"])
+        if response is not None:
+            event.response = Fields(response)
+        event.duration_ms, event.format = stored.get("duration_ms"), self.format
+        if (digest := stored.get("hash")) is not None:
+            event.hash = str(digest)
+        if not _USUAL_KEYS.issuperset(stored):
+            _set_rare_fields(event, stored)
         if event.parent is not None:
             self.target(event.parent, (*path, "parent"))
         after = stored.get("after")
@@ -170,7 +156,7 @@ class _Resolver:
             base = self.target(seq, (*path, "continues"), "llm")
             reply = reply_message(self.response(seq, path, "llm")) | (request.get("reply") or {})
             head, turn = base.head, Turn(base.turn, reply)
-        for key in ("params", "tools", "native", *FORMAT_2_KEYS):
+        for key in _HEAD_KEYS:
             if key in request:
                 value = request[key]
                 if key != "native" and isinstance(value, dict) and list(value) == ["same_as"]:
@@ -282,3 +268,15 @@ class _Resolver:
         self.characters += len(text)
         if self.characters > MAX_CHARACTERS:
             raise Invalid(path, f"the references expand to more than {MAX_CHARACTERS:,} characters")
+
+
+def _set_rare_fields(event: Event, stored: Json) -> None:
+    if stored.get("error") is not None:
+        event.error = Fields(stored["error"])
+    for key in ("parent", "optional", "abandoned", "context", "started_ms", "borrowed", "rerun", "unkept"):
+        if key in stored:
+            setattr(event, key, stored[key])
+    event.format = stored.get("format") or event.format
+    event.schedule = stored.get("schedule") or {}
+    event.plumbing, event.wrote = tuple(stored.get("plumbing", ())), tuple(stored.get("wrote", ()))
+    event.lacks, event.unset = tuple(stored.get("lacks", "").split()), tuple(stored.get("unset", "").split())

@@ -89,22 +89,27 @@ def validate_event(event: Any, path: Path) -> None:
         raise Invalid(
             (*path, "response", "content"), "response.content must be text: put JSON in single quotes"
         )
-    name = (error or {}).get("type") or ""
-    unknown = name.isidentifier() and not hasattr(builtins, name)
-    if unknown and (near := difflib.get_close_matches(name, dir(builtins), 1, 0.9)):
-        raise Invalid((*path, "error", "type"), f"{name} is no built-in exception: did you mean {near[0]}?")
-    if error and error.get("partial") is not None:
-        check(schema.RESPONSES[kind], error["partial"], (*path, "error", "partial"))
+    if error:
+        _validate_error(error, kind, path)
     if kind == "embedding" and response is not None:
         texts, vectors = len(event["request"]["texts"]), len(response["vectors"])
         if texts != vectors:
             raise Invalid((*path, "response"), f"there are {texts} texts but {vectors} vectors")
 
 
+def _validate_error(error: Json, kind: str, path: Path) -> None:
+    name = error.get("type") or ""
+    unknown = name.isidentifier() and not hasattr(builtins, name)
+    if unknown and (near := difflib.get_close_matches(name, dir(builtins), 1, 0.9)):
+        raise Invalid((*path, "error", "type"), f"{name} is no built-in exception: did you mean {near[0]}?")
+    if error.get("partial") is not None:
+        check(_schema().RESPONSES[kind], error["partial"], (*path, "error", "partial"))
+
+
 def check(model: Any, data: Any, path: Path) -> None:
     """Raise Invalid, with the most telling fault, unless the data fits the pydantic model."""
     try:
-        model.model_validate(data)
+        model.__pydantic_validator__.validate_python(data)
     except ValueError as error:
         from pydantic import ValidationError
 

@@ -92,7 +92,10 @@ def _events(text: str, typed: list[Any], parser: Parser) -> Any:
     scalars, known = parts[4::5], len(typed)
     if len(scalars) <= _LARGEST_SHAPE and (steps := _steps(tuple(parts[::5]), tuple(parts[1::5]), parser)):
         try:
-            values = [_scalar(each, typed) for each in scalars]
+            # Most scalars are words or plain texts, which stand for themselves.
+            values = [
+                each if "A" <= each < "{" and len(each) > 5 else _scalar(each, typed) for each in scalars
+            ]
         except (_Unusual, Malformed, ValueError):
             del typed[known:]
         else:
