@@ -277,3 +277,29 @@ def test_a_stream_that_failed_to_close_fails_again_and_has_no_further_items(tmp_
     assert twice(tmp_path / "run.yaml", run) == [["The cursor is busy."] * 2] * 2
     with pytest.raises(agenttape.MismatchError, match="left unread"), use_cassette(tmp_path / "run.yaml"):
         list(rows())
+
+
+def test_a_member_that_is_raised_from_its_own_group(tmp_path):
+    @agenttape.tool
+    def ship():
+        try:
+            raise ExceptionGroup("Two failed.", [KeyError("label"), OSError("printer")])
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from group
+
+    for error in twice(tmp_path / "run.yaml", lambda: caught(ship)):
+        assert repr(error) == "KeyError('label')"
+        assert repr(error.__cause__.exceptions) == "(KeyError('label'), OSError('printer'))"
+
+
+def test_members_that_hold_their_group(tmp_path):
+    @agenttape.tool
+    def ship():
+        group = ExceptionGroup("Some failed.", [ValueError(number) for number in range(5)])
+        for member in group.exceptions:
+            member.group = group
+        raise group
+
+    for error in twice(tmp_path / "run.yaml", lambda: caught(ship)):
+        assert [member.args for member in error.exceptions] == [(number,) for number in range(5)]
+        assert error.exceptions[0].group.message == "Some failed."

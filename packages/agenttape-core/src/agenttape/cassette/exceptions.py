@@ -12,7 +12,7 @@ from typing import Any
 from agenttape.cassette import error_classes, replies
 from agenttape.cassette.classes import StandIn, class_name, variable_of
 from agenttape.cassette.instances import is_special, own_dict, put
-from agenttape.cassette.stored import Unkeepable
+from agenttape.cassette.stored import BadValue, Unkeepable
 
 Json = dict[str, Any]
 
@@ -21,6 +21,19 @@ _SLOTS = ("filename", "filename2", "name", "path", "code", "value")
 _ARGUMENT = "argument"
 _OWN_NOTES = ("AgentTape: ", "Replayed from ")
 _handled: ContextVar[BaseException | None] = ContextVar("agenttape_handled_error", default=None)
+_enclosing: ContextVar[tuple[BaseException, ...]] = ContextVar("agenttape_enclosing_errors", default=())
+
+
+@contextlib.contextmanager
+def inside(error: BaseException) -> Iterator[None]:
+    """Goes around the storing of an error that is a value. Whatever in it leads back to it cannot be kept."""
+    if any(each is error for each in _enclosing.get()):
+        raise BadValue("it contains itself")
+    token = _enclosing.set((*_enclosing.get(), error))
+    try:
+        yield
+    finally:
+        _enclosing.reset(token)
 
 
 @contextlib.contextmanager

@@ -145,8 +145,9 @@ class _Encoder:
         if isinstance(value, BaseException):
             if self._hashed:
                 check_buildable(type(value), hashed=True)
-            fields = exceptions.take_apart(value, left_out, self._outcome)
-            return {TAG: "exception", "value": self.encode(fields, depth)}
+            with exceptions.inside(value):
+                fields = exceptions.take_apart(value, left_out, self._outcome)
+                return {TAG: "exception", "value": self.encode(fields, depth)}
         if not (self._outcome and arrays.is_text(value)) and (parts := objects.take_apart(value, left_out)):
             return self._instance(value, parts, depth)
         if not self._format_1:
