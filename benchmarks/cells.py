@@ -1,33 +1,27 @@
-"""Measuring one framework: `python -m benchmarks.cells FRAMEWORK STEPS...` prints a line of JSON for each cell.
-
-Each cell runs in a fork of this process, so that it starts with the framework imported and nothing hooked.
-"""
+"""Measuring one framework: `python -m benchmarks.cells FRAMEWORK STEPS...` prints a line of JSON for each cell."""
 
 import copy
 import functools
 import gc
 import importlib
 import json
-import math
-import multiprocessing
 import os
 import resource
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from benchmarks.processes import Figures, forked, side_by_side
 from benchmarks.workload import ANSWER, Agent, cue
 
 CAP = float(os.environ.get("BENCH_CAP", 10))
 """Seconds of CPU that one run of a peer may take. The floor and AgentTape get thirty times that."""
 PEERS = ("vcrpy", "vcrpy, body", "cassetter", "cassetter, body")
 FLOOR_WITH_CLASS = "floor with the model class"
-_ROUNDS = 9
-_ENOUGH = 1.5  # Seconds after which a cell is not run again.
 
 
 def recorder(name: str, path: Path, recording: bool) -> AbstractContextManager[Any]:
@@ -79,80 +73,48 @@ def _megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def forked(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    context = multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
-
-    def child() -> None:
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        try:
-            sender.send(work())
-        except Exception as error:
-            print(f"{type(error).__name__}: {str(error)[:300]}", file=sys.stderr)
-            sender.send({"failed": "error"})
-
-    process = context.Process(target=child)
-    process.start()
-    sender.close()
-    try:
-        return dict(receiver.recv())
-    except EOFError:
-        return {"failed": "over the cap"}
-    finally:
-        process.join()
-
-
-def _timed(cell: Cell, name: str, recording: bool = False) -> dict[str, Any]:
-    """The best of several runs, after a short one that warms imports and caches."""
+def _runs(cell: Cell, name: str, recording: bool = False) -> Iterator[Figures]:
+    """Runs without end, after a short run that warms imports and caches."""
     remembered = name == "floor" or recording
     warm = Cell(cell.agent, 2, cell.streamed, cell.folder)
     if remembered:
         warm.remember()
         cell.remember()
     warm.run(name, recording=recording, remembered=remembered)
-    before, times, peak = _megabytes(), list[float](), 0.0
-    while len(times) < _ROUNDS and sum(times) < _ENOUGH:
-        times.append(cell.run(name, recording=recording, remembered=remembered, limit=CAP * (name in PEERS)))
-        peak = _megabytes() - before if len(times) == 1 else peak
-    return {"seconds": min(times), "megabytes": peak}
+    before = _megabytes()
+    while True:
+        seconds = cell.run(name, recording=recording, remembered=remembered, limit=CAP * (name in PEERS))
+        yield {"seconds": seconds, "megabytes": _megabytes() - before}
 
 
-def record(cell: Cell, name: str) -> dict[str, Any]:
+def record(cell: Cell, name: str) -> Figures:
     Cell(cell.agent, 2, cell.streamed, cell.folder).run(name, recording=True)
     cell.run(name, recording=True, limit=3 * CAP)
     return {"bytes": cell.path(name).stat().st_size}
 
 
-def measure(cell: Cell, peers: tuple[str, ...]) -> dict[str, dict[str, Any]]:
-    timed = functools.partial(_timed, cell)
-    results = {"floor": forked(functools.partial(timed, "floor"))}
-    if "failed" in results["floor"]:
-        return results
+def measure(cell: Cell, peers: tuple[str, ...]) -> dict[str, Figures]:
+    runs = functools.partial(_runs, cell)
+    contenders = {"floor": functools.partial(runs, "floor")}
     # Over the floor's own model, so that the difference from the floor is the recorder's cost and no more.
-    results["recording"] = forked(functools.partial(timed, "AgentTape", recording=True))
+    spare = Cell(cell.agent, cell.steps, cell.streamed, cell.folder / "spare")
+    contenders["recording"] = functools.partial(_runs, spare, "AgentTape", recording=True)
     if with_class := getattr(cell.agent, "WITH_MODEL_CLASS", None):
         deeper = Cell(with_class, cell.steps, cell.streamed, cell.folder)
-        runs = [forked(functools.partial(_timed, deeper, "floor")) for _ in range(3)]
-        results[FLOOR_WITH_CLASS] = min(runs, key=lambda run: run.get("seconds", math.inf))
-    sizes: dict[Path, dict[str, Any]] = {}
+        contenders[FLOOR_WITH_CLASS] = functools.partial(_runs, deeper, "floor")
+    sizes: dict[Path, Figures] = {}
+    results: dict[str, Figures] = {}
     for name in ("AgentTape", *peers):
-        path = cell.path(name)
-        if cell.steps > 200 and name == "AgentTape":
-            # A live client takes minutes over so long a run, so the recording above is replayed.
-            sizes[path] = {"bytes": path.stat().st_size} if path.exists() else results["recording"]
-        elif path not in sizes:
+        if (path := cell.path(name)) not in sizes:
             sizes[path] = forked(functools.partial(record, cell, name))
-        results[name] = sizes[path] | (
-            {} if "failed" in sizes[path] else forked(functools.partial(timed, name))
-        )
-    # Twice more, side by side: on a shared machine, speed drifts from one second to the next.
-    spare = Cell(cell.agent, cell.steps, cell.streamed, cell.folder / "spare")
-    repeated = {name: functools.partial(timed, name) for name in ("floor", "AgentTape")}
-    repeated["recording"] = functools.partial(_timed, spare, "AgentTape", recording=True)
-    for name, work in list(repeated.items()) * 2 * (cell.steps <= 200):
-        if "seconds" in results[name] and "seconds" in (again := forked(work)):
-            results[name]["seconds"] = min(results[name]["seconds"], again["seconds"])
-    return results
+        results[name] = sizes[path]
+        if "failed" in sizes[path]:
+            continue
+        if name.endswith("body"):  # These are so far behind that one run by itself shows it.
+            results[name] = sizes[path] | forked(functools.partial(next, runs(name)))
+        else:
+            contenders[name] = functools.partial(runs, name)
+    return results | {name: results.get(name, {}) | own for name, own in side_by_side(contenders).items()}
 
 
 def main(framework: str, *sizes: str) -> None:

@@ -10,35 +10,28 @@ import gc
 import hashlib
 import io
 import json
-import logging
 import os
 import random
 import re
+import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import agenttape
 from agenttape import adapter, cli
 from benchmarks import report
+from benchmarks.processes import Figures, forked, side_by_side
 from benchmarks.workload import SYSTEM, lookup_order
 
 _LIMITS = agenttape.Limits(calls=None)
-_ROUNDS = 4
 _NOISE = 2.0  # Megabytes. A process's peak is not known more closely.
 
 Stages = Iterator[tuple[str, Callable[[], object]]]
 """What a workload times, in order. Each stage runs in a process of its own, and may read the earlier ones' files."""
-
-
-class Cost(NamedTuple):
-    """CPU seconds, and the megabytes by which the process's peak memory rose."""
-
-    seconds: float
-    megabytes: float
 
 
 class _Model(adapter.Call):
@@ -188,34 +181,21 @@ def _megabytes(field: str) -> float:
     return int(found[1]) / 1024
 
 
-def _measure(stage: Callable[[], object]) -> Cost:
-    """Runs a stage in a copy of this process, which has imported everything and has a peak of its own."""
-    reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            before, began = _megabytes("VmRSS"), time.process_time()
-            stage()
-            os.write(
-                writing, json.dumps([time.process_time() - began, _megabytes("VmHWM") - before]).encode()
-            )
-        except BaseException:
-            logging.exception("the stage failed")
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with open(reading) as pipe:
-        figures = pipe.read()
-    os.waitpid(child, 0)
-    return Cost(*json.loads(figures))
+def _measure(stage: Callable[[], object]) -> Figures:
+    """The CPU seconds of a stage, and the megabytes by which this process's peak memory rose."""
+    before, began = _megabytes("VmRSS"), time.process_time()
+    stage()
+    return {"seconds": time.process_time() - began, "megabytes": _megabytes("VmHWM") - before}
 
 
-def _costs(workload: Callable[[Path, int], Stages], size: int) -> dict[str, Cost]:
-    with tempfile.TemporaryDirectory() as folder:
-        return {name: _measure(stage) for name, stage in workload(Path(folder, "run.yaml"), size)}
-
-
-def _least(rounds: tuple[dict[str, Cost], ...]) -> dict[str, Cost]:
-    return {name: min(costs[name] for costs in rounds) for name in rounds[0]}
+def _runs(stage: Callable[[], object], folder: Path) -> Iterator[Figures]:
+    """Runs a stage again and again, each time in a fork, and on the files as the stage before left them."""
+    with tempfile.TemporaryDirectory() as before:
+        shutil.copytree(folder, before, dirs_exist_ok=True)
+        while True:
+            shutil.rmtree(folder)
+            shutil.copytree(before, folder)
+            yield forked(functools.partial(_measure, stage))
 
 
 def _rows(workload: Callable[[Path, int], Stages]) -> Iterator[list[str]]:
@@ -224,19 +204,26 @@ def _rows(workload: Callable[[Path, int], Stages]) -> Iterator[list[str]]:
         for _, stage in workload(Path(folder, "run.yaml"), 3):  # This imports what the stages need.
             stage()
     gc.freeze()
-    # A shared machine's speed drifts, so the two sizes take turns, and each gets as many tries as the other.
-    rounds = [(_costs(workload, size), _costs(workload, size * 10)) for _ in range(_ROUNDS)]
-    smaller, larger = map(_least, zip(*rounds, strict=True))
-    for name, small in smaller.items():
-        large = larger[name]
-        yield [
-            title.format(f"{size:,} and {size * 10:,}"),
-            name,
-            f"{small.seconds:.2f}, {large.seconds:.2f}",
-            f"{large.seconds / small.seconds:.1f}",
-            f"{small.megabytes:.0f}, {large.megabytes:.0f}",
-            f"{max(large.megabytes, _NOISE) / max(small.megabytes, _NOISE):.1f}",
-        ]
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        smaller, larger = (
+            workload(Path(first, "run.yaml"), size),
+            workload(Path(second, "run.yaml"), size * 10),
+        )
+        for (name, short), (_, long) in zip(smaller, larger, strict=True):
+            small, large = side_by_side(
+                {
+                    "small": functools.partial(_runs, short, Path(first)),
+                    "large": functools.partial(_runs, long, Path(second)),
+                }
+            ).values()
+            yield [
+                title.format(f"{size:,} and {size * 10:,}"),
+                name,
+                f"{small['seconds']:.2f}, {large['seconds']:.2f}",
+                f"{large['seconds'] / small['seconds']:.1f}",
+                f"{small['megabytes']:.0f}, {large['megabytes']:.0f}",
+                f"{max(large['megabytes'], _NOISE) / max(small['megabytes'], _NOISE):.1f}",
+            ]
 
 
 def main(names: list[str]) -> None:

@@ -37,6 +37,7 @@ def rows_from(module: str, *arguments: str) -> Iterator[Row]:
     with FakeProvider() as provider:
         provider.respond(respond)
         env = os.environ | provider.env | {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false"}
+        env["BENCH_CORE"] = str(list(FRAMEWORKS).index(arguments[0]))
         command = [sys.executable, "-m", module, *arguments]
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or ():

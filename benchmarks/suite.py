@@ -9,18 +9,18 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from benchmarks import cells, replay, report
+from benchmarks.processes import Figures, forked, side_by_side
 
 TESTS, STEPS = 200, 3
 _NAMES = ("floor", "AgentTape", "vcrpy", "cassetter")
 _FLOORS = ("floor", cells.FLOOR_WITH_CLASS)
-_ROUNDS = int(os.environ.get("BENCH_ROUNDS", 3))
 _SOURCE = """
 import pytest
 
@@ -61,7 +61,7 @@ class _Timer:
         return result
 
 
-def _run_suite(cell: cells.Cell, name: str) -> dict[str, Any]:
+def _run_suite(cell: cells.Cell, name: str) -> Figures:
     """Runs in a fork. Every test has a cassette of its own, as a copy of one recording."""
     folder = cell.folder / name
     folder.mkdir(exist_ok=True)
@@ -88,6 +88,11 @@ def _run_suite(cell: cells.Cell, name: str) -> dict[str, Any]:
     return {"seconds": timer.seconds}
 
 
+def _runs(cell: cells.Cell, name: str) -> Iterator[Figures]:
+    while True:
+        yield forked(functools.partial(_run_suite, cell, name))
+
+
 def _measure(framework: str) -> replay.Row:
     agent: Any = importlib.import_module(f"benchmarks.agents.{framework}")
     with tempfile.TemporaryDirectory() as folder:
@@ -97,12 +102,13 @@ def _measure(framework: str) -> replay.Row:
             measured[cells.FLOOR_WITH_CLASS] = cells.Cell(with_class, STEPS, False, Path(folder))
         row: replay.Row = {"framework": framework, "streamed": False}
         for name in measured:
-            row[name] = {} if name in _FLOORS else cells.forked(functools.partial(cells.record, cell, name))
-        for name in [*measured] * _ROUNDS:  # They take turns, as a shared machine's speed drifts.
-            if "failed" not in row[name]:
-                run = cells.forked(functools.partial(_run_suite, measured[name], name))
-                if run.get("seconds", 0) < row[name].get("seconds", float("inf")):
-                    row[name] |= run
+            row[name] = {} if name in _FLOORS else forked(functools.partial(cells.record, cell, name))
+        contenders = {
+            name: functools.partial(_runs, own, name)
+            for name, own in measured.items()
+            if "failed" not in row[name]
+        }
+        row |= side_by_side(contenders)
     return row
 
 
