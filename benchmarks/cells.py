@@ -110,7 +110,7 @@ def measure(cell: Cell, peers: tuple[str, ...]) -> dict[str, Figures]:
         results[name] = sizes[path]
         if "failed" in sizes[path]:
             continue
-        if name.endswith("body"):  # These are so far behind that one run by itself shows it.
+        if name.endswith("body"):  # These can take many seconds, so they get one run by themselves.
             results[name] = sizes[path] | forked(functools.partial(next, runs(name)))
         else:
             contenders[name] = functools.partial(runs, name)
