@@ -64,9 +64,8 @@ class _ApiCall(LlmCall):
         self.credentials = credentials_of(client, forwarded, arguments)
         self.headers = headers_of(forwarded, arguments)
         # The body shows all that the model object chose. An Azure deployment and a query lie in the address.
-        address, query = str(getattr(client, "base_url", "")), arguments.get("extra_query")
-        if query or "/deployments/" in address:
-            add_settings(self, SimpleNamespace(base_url=address), {"extra_query": query})
+        address = SimpleNamespace(base_url=str(getattr(client, "base_url", "")))
+        add_settings(self, address, {"extra_query": arguments.get("extra_query")})
 
     def dump(self, result: ChatCompletion | Response) -> Json:
         self.request_id = getattr(result, "_request_id", None)
