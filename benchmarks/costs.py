@@ -56,13 +56,8 @@ def pytest_runtest_teardown():
         with open(f"memory-{done}-{os.getpid()}", "w") as file:
             file.write(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
 """
-_RUNS = (
-    (200, 500),
-    (2000, 500),
-    (10_000, 500),
-    (2000, 5000),
-    (19_000, 0),
-)  # Steps, and the bytes of a result.
+# Steps, and the bytes of a result.
+_RUNS = ((200, 500), (2000, 500), (10_000, 500), (2000, 5000), (19_000, 0))
 _PLUGIN = ("-p", "agenttape.pytest_plugin")
 
 

@@ -70,9 +70,8 @@ def _slots(events: list[Event]) -> list[Slot]:
         else:
             # It overlapped nothing, so it followed the event above.
             slot = Slot(event, latest + 1e-6, latest + 2e-6, latest + 2e-6)
-            latest = (
-                slot.end
-            )  # Were the next to begin at this very time, rounding could make the two overlap.
+            # Were the next to begin at this very time, rounding could make the two overlap.
+            latest = slot.end
         latest = max(latest, slot.begin)
         slots.append(slot)
     return slots
